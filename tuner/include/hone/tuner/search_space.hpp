@@ -42,10 +42,13 @@ class SearchSpace {
   [[nodiscard]] Point sample(Random& random) const;
   /// The valid points that differ from `point` in one parameter.
   [[nodiscard]] std::vector<Point> neighbours(const Point& point) const;
-  /// The number of valid points. Throws UsageError if the space is too large to count.
+  /// The number of valid points. Throws UsageError if it is 2^64 or more, or if parameters that
+  /// constraints tie together take more than 10^9 steps to walk through.
   [[nodiscard]] std::uint64_t count() const;
   /// Visits the valid points in a fixed order, until `visit` returns false.
   void for_each(const std::function<bool(const Point&)>& visit) const;
+  /// The valid points, or nothing if there are more than `limit` or they are very slow to find.
+  [[nodiscard]] std::optional<std::vector<Point>> list(std::size_t limit) const;
 
  private:
   struct State;

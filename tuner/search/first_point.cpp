@@ -1,0 +1,95 @@
+#include "tuner/search/first_point.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+#include "tuner/search/walk.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::uint64_t search_steps = 1 << 26;
+/// Finding the culprit takes two searches for each constraint, so those are kept shorter.
+constexpr std::uint64_t blame_steps = 1 << 20;
+
+struct Outcome {
+  std::optional<Point> point;
+  bool gave_up = false;
+};
+
+/// Many short walks escape a hopeless early choice. One long walk proves that there is nothing.
+Outcome solve(const DynamicSpace& space, const Route& route, std::uint64_t steps) {
+  Random random(0);
+  for (std::uint64_t length = 1 << 10, spent = 0; spent < steps; length += length / 16) {
+    Walk walk(space, route, length, random);
+    if (walk.next()) return {walk.point()};
+    if (!walk.gave_up()) return {};
+    spent += length;
+  }
+  Walk walk(space, route, steps);
+  if (walk.next()) return {walk.point()};
+  return {std::nullopt, walk.gave_up()};
+}
+
+Outcome solve_all(const DynamicSpace& space, const std::vector<std::size_t>& constraints,
+                  std::uint64_t steps) {
+  Point point(space.parameters.size());
+  for (const std::size_t c : constraints) {
+    if (space.constraints[c].parameters.empty() && !space.constraints[c].holds(point)) return {};
+  }
+  for (const Route& route : independent_routes(space, constraints)) {
+    Outcome outcome = solve(space, route, steps);
+    if (!outcome.point) return outcome;
+    for (const Level& level : route) point[level.parameter] = (*outcome.point)[level.parameter];
+  }
+  return {point};
+}
+
+/// The first constraint that leaves nothing, and the earlier ones that it conflicts with.
+std::string blame(const DynamicSpace& space) {
+  std::vector<std::size_t> guilty;
+  do {
+    guilty.push_back(guilty.size());
+  } while (guilty.size() < space.constraints.size() && solve_all(space, guilty, blame_steps).point);
+
+  const auto reads = [&](std::size_t c, std::size_t parameter) {
+    return std::ranges::count(space.constraints[c].parameters, parameter) > 0;
+  };
+  const std::size_t last = guilty.back();
+  for (std::size_t c = last; c-- > 0;) {
+    std::vector<std::size_t> others = guilty;
+    std::erase(others, c);
+    // A later constraint may be unsafe to evaluate without one that guards it.
+    const bool may_guard = std::ranges::any_of(others, [&](std::size_t later) {
+      return later > c && std::ranges::all_of(space.constraints[c].parameters,
+                                              [&](std::size_t i) { return reads(later, i); });
+    });
+    if (!may_guard && !solve_all(space, others, blame_steps).point) guilty = std::move(others);
+  }
+  guilty.pop_back();
+  const auto quoted = [&](std::size_t c) { return '"' + space.constraints[c].name + '"'; };
+  return fmt::format("the constraint {} rules out every config{}", quoted(last),
+                     guilty.empty() ? "" : " that meets " + join(guilty, quoted, " and "));
+}
+
+}  // namespace
+
+Point first_valid_point(const DynamicSpace& space) {
+  Point point = space.default_point();
+  if (std::ranges::all_of(space.constraints, [&](const Constraint& c) { return c.holds(point); })) {
+    return point;
+  }
+  std::vector<std::size_t> all(space.constraints.size());
+  std::iota(all.begin(), all.end(), 0);
+  const Outcome outcome = solve_all(space, all, search_steps);
+  if (outcome.point) return *outcome.point;
+  if (!outcome.gave_up) throw UsageError("the space is empty: " + blame(space));
+  throw UsageError(fmt::format(
+      "found no valid config in {} steps: it seems that {}; give a default that is valid",
+      2 * search_steps, blame(space)));
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,43 @@
+#include "tuner/search/strategies.hpp"
+
+#include "tuner/search/heuristic.hpp"
+
+namespace hone {
+namespace {
+
+class RandomSearch final : public detail::Heuristic {
+ public:
+  explicit RandomSearch(const SearchSetup& setup) : Heuristic(setup) {}
+
+ private:
+  std::optional<Point> choose() override { return std::nullopt; }
+};
+
+std::unique_ptr<Strategy> make_random(const SearchSetup& setup) {
+  return std::make_unique<RandomSearch>(setup);
+}
+
+std::unique_ptr<Strategy> make_auto(const SearchSetup& setup) {
+  // Without a budget, a model would not stop much before this many trials anyway.
+  constexpr std::size_t small_space = 128;
+  // A budget may stand for a time limit that ends the run sooner, and then the order matters.
+  constexpr std::size_t largest_swept = 1024;
+  const std::size_t affordable =
+      std::min(setup.expected_trials.value_or(small_space), largest_swept);
+  return setup.space.list(affordable) ? detail::make_exhaustive(setup)
+                                      : detail::make_model_search(setup);
+}
+
+}  // namespace
+
+const std::vector<NamedStrategy>& built_in_strategies() {
+  static const std::vector<NamedStrategy> strategies = {
+      {"auto", "exhaustive where the budget covers a small space, and otherwise model", make_auto},
+      {"model", "a Gaussian process with expected improvement", detail::make_model_search},
+      {"exhaustive", "every valid config", detail::make_exhaustive},
+      {"random", "uniform draws without repeats", make_random},
+  };
+  return strategies;
+}
+
+}  // namespace hone
