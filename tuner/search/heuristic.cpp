@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tuner/search/draw.hpp"
+#include "tuner/search/values.hpp"
 
 namespace hone::detail {
 namespace {
@@ -30,7 +31,7 @@ void Heuristic::tell(const Point& point, std::optional<double> time) {
   if (finished_[trial]) return;
   finished_[trial] = true;
   ++results_;
-  if (time && *time > 0 && *time < no_time) {
+  if (usable_time(time)) {
     times_[trial] = *time;
     const auto time_of = [&](std::size_t other) { return times_[other]; };
     ranking_.insert(std::ranges::upper_bound(ranking_, *time, {}, time_of), trial);

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "tuner/search/point_table.hpp"
+#include "tuner/search/values.hpp"
 
 namespace hone::detail {
 namespace {
@@ -87,7 +86,7 @@ void Search::report(const Point& point, std::optional<double> time) {
   State::Entry& entry = state_->entry(point);
   if (entry.reported) return;
   entry.reported = true;
-  if (time && std::isfinite(*time) && *time > 0) entry.time = time;
+  entry.time = usable_time(time);
   if (entry.asks > 0) --state_->in_flight;
   for (std::size_t i = 0; i < std::max<std::size_t>(entry.asks, 1); ++i) {
     state_->strategy->tell(point, entry.time);

@@ -28,15 +28,25 @@ std::unique_ptr<Strategy> make_auto(const SearchSetup& setup) {
                                       : detail::make_model_search(setup);
 }
 
-}  // namespace
-
-const std::vector<NamedStrategy>& built_in_strategies() {
-  static const std::vector<NamedStrategy> strategies = {
+std::vector<NamedStrategy> all_strategies() {
+  std::vector<NamedStrategy> strategies = {
       {"auto", "exhaustive where the budget covers a small space, and otherwise model", make_auto},
       {"model", "a Gaussian process with expected improvement", detail::make_model_search},
       {"exhaustive", "every valid config", detail::make_exhaustive},
       {"random", "uniform draws without repeats", make_random},
+      {"genetic", "a steady-state genetic algorithm", detail::make_genetic},
+      {"annealing", "simulated annealing", detail::make_annealing},
+      {"ils", "iterated local search", detail::make_local_search},
   };
+  for (NamedStrategy& strategy : detail::nlopt_strategies())
+    strategies.push_back(std::move(strategy));
+  return strategies;
+}
+
+}  // namespace
+
+const std::vector<NamedStrategy>& built_in_strategies() {
+  static const std::vector<NamedStrategy> strategies = all_strategies();
   return strategies;
 }
 

@@ -8,5 +8,9 @@ namespace hone::detail {
 
 std::unique_ptr<Strategy> make_exhaustive(const SearchSetup& setup);
 std::unique_ptr<Strategy> make_model_search(const SearchSetup& setup);
+std::unique_ptr<Strategy> make_genetic(const SearchSetup& setup);
+std::unique_ptr<Strategy> make_annealing(const SearchSetup& setup);
+std::unique_ptr<Strategy> make_local_search(const SearchSetup& setup);
+std::vector<NamedStrategy> nlopt_strategies();
 
 }  // namespace hone::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "hone/tuner/strategy.hpp"
+
+namespace hone::detail {
+
+/// Measured configs, as a space that can be searched with no device. The recorded configs are the
+/// space, and it does not depend on their order.
+class Recording {
+ public:
+  /// A time that is not positive and finite is a failure. A repeated config keeps its last result.
+  /// The default is `default_config` if that was recorded, and otherwise the config with the lowest
+  /// values. Throws UsageError if no config has a time or the configs differ in their parameters.
+  explicit Recording(const std::vector<Prior::Result>& results,
+                     const Settings& default_config = {});
+
+  [[nodiscard]] const SearchSpace& space() const;
+  /// The time of a point, or nothing if it failed or was not recorded.
+  [[nodiscard]] std::optional<double> time(const Point& point) const;
+  [[nodiscard]] double best_time() const;
+  /// Every result, for use in a search of another space.
+  [[nodiscard]] Prior prior() const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Reads a Kernel Tuner cache or a T4 results file, gzipped or not. Of a file that was cut short it
+/// reads the complete records. Times keep the file's unit. Throws UsageError, naming the file and
+/// the cause, also for more than 4 GiB of text or 2,000,000 records.
+Recording read_recording(const std::filesystem::path& path);
+
+}  // namespace hone::detail
