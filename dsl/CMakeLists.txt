@@ -1,5 +1,34 @@
 hone_add_layer(dsl
+  describe/device_info.cpp
+  describe/dynamic_space.cpp
+  describe/hash.cpp
+  describe/parallel.cpp
+  describe/patterns.cpp
+  describe/plan.cpp
+  describe/plan_data.cpp
+  describe/reflect.cpp
   describe/settings.cpp
-  describe/space.cpp)
+  describe/space.cpp
+  describe/types.cpp
+  describe/workload.cpp
+  emit/cuda.cpp
+  emit/dialect.cpp
+  emit/emit.cpp
+  emit/expressions.cpp
+  emit/names.cpp
+  emit/opencl.cpp
+  emit/ptx.cpp
+  emit/statements.cpp
+  emit/usage.cpp
+  ir/dead_code.cpp
+  ir/fold.cpp
+  ir/index_width.cpp
+  ir/number_values.cpp
+  ir/order_values.cpp
+  trace/control.cpp
+  trace/memory.cpp
+  trace/threads.cpp
+  trace/trace.cpp
+  trace/values.cpp)
 target_link_libraries(hone_dsl PUBLIC Boost::headers PRIVATE Threads::Threads)
 target_include_directories(hone_dsl SYSTEM PRIVATE ${HONE_XXHASH_INCLUDE_DIR})

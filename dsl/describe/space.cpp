@@ -1,89 +1,65 @@
+#include "hone/dsl/space.hpp"
+
 #include <fmt/core.h>
 
 #include "dsl/describe/text.hpp"
-#include "hone/dsl/dynamic_space.hpp"
 #include "hone/dsl/error.hpp"
 
 namespace hone {
-namespace {
 
-std::optional<std::uint32_t> position_of(const Parameter& parameter, const Setting& value) {
-  const auto found = std::ranges::find(parameter.values, value);
-  if (found == parameter.values.end()) return std::nullopt;
-  return static_cast<std::uint32_t>(found - parameter.values.begin());
+std::vector<int> powers_of_two(int least, int most) {
+  std::vector<int> values;
+  for (std::int64_t value = 1; value <= most; value *= 2) {
+    if (value >= least) values.push_back(static_cast<int>(value));
+  }
+  return values;
 }
 
-/// As position_of, for a value that a person typed.
-std::uint32_t position_of_typed(const Parameter& parameter, const Setting& value) {
-  if (const auto position = position_of(parameter, value)) return *position;
-  const std::string typed = detail::lower(to_string(value));
-  const auto spelling = [](const Setting& listed) { return to_string(listed); };
-  for (std::uint32_t i = 0; i < parameter.values.size(); ++i) {
-    const Setting& listed = parameter.values[i];
-    if (detail::lower(spelling(listed)) == typed) return i;
-    try {
-      if (parse_setting(parameter.name, typed, listed) == listed) return i;
-    } catch (const UsageError&) {
-      continue;  // The message below, with the valid values, says more.
+namespace detail {
+
+void add_parameter(DynamicSpace& space, std::string name, std::vector<Setting> values,
+                   const Setting& default_value) {
+  if (name.empty()) throw UsageError("choose() was given a field that Boost.Hana does not list");
+  if (std::ranges::find(space.parameters, name, &Parameter::name) != space.parameters.end()) {
+    throw UsageError(fmt::format("the parameter '{}' is chosen twice", name));
+  }
+  std::vector<Setting> distinct;
+  for (Setting& value : values) {
+    if (std::ranges::find(distinct, value) == distinct.end()) distinct.push_back(std::move(value));
+  }
+  if (!std::holds_alternative<std::string>(default_value)) std::ranges::sort(distinct);
+  const auto found = std::ranges::find(distinct, default_value);
+  if (found == distinct.end()) {
+    throw UsageError(fmt::format("the default {}={} is not among its values: {}", name,
+                                 to_string(default_value),
+                                 join(distinct, [](const Setting& v) { return to_string(v); })));
+  }
+  const auto default_index = static_cast<std::uint32_t>(found - distinct.begin());
+  space.parameters.push_back({std::move(name), std::move(distinct), default_index});
+}
+
+std::size_t parameter_position(const DynamicSpace& space, std::string_view name,
+                               std::string_view constraint) {
+  const auto found = std::ranges::find(space.parameters, name, &Parameter::name);
+  if (found == space.parameters.end()) {
+    throw UsageError(fmt::format("the constraint \"{}\" reads '{}' before choose() has listed it",
+                                 constraint, name));
+  }
+  return found - space.parameters.begin();
+}
+
+void check_space(const DynamicSpace& space, const Settings& fields) {
+  for (const auto& field : fields) {
+    if (std::ranges::find(space.parameters, field.name, &Parameter::name) ==
+        space.parameters.end()) {
+      throw UsageError(fmt::format("space() does not choose the field '{}'", field.name));
     }
   }
-  throw UsageError(fmt::format("{}={} is not in the space; valid values: {}", parameter.name,
-                               to_string(value), detail::join(parameter.values, spelling)));
-}
-
-}  // namespace
-
-Point DynamicSpace::default_point() const {
-  Point point;
-  for (const Parameter& parameter : parameters) point.push_back(parameter.default_index);
-  return point;
-}
-
-Settings DynamicSpace::config(std::span<const std::uint32_t> point) const {
-  Settings result;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    result.set(parameters[i].name, parameters[i].values.at(point[i]));
+  if (const Constraint* constraint = space.broken(space.default_point())) {
+    throw UsageError(fmt::format("the default config {} breaks the constraint \"{}\"",
+                                 to_string(space.config(space.default_point())), constraint->name));
   }
-  return result;
 }
 
-std::optional<Point> DynamicSpace::find(const Settings& config) const {
-  if (config.size() != parameters.size()) return std::nullopt;
-  Point point;
-  for (const Parameter& parameter : parameters) {
-    const Setting* value = config.find(parameter.name);
-    const auto position = value != nullptr ? position_of(parameter, *value) : std::nullopt;
-    if (!position) return std::nullopt;
-    point.push_back(*position);
-  }
-  return point;
-}
-
-const Constraint* DynamicSpace::broken(std::span<const std::uint32_t> point) const {
-  for (const Constraint& constraint : constraints) {
-    if (constraint.required && !constraint.holds(point)) return &constraint;
-  }
-  return nullptr;
-}
-
-Settings DynamicSpace::complete(const Settings& choices) const {
-  Point point = default_point();
-  for (const auto& [name, value] : choices) {
-    const auto found = std::ranges::find(parameters, name, &Parameter::name);
-    if (found == parameters.end()) {
-      throw UsageError(fmt::format("unknown parameter '{}'; valid parameters: {}", name,
-                                   detail::join_names(parameters)));
-    }
-    point[found - parameters.begin()] = position_of_typed(*found, value);
-  }
-  if (const Constraint* constraint = broken(point)) {
-    const auto chosen = [&](std::size_t i) {
-      return parameters[i].name + "=" + to_string(parameters[i].values[point[i]]);
-    };
-    throw UsageError(fmt::format("{} breaks the constraint \"{}\"",
-                                 detail::join(constraint->parameters, chosen), constraint->name));
-  }
-  return config(point);
-}
-
+}  // namespace detail
 }  // namespace hone

@@ -1,0 +1,40 @@
+#include "hone/dsl/device_info.hpp"
+
+#include <fmt/core.h>
+
+#include "hone/dsl/error.hpp"
+
+namespace hone {
+
+std::string_view to_string(Backend backend) { return backend == Backend::cuda ? "cuda" : "opencl"; }
+
+std::string_view to_string(DeviceKind kind) {
+  return kind == DeviceKind::gpu ? "gpu" : kind == DeviceKind::cpu ? "cpu" : "other";
+}
+
+DeviceInfo device_profile(std::string_view name) {
+  if (name == "h100") {
+    return {.backend = Backend::cuda,
+            .name = "NVIDIA H100 80GB HBM3",
+            .vendor = "nvidia",
+            .architecture = 90,
+            .compute_units = 132,
+            .max_block = 1024,
+            .subgroup = 32,
+            .max_shared_bytes = 227 << 10,
+            .cache_bytes = 50 << 20,
+            .memory_bytes = 79LL << 30,
+            .max_allocation_bytes = 79LL << 30};
+  }
+  if (name == "opencl-1.2") {
+    return {.name = "plain OpenCL 1.2",
+            .vendor = "none",
+            .compute_units = 16,
+            .cache_bytes = 1 << 20,
+            .memory_bytes = 16LL << 30,
+            .max_allocation_bytes = 4LL << 30};
+  }
+  throw UsageError(fmt::format("unknown profile '{}'; valid profiles: h100, opencl-1.2", name));
+}
+
+}  // namespace hone

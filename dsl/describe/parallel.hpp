@@ -1,0 +1,8 @@
+#pragma once
+
+namespace hone::detail {
+
+/// The number of cores that this process may run on.
+int core_count();
+
+}  // namespace hone::detail

@@ -1,0 +1,64 @@
+#include "hone/dsl/patterns.hpp"
+
+#include <algorithm>
+
+namespace hone {
+
+std::vector<Cache> load_hints(const DeviceInfo& device) {
+  std::vector<Cache> hints = store_hints(device);
+  if (device.architecture >= 80) hints.push_back(Cache::prefetch);
+  return hints;
+}
+
+std::vector<Cache> store_hints(const DeviceInfo& device) {
+  if (device.architecture < 50) return {Cache::normal};
+  return {Cache::normal, Cache::streaming, Cache::l2};
+}
+
+namespace detail {
+namespace {
+
+template <class Config>
+void choose_block_and_vector(Space<Config>& space, const DeviceInfo& device, int element_bytes) {
+  const int most = std::min(device.max_block, 1024);
+  const std::vector<int> blocks = powers_of_two(std::min(most / 2 + 1, 64), most);
+  space.choose(&Config::block, blocks, Default{std::min(256, blocks.back())});
+  space.choose(&Config::vector, powers_of_two(1, 16 / element_bytes), Default{1});
+}
+
+}  // namespace
+
+void map_space(Space<MapConfig>& space, const DeviceInfo& device, int element_bytes) {
+  choose_block_and_vector(space, device, element_bytes);
+  space.choose(&MapConfig::chunk, powers_of_two(1, 16), Default{4});
+  space.choose(&MapConfig::unroll, powers_of_two(1, 8), Default{4});
+  space.choose(&MapConfig::loads, load_hints(device), Default{Cache::normal});
+  space.choose(&MapConfig::stores, store_hints(device), Default{Cache::normal});
+  space.require("the unrolled part fits in a chunk", &MapConfig::unroll, &MapConfig::chunk,
+                std::less_equal{});
+}
+
+void reduce_space(Space<ReduceConfig>& space, const DeviceInfo& device, int element_bytes) {
+  choose_block_and_vector(space, device, element_bytes);
+  space.choose(&ReduceConfig::blocks_per_unit, powers_of_two(1, 128), Default{8});
+  space.choose(&ReduceConfig::unroll, powers_of_two(1, 8), Default{4});
+  space.choose(&ReduceConfig::loads, load_hints(device), Default{Cache::normal});
+}
+
+Arguments pattern_arguments(std::int64_t n, std::int64_t outputs,
+                            std::initializer_list<bool> buffers) {
+  static constexpr std::array buffer_names = {"x", "y", "z"};
+  static constexpr std::array scalar_names = {"alpha", "beta", "gamma"};
+  Arguments arguments{{"out", outputs}};
+  std::array<std::size_t, 2> seen{};
+  for (const bool is_buffer : buffers) {
+    const auto& names = is_buffer ? buffer_names : scalar_names;
+    const std::size_t number = seen.at(is_buffer ? 1 : 0)++;
+    const std::string suffix = number < names.size() ? "" : std::to_string(number / names.size() + 1);
+    arguments.push_back({names.at(number % names.size()) + suffix, is_buffer ? n : 1});
+  }
+  return arguments;
+}
+
+}  // namespace detail
+}  // namespace hone

@@ -1,0 +1,137 @@
+#include "hone/dsl/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "dsl/emit/emit.hpp"
+#include "dsl/ir/passes.hpp"
+#include "dsl/trace/trace.hpp"
+
+namespace hone {
+
+using detail::fail;
+
+namespace {
+
+/// Far above any device's limit. It only keeps the arithmetic on a block's size from overflowing.
+constexpr int max_block_threads = 1 << 20;
+constexpr std::int64_t max_buffer_count = std::int64_t{1} << 56;
+
+void check_block(Block block, Location where) {
+  if (std::min({block.x, block.y, block.z}) < 1 ||
+      double(block.x) * block.y * block.z > max_block_threads) {
+    fail(where, fmt::format("a block of {} x {} x {} threads is not possible", block.x, block.y,
+                            block.z));
+  }
+}
+
+}  // namespace
+
+struct Plan::State {
+  DeviceInfo device;
+  detail::TraceOptions options;
+  detail::PlanData data;
+  std::uint32_t owner = detail::new_owner();
+  std::string stage{detail::main_stage};
+
+  detail::Ir trace(std::string_view name, Grid grid, Block block,
+                   const std::function<void()>& kernel, Location where) {
+    detail::Trace trace(device, options, data, owner, where);
+    trace.ir.name = name;
+    trace.ir.block = {block.x, block.y, block.z};
+    trace.ir.grid = {grid.x, grid.y, grid.z};
+    kernel();
+    detail::Ir ir = std::move(detail::Trace::current(where).ir);
+    if (options.simplify) {
+      number_values(ir);
+      drop_dead_code(ir);
+      order_values(ir);
+    }
+    return ir;
+  }
+
+  detail::Stage& current_stage() {
+    auto found = std::ranges::find(data.stages, stage, &detail::Stage::name);
+    return found != data.stages.end() ? *found : data.stages.emplace_back(detail::Stage{stage, {}});
+  }
+};
+
+Plan::Plan(DeviceInfo device, std::vector<detail::Slot> arguments, detail::TraceOptions options)
+    : state_(std::make_unique<State>()) {
+  state_->device = std::move(device);
+  state_->options = options;
+  state_->data.slots = std::move(arguments);
+  for (detail::Slot& slot : state_->data.slots) slot.alignment = size_of(slot.type);
+  state_->current_stage();
+}
+
+Plan::~Plan() = default;
+
+const DeviceInfo& Plan::device() const { return state_->device; }
+
+void Plan::launch(std::string_view name, Grid grid, Block block,
+                  const std::function<void()>& kernel, const KernelOptions& options,
+                  Location where) {
+  check_block(block, where);
+  if (std::min({grid.x, grid.y, grid.z}) < 0) fail(where, "a grid's size cannot be negative");
+  auto ir = std::make_shared<const detail::Ir>(state_->trace(name, grid, block, kernel, where));
+  const bool narrow = !state_->options.wide_index && fits_narrow_index(*ir);
+  detail::Emitted emitted =
+      emit(*ir, state_->device, narrow, options.min_blocks, state_->data.slots);
+  emitted.kernel.source.options = options.compiler_options;
+  emitted.kernel.ir = std::move(ir);
+
+  auto& kernels = state_->data.kernels;
+  auto found = std::ranges::find_if(kernels, [&](const detail::Kernel& other) {
+    return other.source == emitted.kernel.source && other.block == emitted.kernel.block;
+  });
+  if (found == kernels.end()) found = kernels.insert(found, std::move(emitted.kernel));
+  state_->current_stage().launches.push_back({static_cast<int>(found - kernels.begin()),
+                                              {grid.x, grid.y, grid.z},
+                                              std::move(emitted.arguments)});
+}
+
+void Plan::launch(std::string_view name, Threads threads, Block block,
+                  const std::function<void()>& kernel, const KernelOptions& options,
+                  Location where) {
+  check_block(block, where);
+  if (std::min({threads.x, threads.y, threads.z}) < 0) {
+    fail(where, "a number of threads cannot be negative");
+  }
+  const Grid grid{ceil_div(threads.x, block.x), ceil_div(threads.y, block.y),
+                  ceil_div(threads.z, block.z)};
+  launch(name, grid, block, kernel, options, where);
+}
+
+void Plan::stage(std::string_view name, const std::function<void()>& body, Location where) {
+  if (state_->stage != detail::main_stage) fail(where, "stages cannot be nested");
+  state_->stage = name;
+  state_->current_stage();
+  body();
+  state_->stage = detail::main_stage;
+}
+
+detail::MemoryHandle Plan::handle(int position) const { return {state_->owner, position}; }
+
+detail::MemoryHandle Plan::add(detail::Slot slot, Location where) {
+  if (slot.count < 0 || slot.count > max_buffer_count) {
+    fail(where, fmt::format("the buffer '{}' cannot have {} elements", slot.name, slot.count));
+  }
+  slot.alignment = size_of(slot.type);
+  state_->data.slots.push_back(std::move(slot));
+  return handle(static_cast<int>(state_->data.slots.size() - 1));
+}
+
+void Plan::allow_in_place(detail::MemoryHandle written, detail::MemoryHandle read, Location where) {
+  if (!state_->data.kernels.empty()) fail(where, "allow_in_place() comes before the first launch");
+  if (written.owner != state_->owner || read.owner != state_->owner) {
+    fail(where, "allow_in_place() takes two buffers of this plan");
+  }
+  state_->data.in_place.push_back({written.index, read.index});
+}
+
+detail::PlanData Plan::finish() && { return std::move(state_->data); }
+
+}  // namespace hone

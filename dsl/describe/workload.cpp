@@ -1,0 +1,135 @@
+#include "dsl/describe/workload.hpp"
+
+#include <fmt/core.h>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+
+namespace hone {
+namespace {
+
+/// Keeps a buffer's size in bytes, and sums of a few such sizes, within 64 bits.
+constexpr std::int64_t max_argument_count = std::int64_t{1} << 56;
+
+template <class Call>
+auto naming(const Workload& workload, const Call& call) {
+  try {
+    return call();
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", workload.name(), error.what()));
+  }
+}
+
+Settings overlay(const detail::WorkloadModel& model, const Settings& given,
+                 const DeviceInfo& device) {
+  const auto defaults = model.default_problem(device);
+  Settings problem = defaults.value_or(Settings{});
+  for (const auto& [name, value] : given) {
+    if (const Setting* tag = model.tags.find(name)) {
+      if (detail::lower(to_string(*tag)) == detail::lower(to_string(value))) continue;
+      throw UsageError(fmt::format("this is the workload for {}={}, not {}", name, to_string(*tag),
+                                   to_string(value)));
+    }
+    if (std::ranges::find(model.fields, name, &detail::ProblemField::name) == model.fields.end()) {
+      throw UsageError(fmt::format("the problem has no field '{}'; valid fields: {}", name,
+                                   detail::join_names(model.fields)));
+    }
+    problem.set(name, value);
+  }
+  for (const detail::ProblemField& field : model.fields) {
+    if (problem.find(field.name) != nullptr) continue;
+    if (!std::holds_alternative<bool>(field.like)) {
+      throw UsageError(fmt::format("the problem needs a value for '{}'", field.name));
+    }
+    problem.set(field.name, false);
+  }
+  return problem;
+}
+
+}  // namespace
+
+Settings Workload::problem(const Settings& given, const DeviceInfo& device) const {
+  return naming(*this, [&] {
+    Settings problem = model_->tags;
+    for (const auto& [name, value] : model_->normalize(overlay(*model_, given, device))) {
+      problem.set(name, value);
+    }
+    detail::argument_slots(*this, problem);
+    return problem;
+  });
+}
+
+DynamicSpace Workload::space(const Settings& problem, const DeviceInfo& device) const {
+  return naming(*this, [&] { return model_->space(problem, device); });
+}
+
+std::string Workload::source(const Settings& problem, const Settings& config,
+                             const DeviceInfo& device) const {
+  const DynamicSpace configs = space(problem, device);
+  const Settings whole = naming(*this, [&] { return configs.complete(config); });
+  return detail::join(
+      detail::make_plan(*this, problem, whole, device).kernels,
+      [](const detail::Kernel& kernel) { return kernel.source.text; }, "\n");
+}
+
+namespace detail {
+
+std::vector<Slot> argument_slots(const Workload& workload, const Settings& problem) {
+  std::vector<Slot> slots = workload.model().signature;
+  const Arguments arguments = workload.model().arguments(problem);
+  if (arguments.size() != slots.size()) {
+    throw UsageError(fmt::format("arguments() lists {} arguments, but plan() takes {}",
+                                 arguments.size(), slots.size()));
+  }
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (arguments[i].count < 0 || arguments[i].count > max_argument_count) {
+      throw UsageError(fmt::format("'{}' would have {} elements; the valid range is 0 to 2^56",
+                                   arguments[i].name, arguments[i].count));
+    }
+    slots[i].name = arguments[i].name;
+    slots[i].count = slots[i].role == Role::scalar ? 1 : arguments[i].count;
+  }
+  return slots;
+}
+
+PlanData make_plan(const Workload& workload, const Settings& problem, const Settings& config,
+                   const DeviceInfo& device, const TraceOptions& options) {
+  Plan plan(device, argument_slots(workload, problem), options);
+  workload.model().plan(plan, problem, config);
+  return std::move(plan).finish();
+}
+
+PlanData make_reference_plan(const Workload& workload, const Settings& problem,
+                             const DeviceInfo& device) {
+  if (!workload.model().has_reference_plan) {
+    const DynamicSpace space = workload.space(problem, device);
+    return make_plan(workload, problem, space.config(space.default_point()), device);
+  }
+  Plan plan(device, argument_slots(workload, problem));
+  workload.model().reference_plan(plan, problem);
+  return std::move(plan).finish();
+}
+
+Work work_of(const Workload& workload, const Settings& problem) {
+  if (const auto own = workload.model().work(problem)) return *own;
+  Work work;
+  for (const Slot& slot : argument_slots(workload, problem)) {
+    if (slot.role == Role::scalar) continue;
+    work.bytes += static_cast<double>(slot.bytes()) * (slot.role == Role::in_out ? 2 : 1);
+  }
+  return work;
+}
+
+bool has_tags(const Workload& workload, const Settings& problem) {
+  return std::ranges::all_of(workload.model().tags, [&](const Settings::Item& tag) {
+    const Setting* value = problem.find(tag.name);
+    return value != nullptr && *value == tag.value;
+  });
+}
+
+std::string describe(const Workload& workload, const Settings& problem) {
+  return workload.name() + " " + to_string(problem);
+}
+
+}  // namespace detail
+}  // namespace hone

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include "dsl/describe/text.hpp"
+#include "dsl/emit/dialect.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr Vocabulary vocabulary{
+    .types = {"bool", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned",
+              "long long", "unsigned long long", "", "unsigned short", "unsigned short", "float",
+              "double"},
+    .long_suffix = "LL",
+    .helper = "static __device__ inline",
+    .global = "",
+    .shared_pointer = "",
+    .shared_array = "__shared__ ",
+    .constant_array = "__constant__ ",
+    .restrict = "__restrict__",
+    .barrier = "__syncthreads()"};
+
+class Cuda final : public Dialect {
+ public:
+  explicit Cuda(const DeviceInfo& device) : Dialect(vocabulary, device) {}
+
+  [[nodiscard]] std::string vector_type(Type element, int width) const override {
+    const std::string base = element == Type::u32   ? "uint"
+                             : element == Type::i64 ? "longlong"
+                             : element == Type::u64 ? "ulonglong"
+                                                    : type(element);
+    return base + std::to_string(width);
+  }
+
+  [[nodiscard]] std::string make_vector(Type element, int width,
+                                        std::string_view lanes) const override {
+    return fmt::format("make_{}({})", vector_type(element, width), lanes);
+  }
+
+  [[nodiscard]] std::string kernel_head(const std::array<int, 3>& block,
+                                        int min_blocks) const override {
+    return fmt::format("extern \"C\" __global__ void __launch_bounds__({}{})\n",
+                       block[0] * block[1] * block[2],
+                       min_blocks > 0 ? fmt::format(", {}", min_blocks) : "");
+  }
+
+  [[nodiscard]] std::string extensions(bool, bool) const override { return ""; }
+  [[nodiscard]] std::int64_t static_shared_limit() const override { return 48 * 1024; }
+  [[nodiscard]] std::string_view spelling(const Spelling& intrinsic) const override {
+    return intrinsic.cuda;
+  }
+
+  [[nodiscard]] std::string position(Op op, int dimension) const override {
+    const char* name = op == Op::thread_id ? "threadIdx" : op == Op::block_id ? "blockIdx" : "gridDim";
+    return fmt::format("{}.{}", name, "xyz"[dimension]);
+  }
+
+  [[nodiscard]] std::string function(const Node& node, Type type) const override {
+    if (is_real(type)) return real_function(node) + (type == Type::f32 ? "f" : "");
+    const bool is_long = size_of(type) == 8;
+    switch (node.op) {
+      case Op::min: return "min";
+      case Op::max: return "max";
+      case Op::abs: return is_long ? "llabs" : "abs";
+      case Op::popcount: return is_long ? "__popcll" : "__popc";
+      case Op::leading_zeros: return is_long ? "__clzll" : "__clz";
+      default: return fmt::format("__{}mul{}hi", is_signed(type) ? "" : "u", is_long ? "64" : "");
+    }
+  }
+
+  [[nodiscard]] std::string bit_cast(Type from, Type to) const override {
+    if (size_of(to) == 8) return to == Type::f64 ? "__longlong_as_double" : "__double_as_longlong";
+    return from == Type::f32 ? "__float_as_uint" : "__uint_as_float";
+  }
+
+  std::string half_conversion(bool to_float) override {
+    if (to_float) {
+      return helper("float", "hone_from_half", "unsigned short bits",
+                    "float value;\n"
+                    "asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(value) : \"h\"(bits));\n"
+                    "return value;");
+    }
+    return helper("unsigned short", "hone_to_half", "float value",
+                  "unsigned short bits;\n"
+                  "asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(bits) : \"f\"(value));\n"
+                  "return bits;");
+  }
+
+  std::string atomic(Atomic kind, Type type, Storage, const std::string& address,
+                     const std::vector<std::string>& operands) override {
+    static constexpr std::array names = {"Add", "Min", "Max", "And", "Or", "Xor", "Exch", "CAS"};
+    const char* name = names.at(static_cast<int>(kind));
+    if (type == Type::i64 && kind != Atomic::min && kind != Atomic::max) {
+      return fmt::format("(long long)atomic{}((unsigned long long*){}, {})", name, address,
+                         join(operands));
+    }
+    return fmt::format("atomic{}({}, {})", name, address, join(operands));
+  }
+
+  std::string shuffle(Shuffle kind, Type, const std::string& value, const std::string& lane,
+                      int lanes) override {
+    static constexpr std::array names = {"", "_xor", "_up", "_down"};
+    return fmt::format("__shfl{}_sync(0xffffffffu, {}, {}, {})", names.at(static_cast<int>(kind)),
+                       value, lane, lanes);
+  }
+
+  std::string fence() override { return "__threadfence()"; }
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> cuda_dialect(const DeviceInfo& device) {
+  return std::make_unique<Cuda>(device);
+}
+
+}  // namespace hone::detail

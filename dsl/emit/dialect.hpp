@@ -1,0 +1,84 @@
+#pragma once
+
+// What differs between the back ends' languages. The emitter writes everything else.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dsl/ir/ir.hpp"
+
+namespace hone::detail {
+
+/// The words of a dialect. Types are indexed by Type; the emitter never asks for Type::index.
+struct Vocabulary {
+  std::array<std::string_view, 14> types;
+  std::string_view long_suffix;
+  std::string_view helper, global, shared_pointer, shared_array, constant_array, restrict;
+  std::string_view barrier;
+  /// Whether a caller's buffer is passed with an offset.
+  bool buffer_offsets = false;
+};
+
+/// Types here are concrete, and text arguments are whole expressions.
+class Dialect {
+ public:
+  Dialect(const Vocabulary& vocabulary, const DeviceInfo& device)
+      : words(vocabulary), architecture(device.architecture) {}
+  virtual ~Dialect() = default;
+
+  const Vocabulary& words;
+  /// Non-zero where the compiler takes inline PTX, as NVIDIA's OpenCL does too.
+  const int architecture;
+
+  [[nodiscard]] std::string type(Type type) const { return std::string(words.types[int(type)]); }
+  [[nodiscard]] virtual std::string vector_type(Type element, int width) const = 0;
+  [[nodiscard]] virtual std::string make_vector(Type element, int width,
+                                                std::string_view lanes) const = 0;
+  /// All of a kernel's declaration before its name.
+  [[nodiscard]] virtual std::string kernel_head(const std::array<int, 3>& block,
+                                                int min_blocks) const = 0;
+  [[nodiscard]] virtual std::string extensions(bool f64, bool long_atomics) const = 0;
+  /// Shared memory up to this size is declared as arrays; more is asked for at the launch.
+  [[nodiscard]] virtual std::int64_t static_shared_limit() const = 0;
+  [[nodiscard]] virtual std::string_view spelling(const Spelling& intrinsic) const = 0;
+
+  [[nodiscard]] virtual std::string position(Op op, int dimension) const = 0;
+  /// The function for a maths operation, min, max, abs, fma or a bit count.
+  [[nodiscard]] virtual std::string function(const Node& node, Type type) const = 0;
+  [[nodiscard]] virtual std::string bit_cast(Type from, Type to) const = 0;
+  /// The function that converts a half to a float, or back.
+  virtual std::string half_conversion(bool to_float) = 0;
+  virtual std::string atomic(Atomic kind, Type type, Storage storage, const std::string& address,
+                             const std::vector<std::string>& operands) = 0;
+  virtual std::string shuffle(Shuffle kind, Type type, const std::string& value,
+                              const std::string& lane, int lanes) = 0;
+  virtual std::string fence() = 0;
+
+  /// Defines a helper function ahead of the kernel, once, and returns its name.
+  std::string helper(std::string_view result, const std::string& name, std::string_view parameters,
+                     std::string_view body);
+  [[nodiscard]] const std::string& helpers() const { return helpers_; }
+
+ private:
+  std::vector<std::string> helper_names_;
+  std::string helpers_;
+};
+
+std::unique_ptr<Dialect> cuda_dialect(const DeviceInfo& device);
+std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device);
+
+/// The name that C gives a maths operation, min, max, abs or fma on doubles.
+std::string real_function(const Node& node);
+
+// Helpers in inline PTX. Each defines a function and returns its name.
+
+/// Empty where the device has no instruction for the hint.
+std::string ptx_load(Dialect& dialect, Cache cache, Type type, int width, bool read_only);
+std::string ptx_store(Dialect& dialect, Cache cache, Type type, int width);
+std::string ptx_count(Dialect& dialect);
+std::string ptx_fence(Dialect& dialect);
+std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type);
+
+}  // namespace hone::detail

@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "dsl/describe/text.hpp"
+#include "dsl/emit/dialect.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr Vocabulary vocabulary{
+    .types = {"bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "",
+              "ushort", "ushort", "float", "double"},
+    .long_suffix = "L",
+    .helper = "static inline",
+    .global = "__global ",
+    .shared_pointer = "__local ",
+    .shared_array = "__local ",
+    .constant_array = "__constant ",
+    .restrict = "restrict",
+    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    .buffer_offsets = true};
+
+class OpenCl final : public Dialect {
+ public:
+  explicit OpenCl(const DeviceInfo& device) : Dialect(vocabulary, device) {}
+
+  [[nodiscard]] std::string vector_type(Type element, int width) const override {
+    return type(element) + std::to_string(width);
+  }
+
+  [[nodiscard]] std::string make_vector(Type element, int width,
+                                        std::string_view lanes) const override {
+    return fmt::format("({})({})", vector_type(element, width), lanes);
+  }
+
+  [[nodiscard]] std::string kernel_head(const std::array<int, 3>& block, int) const override {
+    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {}))) void\n", block[0],
+                       block[1], block[2]);
+  }
+
+  [[nodiscard]] std::string extensions(bool f64, bool long_atomics) const override {
+    std::string text;
+    const auto enable = [&](const char* name) {
+      text += fmt::format("#pragma OPENCL EXTENSION cl_khr_{} : enable\n", name);
+    };
+    if (f64) enable("fp64");
+    if (long_atomics) enable("int64_base_atomics");
+    if (long_atomics) enable("int64_extended_atomics");
+    return text.empty() ? text : text + "\n";
+  }
+
+  [[nodiscard]] std::int64_t static_shared_limit() const override {
+    return std::numeric_limits<std::int64_t>::max();
+  }
+  [[nodiscard]] std::string_view spelling(const Spelling& intrinsic) const override {
+    return intrinsic.opencl;
+  }
+
+  [[nodiscard]] std::string position(Op op, int dimension) const override {
+    const char* name = op == Op::thread_id ? "local_id" : op == Op::block_id ? "group_id" : "num_groups";
+    return fmt::format("get_{}({})", name, dimension);
+  }
+
+  [[nodiscard]] std::string function(const Node& node, Type type) const override {
+    if (is_real(type)) return real_function(node);
+    switch (node.op) {
+      case Op::min: return "min";
+      case Op::max: return "max";
+      case Op::abs: return "abs";
+      case Op::popcount: return "popcount";
+      case Op::leading_zeros: return "clz";
+      default: return "mul_hi";
+    }
+  }
+
+  [[nodiscard]] std::string bit_cast(Type, Type to) const override { return "as_" + type(to); }
+
+  std::string half_conversion(bool to_float) override {
+    if (to_float) {
+      return helper("float", "hone_from_half", "ushort bits",
+                    "return vload_half(0, (const half*)&bits);");
+    }
+    return helper("ushort", "hone_to_half", "float value",
+                  "ushort bits;\nvstore_half_rte(value, 0, (half*)&bits);\nreturn bits;");
+  }
+
+  std::string atomic(Atomic kind, Type element, Storage storage, const std::string& address,
+                     const std::vector<std::string>& operands) override {
+    static constexpr std::array names = {"add", "min", "max",  "and",
+                                         "or",  "xor", "xchg", "cmpxchg"};
+    const std::string name = is_real(element) ? real_atomic_add(element, storage)
+                                              : prefix(element) + names.at(static_cast<int>(kind));
+    return fmt::format("{}({}, {})", name, address, join(operands));
+  }
+
+  std::string shuffle(Shuffle kind, Type element, const std::string& value, const std::string& lane,
+                      int lanes) override {
+    return fmt::format("{}({}, {}, {})", ptx_shuffle(*this, kind, element), value, lane, lanes);
+  }
+
+  // NVIDIA's mem_fence orders accesses for the block only.
+  std::string fence() override {
+    return architecture > 0 ? ptx_fence(*this) + "()" : "mem_fence(CLK_GLOBAL_MEM_FENCE)";
+  }
+
+ private:
+  static std::string prefix(Type element) { return size_of(element) == 8 ? "atom_" : "atomic_"; }
+
+  std::string real_atomic_add(Type element, Storage storage) {
+    const std::string real = type(element);
+    const std::string word = element == Type::f64 ? "ulong" : "uint";
+    const char* space = storage == Storage::shared ? "local" : "global";
+    return helper(real, fmt::format("hone_{}_add_{}", space, real),
+                  fmt::format("volatile __{0} {1}* address, {1} value", space, real),
+                  fmt::format("{0} assumed, seen = as_{0}(*address);\n"
+                              "do {{\n"
+                              "  assumed = seen;\n"
+                              "  seen = {2}cmpxchg((volatile __{3} {0}*)address, assumed,\n"
+                              "      as_{0}(as_{1}(assumed) + value));\n"
+                              "}} while (seen != assumed);\n"
+                              "return as_{1}(seen);",
+                              word, real, prefix(element), space));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device) {
+  return std::make_unique<OpenCl>(device);
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,110 @@
+#pragma once
+
+// A plan as plain data, which can be hashed, printed and sent to another process.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hone/dsl/device_info.hpp"
+#include "hone/dsl/types.hpp"
+
+namespace hone::detail {
+
+struct Ir;
+
+/// The first four are the caller's arguments; the plan owns the rest.
+enum class Role : std::uint8_t { input, output, in_out, scalar, scratch, counters, table };
+
+/// A buffer or a run-time scalar.
+struct Slot {
+  std::string name;
+  Type type = Type::f32;
+  Role role = Role::input;
+  std::int64_t count = 1;
+  /// What the kernels assume of the buffer's address, in bytes.
+  int alignment = 1;
+  /// A table's contents.
+  std::vector<std::byte> data;
+
+  [[nodiscard]] std::int64_t bytes() const { return count * size_of(type); }
+  [[nodiscard]] bool is_argument() const { return role <= Role::scalar; }
+  [[nodiscard]] bool is_read() const { return role != Role::output; }
+  [[nodiscard]] bool is_written() const { return role == Role::output || role == Role::in_out; }
+};
+
+/// All that decides a binary.
+struct KernelSource {
+  std::string name;
+  std::string text;
+  std::vector<std::string> options;
+
+  bool operator==(const KernelSource&) const = default;
+};
+
+struct Kernel {
+  KernelSource source;
+  std::array<int, 3> block{1, 1, 1};
+  std::int64_t shared_bytes = 0;
+  /// The part of `shared_bytes` that the launch has to ask for.
+  std::int64_t dynamic_shared_bytes = 0;
+  bool uses_f64 = false;
+  bool uses_64_bit_atomics = false;
+  /// With the user's lines. It stays out of the fingerprint, and is not sent to workers.
+  std::shared_ptr<const Ir> ir;
+};
+
+struct LaunchArgument {
+  /// OpenCL cannot point into a buffer, so there a caller's buffer comes with an `offset`.
+  enum class Kind : std::uint8_t { buffer, offset, scalar, constant };
+  Kind kind = Kind::constant;
+  int slot = -1;
+  int bytes = 8;
+  std::uint64_t bits = 0;
+};
+
+struct Launch {
+  int kernel = 0;
+  std::array<std::int64_t, 3> grid{1, 1, 1};
+  std::vector<LaunchArgument> arguments;
+};
+
+struct Stage {
+  std::string name;
+  std::vector<Launch> launches;
+};
+
+inline constexpr std::string_view prepare_stage = "prepare";
+inline constexpr std::string_view main_stage = "main";
+inline constexpr std::string_view finish_stage = "finish";
+
+struct PlanData {
+  /// The caller's arguments come first, in their order.
+  std::vector<Slot> slots;
+  std::vector<Kernel> kernels;
+  std::vector<Stage> stages;
+  /// Pairs of slots that may be the very same buffer.
+  std::vector<std::array<int, 2>> in_place;
+  /// Whether a size is written into the source.
+  bool baked = false;
+
+  /// Nothing is baked in, and any alignment will do.
+  [[nodiscard]] bool general() const;
+  /// 32 hex digits that change with anything that could change what the plan does.
+  [[nodiscard]] std::string fingerprint() const;
+  /// Throws DeviceError, with the limit and both numbers, if the device cannot run the plan.
+  void check_limits(const DeviceInfo& device) const;
+};
+
+struct TraceOptions {
+  bool simplify = true;
+  /// Generates 64-bit indices even where 32 would do.
+  bool wide_index = false;
+  /// Uses the portable body of every intrinsic.
+  bool portable = false;
+};
+
+}  // namespace hone::detail

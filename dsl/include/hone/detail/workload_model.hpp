@@ -1,0 +1,239 @@
+#pragma once
+
+// The bridge from a user's workload struct to the type-erased rest of hone.
+
+#include <boost/hana/type.hpp>
+#include <boost/hana/tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <optional>
+
+#include "hone/dsl/plan.hpp"
+#include "hone/dsl/space.hpp"
+
+namespace hone {
+
+/// The name of one of a workload's arguments, and for a buffer its number of elements.
+struct Argument {
+  std::string name;
+  std::int64_t count = 1;
+};
+using Arguments = std::vector<Argument>;
+
+/// What one run must move and compute. Rates are reported against it.
+struct Work {
+  double bytes = 0;
+  double operations = 0;
+};
+
+/// A real output is right if |actual - expected| <= absolute + relative * |expected|. Integers, NaNs
+/// and infinities must match exactly.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+namespace detail {
+
+/// An argument's elements in host memory.
+struct HostView {
+  void* data = nullptr;
+  std::size_t count = 0;
+};
+
+template <class Parameter>
+struct ParameterTraits {
+  static_assert(never<Parameter>, "hone: after the config, plan() takes In, Out, InOut or Scalar");
+};
+
+template <class T, Role argument_role>
+struct BufferTraits {
+  using Element = T;
+  static constexpr Role role = argument_role;
+  static std::span<T> writable(HostView view) { return {static_cast<T*>(view.data), view.count}; }
+  static auto for_reference(HostView view) {
+    return std::span<std::conditional_t<role == Role::input, const T, T>>(writable(view));
+  }
+};
+template <class T>
+struct ParameterTraits<In<T>> : BufferTraits<T, Role::input> {};
+template <class T>
+struct ParameterTraits<Out<T>> : BufferTraits<T, Role::output> {};
+template <class T>
+struct ParameterTraits<InOut<T>> : BufferTraits<T, Role::in_out> {};
+template <class T>
+struct ParameterTraits<Scalar<T>> {
+  using Element = T;
+  static constexpr Role role = Role::scalar;
+  static T& writable(HostView view) { return *static_cast<T*>(view.data); }
+  static T for_reference(HostView view) { return writable(view); }
+};
+
+/// The types after (Plan&, Problem, Config), as a Hana tuple of types.
+template <class Problem, class Config, class... Parameters>
+constexpr auto parameters_of(void (*)(Plan&, Problem, Config, Parameters...)) {
+  return boost::hana::tuple_t<std::remove_cvref_t<Parameters>...>;
+}
+template <class W, class Problem, class Config, class... Parameters>
+constexpr auto parameters_of(void (W::*)(Plan&, Problem, Config, Parameters...) const) {
+  return boost::hana::tuple_t<std::remove_cvref_t<Parameters>...>;
+}
+
+/// `Target<W, parameters of W::plan...>`.
+template <template <class...> class Target, class W>
+struct WithSignature {
+  static constexpr auto apply = []<class... Types>(Types...) {
+    return boost::hana::type_c<Target<W, typename Types::type...>>;
+  };
+  using type = typename decltype(boost::hana::unpack(parameters_of(&W::plan), apply))::type;
+};
+
+/// A field of a problem: a value of its kind, and for an enum the valid names.
+struct ProblemField {
+  std::string name;
+  Setting like;
+  std::vector<std::string> choices;
+};
+
+/// The problems that its functions take are complete: they hold the tags and every field.
+class WorkloadModel {
+ public:
+  virtual ~WorkloadModel() = default;
+
+  std::string name, summary, all_by_default;
+  Settings tags;
+  std::vector<ProblemField> fields;
+  /// Types and roles only.
+  std::vector<Slot> signature;
+  bool has_inputs = false, has_reference = false, has_reference_plan = false;
+
+  [[nodiscard]] virtual std::optional<Settings> default_problem(const DeviceInfo&) const = 0;
+  [[nodiscard]] virtual Settings normalize(const Settings& problem) const = 0;
+  [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
+  [[nodiscard]] virtual DynamicSpace space(const Settings& problem, const DeviceInfo&) const = 0;
+  virtual void plan(Plan&, const Settings& problem, const Settings& config) const = 0;
+  [[nodiscard]] virtual std::optional<Work> work(const Settings& problem) const = 0;
+  [[nodiscard]] virtual std::optional<std::vector<double>> shape(const Settings& problem) const = 0;
+  [[nodiscard]] virtual std::optional<Tolerance> tolerance(const Settings& problem) const = 0;
+  virtual void inputs(const Settings& problem, std::span<const HostView>) const = 0;
+  virtual std::optional<Tolerance> reference(const Settings& problem,
+                                             std::span<const HostView>) const = 0;
+  virtual void reference_plan(Plan&, const Settings& problem) const = 0;
+};
+
+// Optional members are detected by name alone, so that a wrong signature fails to compile and is
+// not silently ignored.
+template <class W, class... Parameters>
+class Model final : public WorkloadModel {
+  using Problem = typename W::Problem;
+  using Config = typename W::Config;
+
+ public:
+  explicit Model(W workload) : w_(std::move(workload)) {
+    name = w_.name;
+    if constexpr (requires { &W::summary; }) summary = w_.summary;
+    if constexpr (requires { &W::all_by_default; }) all_by_default = w_.all_by_default;
+    if constexpr (requires { &W::tags; }) tags = w_.tags();
+    const Problem blank{};
+    for_each_field(blank, [&]<class Field>(const char* field, const Field& value) {
+      if constexpr (std::is_enum_v<Field>) {
+        fields.push_back({field, std::string(), enumerator_names<Field>()});
+      } else {
+        fields.push_back({field, to_setting(value), {}});
+      }
+    });
+    signature = {Slot{"", type_of<typename ParameterTraits<Parameters>::Element>,
+                      ParameterTraits<Parameters>::role}...};
+    has_inputs = requires { &W::inputs; };
+    has_reference = requires { &W::reference; };
+    has_reference_plan = requires { &W::reference_plan; };
+  }
+
+  std::optional<Settings> default_problem([[maybe_unused]] const DeviceInfo& device) const override {
+    if constexpr (requires { &W::default_problem; }) return to_settings(w_.default_problem(device));
+    return std::nullopt;
+  }
+
+  Settings normalize(const Settings& problem) const override {
+    if constexpr (requires { &W::normalize; }) return to_settings(w_.normalize(typed(problem)));
+    return to_settings(typed(problem));
+  }
+
+  Arguments arguments(const Settings& problem) const override {
+    return w_.arguments(typed(problem));
+  }
+
+  DynamicSpace space(const Settings& problem, const DeviceInfo& device) const override {
+    Space<Config> space;
+    w_.space(space, typed(problem), device);
+    return std::move(space).finish();
+  }
+
+  void plan(Plan& plan, const Settings& problem, const Settings& config) const override {
+    with_positions([&](auto... i) {
+      w_.plan(plan, typed(problem), from_settings<Config>(config), Parameters(plan.handle(i))...);
+    });
+  }
+
+  std::optional<Work> work([[maybe_unused]] const Settings& problem) const override {
+    if constexpr (requires { &W::work; }) return w_.work(typed(problem));
+    return std::nullopt;
+  }
+
+  std::optional<std::vector<double>> shape([[maybe_unused]] const Settings& problem) const override {
+    if constexpr (requires { &W::shape; }) return w_.shape(typed(problem));
+    return std::nullopt;
+  }
+
+  std::optional<Tolerance> tolerance([[maybe_unused]] const Settings& problem) const override {
+    if constexpr (requires { &W::tolerance; }) return w_.tolerance(typed(problem));
+    return std::nullopt;
+  }
+
+  void inputs([[maybe_unused]] const Settings& problem,
+              [[maybe_unused]] std::span<const HostView> views) const override {
+    if constexpr (requires { &W::inputs; }) {
+      with_positions([&](auto... i) {
+        w_.inputs(typed(problem), ParameterTraits<Parameters>::writable(views[i])...);
+      });
+    }
+  }
+
+  std::optional<Tolerance> reference(
+      const Settings& problem, [[maybe_unused]] std::span<const HostView> views) const override {
+    if constexpr (requires { &W::reference; }) {
+      const auto call = [&](auto... i) {
+        return w_.reference(typed(problem), ParameterTraits<Parameters>::for_reference(views[i])...);
+      };
+      if constexpr (std::is_void_v<decltype(with_positions(call))>) {
+        with_positions(call);
+      } else {
+        return with_positions(call);
+      }
+    }
+    return tolerance(problem);
+  }
+
+  void reference_plan([[maybe_unused]] Plan& plan,
+                      [[maybe_unused]] const Settings& problem) const override {
+    if constexpr (requires { &W::reference_plan; }) {
+      with_positions([&](auto... i) {
+        w_.reference_plan(plan, typed(problem), Parameters(plan.handle(i))...);
+      });
+    }
+  }
+
+ private:
+  static Problem typed(const Settings& problem) { return from_settings<Problem>(problem); }
+
+  template <class Call>
+  static auto with_positions(const Call& call) {
+    return [&]<int... i>(std::integer_sequence<int, i...>) {
+      return call(i...);
+    }(std::make_integer_sequence<int, sizeof...(Parameters)>{});
+  }
+
+  W w_;
+};
+
+}  // namespace detail
+}  // namespace hone

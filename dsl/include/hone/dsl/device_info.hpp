@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hone {
+
+enum class Backend { cuda, opencl };
+enum class DeviceKind { gpu, cpu, other };
+
+std::string_view to_string(Backend backend);
+std::string_view to_string(DeviceKind kind);
+
+/// What a workload may know about a device. It is plain data, so kernels can be generated for a
+/// device that is not present.
+struct DeviceInfo {
+  Backend backend = Backend::opencl;
+  DeviceKind kind = DeviceKind::gpu;
+  std::string name;
+  /// "nvidia", "amd" or "intel" where it is one of those, else what the driver reports.
+  std::string vendor;
+  /// NVIDIA's compute capability, such as 90, on both back ends. Zero for other vendors.
+  int architecture = 0;
+  int compute_units = 1;
+  /// The most threads in a block.
+  int max_block = 256;
+  /// The number of threads that can exchange values without shared memory; 1 if none can.
+  int subgroup = 1;
+  /// The most shared memory that a block can use.
+  std::int64_t max_shared_bytes = 32768;
+  std::int64_t cache_bytes = 0;
+  std::int64_t memory_bytes = 0;
+  std::int64_t max_allocation_bytes = 0;
+  bool has_f64 = true;
+  bool has_64_bit_atomics = true;
+
+  bool operator==(const DeviceInfo&) const = default;
+};
+
+/// A built-in description of a device: "h100" (CUDA) or "opencl-1.2". Throws UsageError otherwise.
+DeviceInfo device_profile(std::string_view name);
+
+}  // namespace hone

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <functional>
+
+#include "hone/detail/plan_data.hpp"
+#include "hone/dsl/memory.hpp"
+
+namespace hone {
+
+/// The threads of a block, in up to three dimensions.
+struct Block {
+  int x = 1, y = 1, z = 1;
+};
+
+/// The blocks of a launch. If any dimension is 0, the launch does nothing.
+struct Grid {
+  std::int64_t x = 1, y = 1, z = 1;
+};
+
+/// The threads of a launch. Each dimension is rounded up to whole blocks.
+struct Threads {
+  std::int64_t x = 1, y = 1, z = 1;
+};
+
+/// What a kernel asks of the device's compiler. It may depend on the config.
+struct KernelOptions {
+  /// CUDA: limits registers so that this many blocks fit on a multiprocessor. 0 for no limit.
+  int min_blocks = 0;
+  std::vector<std::string> compiler_options;
+};
+
+/// Whether a size is written into the source. A config that does so serves only its own problem.
+struct Bake {
+  bool enabled = false;
+};
+
+/// `a / b` rounded up, for `a >= 0` and `b > 0`.
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return a / b + (a % b != 0 ? 1 : 0);
+}
+
+/// Hands a host number to the kernel as an argument, so that one binary serves many values. A
+/// signed integer arrives as an Index.
+template <detail::Number Host>
+auto argument(std::string_view name, Host value, Bake bake = {},
+              Location where = Location::current()) {
+  using T = std::conditional_t<std::signed_integral<Host>, index_t, Host>;
+  const std::uint64_t bits = detail::to_bits(value);
+  return Value<T>(bake.enabled ? detail::record_baked(type_of<T>, bits, where)
+                               : detail::record_argument(name, type_of<T>, bits, where));
+}
+
+/// Collects the launches and buffers of one problem and config. A workload's `plan` is given one.
+class Plan {
+ public:
+  Plan(DeviceInfo device, std::vector<detail::Slot> arguments, detail::TraceOptions options = {});
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan();
+
+  [[nodiscard]] const DeviceInfo& device() const;
+
+  /// Traces `kernel`, and adds its launch to the current stage.
+  void launch(std::string_view name, Grid grid, Block block, const std::function<void()>& kernel,
+              const KernelOptions& options = {}, Location where = Location::current());
+  void launch(std::string_view name, Threads threads, Block block,
+              const std::function<void()>& kernel, const KernelOptions& options = {},
+              Location where = Location::current());
+
+  /// Puts the launches that `body` makes in a stage. All others are in "main", which is the one
+  /// that is timed. A call runs "prepare", "main" and "finish"; further stages are run by name.
+  void stage(std::string_view name, const std::function<void()>& body,
+             Location where = Location::current());
+
+  /// A buffer that the stages share. It starts undefined. Each stream has its own.
+  template <detail::Storable T>
+  InOut<T> scratch(std::string_view name, std::int64_t count,
+                   Location where = Location::current()) {
+    return InOut<T>(add({std::string(name), type_of<T>, detail::Role::scratch, count}, where));
+  }
+
+  /// Scratch memory that starts at zero, and that each run of the plan must leave at zero.
+  template <detail::Storable T = std::uint32_t>
+  InOut<T> counters(std::string_view name, std::int64_t count,
+                    Location where = Location::current()) {
+    return InOut<T>(add({std::string(name), type_of<T>, detail::Role::counters, count}, where));
+  }
+
+  /// A buffer of constants that the host has computed.
+  template <detail::Storable T>
+  In<T> table(std::string_view name, const std::vector<T>& values,
+              Location where = Location::current()) {
+    const auto bytes = std::as_bytes(std::span(values));
+    return In<T>(add({std::string(name), type_of<T>, detail::Role::table,
+                      static_cast<std::int64_t>(values.size()), 1,
+                      std::vector<std::byte>(bytes.begin(), bytes.end())},
+                     where));
+  }
+
+  /// Promises that the plan is right when these two are the very same buffer. Otherwise a buffer
+  /// that is written may overlap no other. Call it before the first launch.
+  template <class T>
+  void allow_in_place(const Memory<T>& written, const ConstMemory<T>& read,
+                      Location where = Location::current()) {
+    allow_in_place(written.handle(), read.handle(), where);
+  }
+
+  /// The handle of the caller's argument at that position.
+  [[nodiscard]] detail::MemoryHandle handle(int position) const;
+  [[nodiscard]] detail::PlanData finish() &&;
+
+ private:
+  detail::MemoryHandle add(detail::Slot slot, Location where);
+  void allow_in_place(detail::MemoryHandle written, detail::MemoryHandle read, Location where);
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hone

@@ -1,0 +1,183 @@
+// Interval analysis of a kernel's indices.
+//
+// Sums and products are right modulo 2^32 whatever their size, so an index that comes from data may
+// be narrow as long as it only addresses a small buffer. Every other use needs a proven range.
+
+#include <algorithm>
+#include <cmath>
+
+#include "dsl/ir/passes.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr double narrow_limit = 0x1p31;
+constexpr double wide_limit = 0x1p64;
+
+struct Interval {
+  double low = -wide_limit;
+  double high = wide_limit;
+  bool from_data = true;
+
+  [[nodiscard]] bool narrow() const { return low >= -narrow_limit && high < narrow_limit; }
+  [[nodiscard]] double magnitude() const { return std::max(-low, high); }
+};
+
+Interval span_of(std::initializer_list<double> values, bool from_data) {
+  return {std::max(std::min(values), -wide_limit), std::min(std::max(values), wide_limit),
+          from_data};
+}
+
+Interval hull(const Interval& a, const Interval& b) {
+  return span_of({a.low, a.high, b.low, b.high}, a.from_data || b.from_data);
+}
+
+Interval exactly(std::uint64_t bits) {
+  return span_of({static_cast<double>(static_cast<std::int64_t>(bits))}, false);
+}
+
+Interval any_value_of(Type type) {
+  if (type == Type::boolean) return {0, 1};
+  if (!is_integer(type)) return {};
+  const double values = std::ldexp(1.0, 8 * size_of(type));
+  return is_signed(type) ? Interval{-values / 2, values / 2 - 1} : Interval{0, values - 1};
+}
+
+Interval binary(Op op, const Interval& a, const Interval& b) {
+  const auto of = [&](std::initializer_list<double> values) {
+    return span_of(values, a.from_data || b.from_data);
+  };
+  const auto corners = [&](auto f) {
+    return of({f(a.low, b.low), f(a.low, b.high), f(a.high, b.low), f(a.high, b.high)});
+  };
+  switch (op) {
+    case Op::add: return of({a.low + b.low, a.high + b.high});
+    case Op::sub: return of({a.low - b.high, a.high - b.low});
+    case Op::mul: return corners([](double x, double y) { return x * y; });
+    case Op::min: return corners([](double x, double y) { return std::min(x, y); });
+    case Op::max: return corners([](double x, double y) { return std::max(x, y); });
+    case Op::shl: return corners([](double x, double y) { return x * std::exp2(std::clamp(y, 0.0, 64.0)); });
+    case Op::shr:
+      return corners([](double x, double y) { return std::floor(x / std::exp2(std::clamp(y, 0.0, 64.0))); });
+    case Op::div:
+      if (b.low < 1) return of({-a.magnitude(), a.magnitude()});
+      return corners([](double x, double y) { return std::trunc(x / y); });
+    case Op::rem: {
+      const double most = std::min(a.magnitude(), b.magnitude());
+      return of({a.low < 0 ? -most : 0, most});
+    }
+    default: break;
+  }
+  if (op == Op::bit_and && (a.low >= 0 || b.low >= 0)) return of({0, b.low >= 0 ? b.high : a.high});
+  const double bound = std::exp2(std::ceil(std::log2(hull(a, b).magnitude() + 1)));
+  return of({a.low >= 0 && b.low >= 0 ? 0 : -bound, bound - 1});
+}
+
+class Analysis {
+ public:
+  explicit Analysis(const Ir& ir) : ir_(ir), intervals_(ir.nodes.size()) {}
+
+  bool run() {
+    visit(ir_.body);
+    return fits_;
+  }
+
+ private:
+  [[nodiscard]] Interval interval(Id id) const {
+    const Node& node = ir_[id];
+    if (node.type != Type::index) return any_value_of(node.type);
+    if (node.op == Op::constant) return exactly(node.bits);
+    return node.op == Op::argument ? exactly(ir_.arguments[node.detail].bits) : intervals_[id];
+  }
+
+  /// Whether only the low 32 bits of that operand matter to the low 32 bits of the result.
+  static bool is_modular(const Node& node, std::size_t position) {
+    switch (node.op) {
+      case Op::add:
+      case Op::sub:
+      case Op::mul:
+      case Op::neg:
+      case Op::bit_and:
+      case Op::bit_or:
+      case Op::bit_xor:
+      case Op::bit_not:
+      case Op::select:
+      case Op::declare:
+      case Op::assign:
+      case Op::read: return true;
+      case Op::shl:
+      case Op::load:
+      case Op::store:
+      case Op::atomic:
+      case Op::shuffle: return position == 0;
+      case Op::cast: return is_integer(node.type) && size_of(node.type) <= 4;
+      default: return false;
+    }
+  }
+
+  [[nodiscard]] Interval evaluate(const Node& node) const {
+    const auto operand = [&](int i) { return interval(node.operands[i]); };
+    switch (node.op) {
+      case Op::thread_id: return {0, ir_.block[node.detail] - 1.0, false};
+      case Op::block_id: return {0, std::max(double(ir_.grid[node.detail]) - 1, 0.0), false};
+      case Op::block_count: return exactly(ir_.grid[node.detail]);
+      case Op::cast:
+      case Op::read:
+      case Op::declare:
+      case Op::shuffle: return operand(0);
+      case Op::neg: return binary(Op::sub, exactly(0), operand(0));
+      case Op::bit_not: return binary(Op::sub, exactly(~0ULL), operand(0));
+      case Op::abs: return {0, operand(0).magnitude(), operand(0).from_data};
+      case Op::select: return hull(operand(1), operand(2));
+      case Op::counted_loop: return hull(operand(0), operand(1));
+      case Op::load:
+      case Op::extract:
+      case Op::intrinsic: return {};
+      default: return binary(node.op, operand(0), operand(1));
+    }
+  }
+
+  void check(Id id, const Node& node) {
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      if (ir_[node.operands[i]].type != Type::index) continue;
+      const Interval operand = interval(node.operands[i]);
+      fits_ &= operand.narrow() || (operand.from_data && is_modular(node, i));
+    }
+    if (node.region >= 0) fits_ &= static_cast<double>(ir_.regions[node.region].count) < narrow_limit;
+    if (node.type != Type::index) return;
+    if (node.op == Op::shl || node.op == Op::shr) fits_ &= interval(node.operands[1]).high < 32;
+    if (node.op == Op::counted_loop) {
+      fits_ &= binary(Op::add, intervals_[id], interval(node.operands[2])).narrow();
+    }
+  }
+
+  void visit(const Body& body) {
+    for (const Id id : body) {
+      const Node& node = ir_[id];
+      if (node.op == Op::assign) {
+        intervals_[node.operands[0]] = hull(interval(node.operands[0]), interval(node.operands[1]));
+      } else if (node.type == Type::index) {
+        intervals_[id] = evaluate(node);
+      }
+      check(id, node);
+      if (is_loop(node.op)) {
+        // A later round may see any write of the loop.
+        walk(ir_, node.body, [&](Id inner) {
+          if (ir_[inner].op == Op::assign) intervals_[ir_[inner].operands[0]] = {};
+        });
+      }
+      visit(node.body);
+      visit(node.otherwise);
+    }
+  }
+
+  const Ir& ir_;
+  std::vector<Interval> intervals_;
+  bool fits_ = true;
+};
+
+}  // namespace
+
+bool fits_narrow_index(const Ir& ir) { return Analysis(ir).run(); }
+
+}  // namespace hone::detail

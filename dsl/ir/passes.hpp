@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "dsl/ir/ir.hpp"
+
+namespace hone::detail {
+
+/// The bits of a pure node whose operands are all constants, if its result is defined and the same
+/// on every device.
+std::optional<std::uint64_t> fold(const Ir& ir, const Node& node);
+
+/// Folds constants, and gives equal values one node.
+void number_values(Ir& ir);
+
+/// Drops what no store, atomic, barrier or jump depends on.
+void drop_dead_code(Ir& ir);
+
+/// Sorts the values between two statements by their first use. Host compilers differ in the order
+/// in which they evaluate operands, and this takes the difference out.
+void order_values(Ir& ir);
+
+/// Whether the kernel computes the same with 32-bit indices, for its grid and arguments.
+bool fits_narrow_index(const Ir& ir);
+
+}  // namespace hone::detail

@@ -1,0 +1,146 @@
+// Records constants, arguments, pure operations and variables.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dsl/trace/trace.hpp"
+#include "hone/dsl/math.hpp"
+
+namespace hone::detail {
+namespace {
+
+Value<float> widen(const Value<bf16>& value) {
+  return bit_cast<float>(cast<std::uint32_t>(bit_cast<std::uint16_t>(value)) << 16);
+}
+
+Value<bf16> round_to_bf16(const Value<float>& value) {
+  const auto bits = bit_cast<std::uint32_t>(value);
+  const auto rounded = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
+  const auto is_nan = (bits & 0x7FFFFFFF) > 0x7F800000;
+  return bit_cast<bf16>(cast<std::uint16_t>(select(is_nan, 0x7FFF, rounded)));
+}
+
+Operand add_argument(const KernelArgument& argument, Location where) {
+  Trace& trace = Trace::current(where);
+  auto& arguments = trace.ir.arguments;
+  auto found = std::ranges::find_if(arguments, [&](const KernelArgument& other) {
+    return other.name == argument.name && other.type == argument.type &&
+           other.slot == argument.slot && other.bits == argument.bits;
+  });
+  if (found == arguments.end()) found = arguments.insert(found, argument);
+  return trace.add({.op = Op::argument,
+                    .type = argument.type,
+                    .detail = static_cast<int>(found - arguments.begin()),
+                    .where = where});
+}
+
+}  // namespace
+
+Operand record_constant(Type type, std::uint64_t bits, Location where) {
+  return Trace::current(where).add({.type = type, .bits = bits, .where = where});
+}
+
+Operand record_integer(Type type, std::uint64_t bits, bool negative, Location where) {
+  const bool reads_negative = is_signed(type) && static_cast<std::int64_t>(bits) < 0;
+  if (wrap(type, bits) != bits || negative != reads_negative) {
+    const auto text = negative ? std::to_string(std::int64_t(bits)) : std::to_string(bits);
+    fail(where, fmt::format("the constant {} does not fit in {}", text, to_string(type)));
+  }
+  return record_constant(type, bits, where);
+}
+
+Operand record(Op op, Type type, std::initializer_list<Operand> operands, int detail) {
+  const Operand* given = operands.begin();
+  if (op == Op::fma && is_integer(type)) {
+    return record(Op::add, type, {record(Op::mul, type, {given[0], given[1]}), given[2]});
+  }
+  Trace& trace = Trace::current(given->where);
+  Node node{.op = op, .type = type, .detail = detail, .where = given->where};
+  for (const Operand& operand : operands) node.operands.push_back(trace.use(operand));
+  return trace.add(std::move(node));
+}
+
+Operand record_leaf(Op op, int dimension, Location where) {
+  if (dimension < 0 || dimension > 2) {
+    fail(where, fmt::format("a dimension is 0, 1 or 2, not {}", dimension));
+  }
+  return Trace::current(where).add(
+      {.op = op, .type = Type::index, .detail = dimension, .where = where});
+}
+
+Operand record_cast(Operand value, Type type) {
+  const Type from = Trace::current(value.where).type(value);
+  if (from == type) return value;
+  const auto is_storage = [](Type t) { return t == Type::f16 || t == Type::bf16; };
+  if ((is_storage(from) || is_storage(type)) && from != Type::f32 && type != Type::f32) {
+    return record_cast(record_cast(value, Type::f32), type);
+  }
+  const Attribution attribution(value.where);
+  if (from == Type::bf16) return widen(Value<bf16>(value)).operand();
+  if (type == Type::bf16) return round_to_bf16(Value<float>(value)).operand();
+  return record(Op::cast, type, {value});
+}
+
+Operand record_argument(std::string_view name, Type type, std::uint64_t bits, Location where) {
+  return add_argument({std::string(name), type, -1, bits}, where);
+}
+
+Operand record_baked(Type type, std::uint64_t bits, Location where) {
+  Trace::current(where).plan.baked = true;
+  return record_constant(type, bits, where);
+}
+
+Operand record_scalar(MemoryHandle slot, Location where) {
+  const Trace& trace = Trace::current(where);
+  if (slot.owner != trace.plan_owner) fail(where, "this scalar belongs to another plan");
+  const Slot& scalar = trace.plan.slots[slot.index];
+  return add_argument({scalar.name, scalar.type, slot.index, 0}, where);
+}
+
+void give_name(Operand value, std::string_view name) {
+  Trace& trace = Trace::current(value.where);
+  Node& node = trace.ir[trace.use(value)];
+  if (node.name.empty() && !is_floating(node.op)) node.name = name;
+}
+
+Operand declare_variable(std::string_view name, Operand initial) {
+  const Operand variable =
+      record(Op::declare, Trace::current(initial.where).type(initial), {initial});
+  give_name(variable, name);
+  return variable;
+}
+
+Operand read_variable(Operand variable) {
+  return record(Op::read, Trace::current(variable.where).type(variable), {variable});
+}
+
+void assign_variable(Operand variable, Operand value) {
+  variable.where = value.where;
+  record(Op::assign, Trace::current(value.where).type(value), {variable, value});
+}
+
+std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer_list<Type> results,
+                                      std::initializer_list<Operand> operands, Location where) {
+  Trace& trace = Trace::current(where);
+  const bool is_cuda = trace.device.backend == Backend::cuda;
+  if (trace.options.portable || (is_cuda ? spelling.cuda : spelling.opencl).empty() ||
+      trace.device.architecture < spelling.least_architecture) {
+    return {};
+  }
+  auto& intrinsics = trace.ir.intrinsics;
+  auto found = std::ranges::find_if(intrinsics, [&](const IntrinsicUse& use) {
+    return use.spelling.name == spelling.name && use.spelling.cuda == spelling.cuda &&
+           use.spelling.opencl == spelling.opencl && std::ranges::equal(use.results, results);
+  });
+  if (found == intrinsics.end()) found = intrinsics.insert(found, {spelling, results});
+  const Operand call = record(Op::intrinsic, Type::boolean, operands,
+                              static_cast<int>(found - intrinsics.begin()));
+  std::vector<Operand> values;
+  for (const Type type : results) {
+    values.push_back(record(Op::extract, type, {call}, static_cast<int>(values.size())));
+  }
+  return values;
+}
+
+}  // namespace hone::detail
