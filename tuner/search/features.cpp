@@ -2,51 +2,146 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+
+#include "tuner/search/values.hpp"
 
 namespace hone::detail {
+namespace {
 
-Features::Features(const std::vector<Parameter>& parameters) {
-  const auto add_weight = [&](Weight weight) {
-    shape_.weights.push_back(weight);
-    return shape_.weights.size() - 1;
-  };
-  const auto add_column = [&](std::size_t parameter, std::size_t weight, auto value_at) {
-    Column column{parameter};
-    for (std::size_t i = 0; i < parameters[parameter].values.size(); ++i) {
-      column.by_value.push_back(static_cast<float>(value_at(i)));
-    }
-    columns_.push_back(std::move(column));
-    shape_.distance_columns.push_back(weight);
-  };
-  constexpr Weight usual{0.25, 1.0};
+// The weights that a fit starts from and is drawn towards. Those of the priors' scores are small,
+// so that a prior has to earn its influence by explaining the results.
+constexpr double choice_distance = 0.16;
+constexpr double scale_distance = 0.5;
+constexpr double irregular_distance = 0.07;
+constexpr double alignment_distance = 0.1;
+constexpr double score_distance = 0.001;
+constexpr double value_slope = 0.2;
+constexpr double irregular_slope = 0.1;
+constexpr double score_slope = 0.05;
+constexpr Weight offset{0.3, 0.1};
+
+/// Past this, a column for each name would cost more than it could learn.
+constexpr std::size_t most_unordered = 16;
+
+/// Maps the numbers onto [-0.5, 0.5], or all to 0 if they are equal.
+std::vector<float> centred(const std::vector<double>& numbers) {
+  const auto [low, high] = std::ranges::minmax(numbers);
+  std::vector<float> result(numbers.size());
+  if (!(low < high) || !std::isfinite(high - low)) return result;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    result[i] = static_cast<float>((numbers[i] - low) / (high - low) - 0.5);
+  }
+  return result;
+}
+
+}  // namespace
+
+Features::Features(const std::vector<Parameter>& parameters, std::size_t scores) {
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     const std::vector<Setting>& values = parameters[p].values;
     if (values.size() < 2) continue;
-    const std::size_t weight = add_weight(usual);
-    if (std::holds_alternative<std::string>(values[0]) && values.size() <= 16) {
-      for (std::size_t hot = 0; hot < values.size(); ++hot) {
-        add_column(p, weight, [&](std::size_t i) { return i == hot ? 0.707 : 0.0; });
-      }
-      continue;
-    }
-    add_column(p, weight, [&](std::size_t i) {
-      return static_cast<double>(i) / static_cast<double>(values.size() - 1);
-    });
-    const auto is_power = [](const Setting& value) {
-      const auto* number = std::get_if<std::int64_t>(&value);
-      return number == nullptr || *number <= 0 ||
-             std::has_single_bit(static_cast<std::uint64_t>(*number));
-    };
-    if (!std::ranges::all_of(values, is_power)) {
-      add_column(p, add_weight(usual), [&](std::size_t i) { return is_power(values[i]); });
+    const bool named =
+        !std::ranges::all_of(values, [](const Setting& v) { return number_of(v).has_value(); });
+    if (named && values.size() > 2 && values.size() <= most_unordered) {
+      add_choice(p, values.size());
+    } else {
+      add_scale(p, values);
+      add_alignment(p, values);
     }
   }
-  shape_.linear_columns.push_back(add_weight({1, 0.1}));
+  for (std::size_t i = 0; i < scores; ++i) {
+    shape_.distance_columns.push_back(add_weight(score_distance));
+    shape_.linear_columns.push_back(add_weight(score_slope));
+  }
+  shape_.linear_columns.push_back(shape_.weights.size());
+  shape_.weights.push_back(offset);
 }
 
-void Features::append(PointView point, std::vector<float>& rows) const {
-  for (const Column& column : columns_) rows.push_back(column.by_value[point[column.parameter]]);
+/// Names have no order, so every two are equally far apart.
+void Features::add_choice(std::size_t parameter, std::size_t values) {
+  const std::size_t distance = add_weight(choice_distance / 2);
+  const std::size_t slope = add_weight(value_slope / 2);
+  for (std::size_t hot = 0; hot < values; ++hot) {
+    Column column{parameter, std::vector<float>(values)};
+    column.by_value[hot] = 1;
+    add_distance(column, distance);
+    add_linear(column, slope);
+  }
+}
+
+/// Sizes act mostly by ratio. Some of the rank is mixed in to keep the large ones apart.
+void Features::add_scale(std::size_t parameter, const std::vector<Setting>& values) {
+  std::vector<double> ranks(values.size());
+  std::vector<double> logs(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    ranks[i] = static_cast<double>(i);
+    logs[i] = number_of(values[i]).value_or(NAN);
+  }
+  if (std::ranges::all_of(logs, [](double value) { return value >= 0; })) {
+    const double shift = std::ranges::min(logs) == 0 ? 1 : 0;
+    for (double& value : logs) value = std::log(value + shift);
+  } else {
+    logs = ranks;
+  }
+  Column column{parameter, centred(logs)};
+  const std::vector<float> by_rank = centred(ranks);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    column.by_value[i] = 0.7F * column.by_value[i] + 0.3F * by_rank[i];
+  }
+  // More values leave room for more ups and downs.
+  const double detail = std::sqrt(std::min(ranks.back(), 32.0) / 4);
+  add_distance(column, add_weight(values.size() == 2 ? choice_distance : scale_distance * detail));
+  add_linear(column, add_weight(value_slope));
+}
+
+/// Warps, banks and cache lines come in powers of two, so 64 may be more like 128 than like 80.
+void Features::add_alignment(std::size_t parameter, const std::vector<Setting>& values) {
+  std::vector<double> irregular;
+  std::vector<double> alignment;
+  for (const Setting& value : values) {
+    const auto* number = std::get_if<std::int64_t>(&value);
+    if (number == nullptr) return;
+    const auto size = static_cast<std::uint64_t>(std::max<std::int64_t>(*number, 1));
+    irregular.push_back(std::has_single_bit(size) ? 0 : 1);
+    alignment.push_back(std::countr_zero(size));
+  }
+  if (std::ranges::max(irregular) == 0) return;
+  add_distance({parameter, centred(alignment)}, add_weight(alignment_distance));
+  if (std::ranges::min(irregular) == 1) return;
+  add_distance({parameter, centred(irregular)}, add_weight(irregular_distance));
+  add_linear({parameter, centred(irregular)}, add_weight(irregular_slope));
+  irregular_.push_back({parameter, centred(irregular)});
+}
+
+std::size_t Features::add_weight(double median) {
+  shape_.weights.push_back({median, 1});
+  return shape_.weights.size() - 1;
+}
+
+void Features::add_distance(Column column, std::size_t weight) {
+  distance_.push_back(std::move(column));
+  shape_.distance_columns.push_back(weight);
+}
+
+void Features::add_linear(Column column, std::size_t weight) {
+  linear_.push_back(std::move(column));
+  shape_.linear_columns.push_back(weight);
+}
+
+void Features::append(PointView point, std::span<const float> scores,
+                      std::vector<float>& rows) const {
+  for (const std::vector<Column>* columns : {&distance_, &linear_}) {
+    for (const Column& column : *columns) rows.push_back(column.by_value[point[column.parameter]]);
+    rows.insert(rows.end(), scores.begin(), scores.end());
+  }
   rows.push_back(1);
+}
+
+double Features::irregularity(PointView point) const {
+  double count = 0;
+  for (const Column& column : irregular_) count += column.by_value[point[column.parameter]] + 0.5;
+  return count;
 }
 
 }  // namespace hone::detail

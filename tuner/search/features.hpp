@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "tuner/search/gaussian_process.hpp"
@@ -7,14 +8,17 @@
 
 namespace hone::detail {
 
-/// How the model sees a config. It reads the parameters' values and never their names.
+/// How a model sees a config. It reads the parameters' values and never their names.
 class Features {
  public:
-  explicit Features(const std::vector<Parameter>& parameters);
+  /// Each row also takes that many scores from priors.
+  Features(const std::vector<Parameter>& parameters, std::size_t scores);
 
   [[nodiscard]] const KernelShape& shape() const { return shape_; }
   /// Appends the point's row of inputs.
-  void append(PointView point, std::vector<float>& rows) const;
+  void append(PointView point, std::span<const float> scores, std::vector<float>& rows) const;
+  /// How many of the point's values are not powers of two, where their parameter has some that are.
+  [[nodiscard]] double irregularity(PointView point) const;
 
  private:
   struct Column {
@@ -22,8 +26,17 @@ class Features {
     std::vector<float> by_value;
   };
 
+  void add_choice(std::size_t parameter, std::size_t values);
+  void add_scale(std::size_t parameter, const std::vector<Setting>& values);
+  void add_alignment(std::size_t parameter, const std::vector<Setting>& values);
+  std::size_t add_weight(double median);
+  void add_distance(Column column, std::size_t weight);
+  void add_linear(Column column, std::size_t weight);
+
   KernelShape shape_;
-  std::vector<Column> columns_;
+  std::vector<Column> distance_;
+  std::vector<Column> linear_;
+  std::vector<Column> irregular_;
 };
 
 }  // namespace hone::detail

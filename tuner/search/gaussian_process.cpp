@@ -14,8 +14,8 @@ using Vector = Eigen::VectorXf;
 using Eigen::Index;
 
 constexpr float noise_floor = 1e-3F;
-constexpr Weight amplitude_prior{1.0, 1.0};
-constexpr Weight noise_prior{0.01, 1.0};
+constexpr Weight amplitude_prior{0.8, 1};
+constexpr Weight noise_prior{0.005, 1};
 
 /// Inputs with their weights applied, one to a row.
 struct Inputs {
@@ -111,6 +111,17 @@ struct GaussianProcess::State {
           static_cast<float>((logs[i] - std::log(prior.median)) / prior.spread / prior.spread);
     }
     return result;
+  }
+
+  /// How far each target is from what those before it predict, in standard deviations.
+  [[nodiscard]] Vector surprises(std::span<const double> targets) const {
+    Vector surprise = Vector::Zero(observations);
+    for (Index i = 0; i < observations; ++i) {
+      if (std::isnan(targets[i])) continue;
+      const float expected = upper.col(i).head(i).dot(surprise.head(i));
+      surprise[i] = (static_cast<float>(targets[i]) - expected) / upper(i, i);
+    }
+    return surprise;
   }
 
   KernelShape shape;
@@ -225,17 +236,24 @@ const GaussianProcess::Prediction& GaussianProcess::predict(std::span<const doub
   State& s = *state_;
   const Index n = s.observations;
   const Index m = s.candidates;
-  Vector surprise = Vector::Zero(n);
-  for (Index i = 0; i < n; ++i) {
-    if (std::isnan(targets[i])) continue;
-    const float expected = s.upper.col(i).head(i).dot(surprise.head(i));
-    surprise[i] = (static_cast<float>(targets[i]) - expected) / s.upper(i, i);
-  }
-  const Vector mean = s.whitened.topLeftCorner(m, n) * surprise;
+  const Vector mean = s.whitened.topLeftCorner(m, n) * s.surprises(targets);
   const Vector deviation = s.variance.head(m).array().max(1e-6F).sqrt();
   s.prediction.mean.assign(mean.begin(), mean.end());
   s.prediction.deviation.assign(deviation.begin(), deviation.end());
   return s.prediction;
+}
+
+std::vector<float> GaussianProcess::means(std::span<const float> rows,
+                                          std::span<const double> targets) const {
+  const State& s = *state_;
+  const Index n = s.observations;
+  Vector alpha = s.surprises(targets);
+  for (Index i = n; i-- > 0;) {
+    alpha[i] /= s.upper(i, i);
+    alpha.head(i) -= alpha[i] * s.upper.col(i).head(i);
+  }
+  const Vector mean = s.covariance(s.observed, n, s.weighted(rows)).transpose() * alpha;
+  return {mean.begin(), mean.end()};
 }
 
 }  // namespace hone::detail

@@ -51,6 +51,10 @@ class GaussianProcess {
   /// known yet: it narrows the deviations nearby and leaves the means alone.
   const Prediction& predict(std::span<const double> targets);
 
+  /// The posterior mean alone at other rows, given a known target for each observation.
+  [[nodiscard]] std::vector<float> means(std::span<const float> rows,
+                                         std::span<const double> targets) const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

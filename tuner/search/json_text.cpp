@@ -21,6 +21,14 @@ JsonText::JsonText(const std::filesystem::path& path)
   if (!file_) throw UsageError("cannot open it: " + std::generic_category().message(errno));
 }
 
+bool JsonText::ends_here() {
+  // The parser stops at the first letter of a word that it does not know, such as half an Infinity.
+  if (!ended_ && gptr() != eback() && is_letter(gptr()[-1])) {
+    while (is_letter(static_cast<char>(sgetc()))) sbumpc();
+  }
+  return ended_;
+}
+
 JsonText::int_type JsonText::underflow() {
   buffer_.resize(chunk);
   const int count = gzread(file_.get(), buffer_.data(), chunk);

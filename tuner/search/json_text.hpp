@@ -18,8 +18,8 @@ class JsonText final : public std::streambuf {
 
   explicit JsonText(const std::filesystem::path& path);
 
-  /// Whether a read has run into the end of the file.
-  [[nodiscard]] bool ended() const { return ended_; }
+  /// Skips the rest of a word, and says whether a read has then run into the end of the file.
+  bool ends_here();
 
  private:
   int_type underflow() override;

@@ -1,20 +1,32 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "tuner/search/draw.hpp"
-#include "tuner/search/features.hpp"
 #include "tuner/search/heuristic.hpp"
+#include "tuner/search/opening.hpp"
 #include "tuner/search/strategies.hpp"
 
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t opening_trials = 8;
+// These caps bound the cost of an ask, however long the search.
 constexpr std::size_t most_fitted = 128;
 constexpr std::size_t most_kept = 256;
-constexpr std::size_t most_observations = 384;
+constexpr std::size_t most_kept_in_flight = 96;
+constexpr std::size_t most_observations = 416;
 constexpr std::size_t most_candidates = 4096;
+constexpr std::size_t most_neighbours = 128;
+
+constexpr std::size_t random_candidates = 1000;
+constexpr std::size_t nearby_candidates = 700;
+/// The fastest results, whose neighbours are candidates.
+constexpr std::size_t leaders = 10;
+/// From this many results on, gains of a percent or two matter, and those the model cannot see.
+constexpr std::size_t polishing_from = 100;
+/// A model that was fitted to a few results is too sure of itself.
+constexpr double doubt = 1.35;
 
 double expected_improvement(double gap, double deviation) {
   const double z = gap / deviation;
@@ -22,70 +34,120 @@ double expected_improvement(double gap, double deviation) {
          deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 }
 
+/// An upper bound on that, which rules out most candidates without an exponential.
+double improvement_bound(double gap, double deviation) {
+  if (gap >= 0) return gap + deviation;
+  const double square = gap * gap / (deviation * deviation);
+  return 0.4 * deviation / ((1 + square) * (1 + square / 2));
+}
+
 class ModelSearch final : public Heuristic {
  public:
   explicit ModelSearch(const SearchSetup& setup)
       : Heuristic(setup),
-        features_(space().parameters()),
+        transfer_(space(), setup.priors),
+        features_(space().parameters(), transfer_.guides()),
         model_(features_.shape(), most_observations, most_candidates) {}
 
  private:
-  std::optional<Point> choose() override {
-    const Point first = space().description().default_point();
-    if (!tried().contains(first) && space().valid(first)) return first;
-    if (tried().size() < opening_trials || ranking().size() < 3) return std::nullopt;
+  /// What the model is told about some trials, and the best of them on the same scale.
+  struct Targets {
+    std::vector<double> residuals;
+    double best = -HUGE_VAL;
+  };
 
-    if (results() >= next_rebuild_ ||
-        observed_.size() + tried().size() - modelled_ > most_observations) {
+  std::optional<Point> choose() override {
+    const Opening opening{space(), features_, transfer_, tried()};
+    if (!opening.over() || ranking().size() < 3) return opening.next(random());
+    update();
+    // Kernels have cliffs that a smooth model misses, so a share of the trials stays near the best.
+    if (tried().size() % 3 == 0) {
+      if (auto point = most_promising(tried().view(ranking().front()), 2)) return point;
+    } else if (tried().size() % 3 == 1 && results() >= polishing_from) {
+      if (auto point = polish()) return point;
+    }
+    return most_promising({}, 0);
+  }
+
+  /// A neighbour of the fastest leader that still has an untried one.
+  std::optional<Point> polish() {
+    for (std::size_t rank = 0; rank < std::min(leaders, ranking().size()); ++rank) {
+      const Point leader = tried()[ranking()[rank]];
+      const std::vector<Point> neighbours = some_neighbours(leader);
+      if (neighbours.empty()) continue;
+      offer(neighbours);
+      return most_promising(leader, 1).value_or(neighbours.front());
+    }
+    return std::nullopt;
+  }
+
+  /// The untried candidate with the highest expected improvement, among those that differ from
+  /// `centre` in at most `radius` parameters. An empty centre admits them all.
+  std::optional<Point> most_promising(PointView centre, std::size_t radius) {
+    const Targets targets = targets_of(observed_);
+    const auto& [means, deviations] = model_.predict(targets.residuals);
+    std::optional<std::size_t> choice;
+    double most = -1;
+    for (std::size_t i = 0; i < means.size(); ++i) {
+      const double gap = means[i] + candidate_trends_[i] - targets.best;
+      const double deviation = doubt * deviations[i];
+      if (improvement_bound(gap, deviation) <= most) continue;
+      if (differences(centre, candidates_.view(i)) > radius) continue;
+      const double gain = expected_improvement(gap, deviation);
+      if (gain > most && !tried().contains(candidates_.view(i))) {
+        most = gain;
+        choice = i;
+      }
+    }
+    return choice ? std::optional(candidates_[*choice]) : std::nullopt;
+  }
+
+  /// Brings the model up to date with the trials.
+  void update() {
+    std::vector<Point> added;
+    for (std::size_t trial = modelled_; trial < tried().size(); ++trial)
+      added.push_back(tried()[trial]);
+    const std::vector<float> scores = transfer_.scores(added);
+    trial_scores_.insert(trial_scores_.end(), scores.begin(), scores.end());
+
+    const bool overtaken =
+        std::ranges::count(observed_, ranking().front()) == 0 && ranking().front() < modelled_;
+    if (results() >= next_rebuild_ || overtaken ||
+        observed_.size() + added.size() > most_observations) {
       rebuild();
     }
     for (; modelled_ < tried().size(); ++modelled_) {
       observed_.push_back(modelled_);
       model_.add_observation(rows_of({modelled_}));
     }
-    if (centre_ != ranking().front()) surround_best();
-
-    const std::vector<double> targets = targets_of(observed_);
-    double best = 0;
-    for (const double target : targets) best = target > best ? target : best;
-    const auto& [mean, deviation] = model_.predict(targets);
-    std::optional<Point> choice;
-    double most = -1;
-    for (std::size_t i = 0; i < mean.size(); ++i) {
-      const double gain = expected_improvement(mean[i] - best, deviation[i]);
-      if (gain > most && !tried().contains(candidates_.view(i))) {
-        most = gain;
-        choice = candidates_[i];
-      }
-    }
-    return choice;
+    if (surrounded_ != ranking().front()) surround_best();
   }
 
-  [[nodiscard]] std::vector<float> rows_of(const std::vector<std::size_t>& trials) const {
-    std::vector<float> rows;
-    for (const std::size_t trial : trials) features_.append(tried().view(trial), rows);
-    return rows;
-  }
-
-  [[nodiscard]] std::vector<double> targets_of(const std::vector<std::size_t>& trials) const {
-    const double best = time(ranking().front());
-    const double slow = time(ranking()[ranking().size() * 85 / 100]);
-    std::vector<double> targets;
-    double sum = 0;
-    double squares = 0;
-    double count = 0;
-    for (const std::size_t trial : trials) {
-      const double speed = best / std::min(time(trial), slow);
-      targets.push_back(finished(trial) ? speed : NAN);
-      if (!finished(trial)) continue;
-      sum += speed;
-      squares += speed * speed;
-      ++count;
+  /// Fits the weights again and draws new candidates.
+  void rebuild() {
+    // Priors lead at first. Later only the part of them that the results bear out remains.
+    trust_ = 0.05 + 0.8 * std::max(0.0, 1 - static_cast<double>(results()) / 30);
+    const std::vector<std::size_t> fitted = select_results(most_fitted);
+    model_.fit(rows_of(fitted), targets_of(fitted).residuals, 8);
+    observed_ = select_results(most_kept);
+    const std::size_t room = observed_.size() + most_kept_in_flight;
+    for (std::size_t trial = 0; trial < tried().size() && observed_.size() < room; ++trial) {
+      if (!finished(trial)) observed_.push_back(trial);
     }
-    const double mean = sum / count;
-    const double deviation = std::sqrt(std::max(squares / count - mean * mean, 1e-12));
-    for (double& target : targets) target = (target - mean) / deviation;
-    return targets;
+    modelled_ = tried().size();
+    model_.restart(rows_of(observed_));
+    next_rebuild_ = results() + std::clamp<std::size_t>(results() / 8, 2, 40);
+
+    candidates_ = {};
+    candidate_trends_.clear();
+    surround_best();
+    std::vector<Point> points = transfer_.favourites();
+    for (std::size_t i = 0; i < random_candidates; ++i) points.push_back(space().sample(random()));
+    for (std::size_t rank = 1; rank < std::min(leaders, ranking().size()); ++rank) {
+      for (Point& point : some_neighbours(tried()[ranking()[rank]]))
+        points.push_back(std::move(point));
+    }
+    offer(points);
   }
 
   /// The fastest results and a random share of the others.
@@ -104,54 +166,116 @@ class ModelSearch final : public Heuristic {
     return chosen;
   }
 
-  void rebuild() {
-    const std::vector<std::size_t> fitted = select_results(most_fitted);
-    model_.fit(rows_of(fitted), targets_of(fitted), 8);
-    observed_ = select_results(most_kept);
-    for (std::size_t trial = tried().size(); trial-- > 0 && observed_.size() < most_kept + 64;) {
-      if (!finished(trial)) observed_.push_back(trial);
-    }
-    modelled_ = tried().size();
-    model_.restart(rows_of(observed_));
-    next_rebuild_ = results() + std::clamp<std::size_t>(results() / 8, 2, 40);
-
-    candidates_ = {};
-    std::vector<Point> points;
-    points.reserve(1500);
-    for (int i = 0; i < 1000; ++i) points.push_back(space().sample(random()));
-    for (std::size_t i = 1; i < std::min<std::size_t>(ranking().size(), 10); ++i) {
-      for (Point& point : fresh_neighbours(tried()[ranking()[i]]))
-        points.push_back(std::move(point));
-    }
-    surround_best();
-    offer(points);
+  std::vector<Point> some_neighbours(const Point& point) {
+    std::vector<Point> neighbours = fresh_neighbours(point);
+    shuffle(neighbours, random());
+    neighbours.resize(std::min(neighbours.size(), most_neighbours));
+    return neighbours;
   }
 
   void surround_best() {
-    centre_ = ranking().front();
-    const Point centre = tried()[centre_];
-    std::vector<Point> points = fresh_neighbours(centre);
-    for (int i = 0; i < 400; ++i) points.push_back(wander(centre, 2));
+    surrounded_ = ranking().front();
+    const Point best = tried()[surrounded_];
+    std::vector<Point> points = some_neighbours(best);
+    for (std::size_t i = 0; i < nearby_candidates; ++i) points.push_back(wander(best, 2));
     offer(points);
   }
 
+  /// Makes candidates of the points that are new, while there is room.
   void offer(const std::vector<Point>& points) {
-    std::vector<float> rows;
+    std::vector<Point> added;
     for (const Point& point : points) {
-      if (candidates_.size() == most_candidates) break;
-      if (!tried().contains(point) && candidates_.insert(point).second)
-        features_.append(point, rows);
+      if (candidates_.size() == most_candidates) {
+        next_rebuild_ = std::min(next_rebuild_, results() + 1);
+        break;
+      }
+      if (!tried().contains(point) && candidates_.insert(point).second) added.push_back(point);
+    }
+    const std::vector<float> scores = transfer_.scores(added);
+    std::vector<float> rows;
+    for (std::size_t i = 0; i < added.size(); ++i) {
+      features_.append(added[i], row_of(scores, i), rows);
+      candidate_trends_.push_back(trend(added[i], row_of(scores, i)));
     }
     model_.add_candidates(rows);
   }
 
+  [[nodiscard]] std::span<const float> row_of(std::span<const float> scores, std::size_t i) const {
+    return scores.subspan(i * transfer_.guides(), transfer_.guides());
+  }
+
+  [[nodiscard]] std::vector<float> rows_of(const std::vector<std::size_t>& trials) const {
+    std::vector<float> rows;
+    for (const std::size_t trial : trials) {
+      features_.append(tried().view(trial), row_of(trial_scores_, trial), rows);
+    }
+    return rows;
+  }
+
+  /// What is expected of a point before any result, in standard deviations. The model learns the
+  /// rest, and has linear terms that can cancel this.
+  [[nodiscard]] double trend(PointView point, std::span<const float> scores) const {
+    if (scores.empty()) return -0.4 * features_.irregularity(point);
+    return trust_ * std::accumulate(scores.begin(), scores.end(), 0.0) /
+           static_cast<double>(scores.size());
+  }
+
+  /// Speed plus log rank, each from 0 to 1. Speed alone is flat where nearly all configs
+  /// are far behind the best; rank alone ignores how far. Failures and the slowest count alike.
+  [[nodiscard]] double merit(std::size_t trial) const {
+    const double best = time(ranking().front());
+    const double slow = time(ranking()[ranking().size() * 85 / 100]);
+    const double own = std::min(time(trial), slow);
+    const double speed = (best / own - best / slow) / (1 - best / slow + 1e-9);
+    const auto time_of = [&](std::size_t other) { return time(other); };
+    const auto rank = std::ranges::lower_bound(ranking(), own, {}, time_of) - ranking().begin();
+    return speed + 1 -
+           std::log1p(static_cast<double>(rank) / 10) /
+               std::log1p(static_cast<double>(ranking().size()) / 10);
+  }
+
+  [[nodiscard]] Targets targets_of(const std::vector<std::size_t>& trials) const {
+    Targets targets{std::vector<double>(trials.size(), NAN)};
+    std::vector<double> trends(trials.size());
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      if (!finished(trials[i])) continue;
+      const double value = targets.residuals[i] = merit(trials[i]);
+      trends[i] = trend(tried().view(trials[i]), row_of(trial_scores_, trials[i]));
+      ++count;
+      sum += value;
+      squares += value * value;
+    }
+    const double mean = sum / count;
+    const double deviation = std::sqrt(std::max(squares / count - mean * mean, 1e-12));
+    // Unexplored regions are taken to be a little better than the average trial.
+    const double level = std::accumulate(trends.begin(), trends.end(), 0.0) / count - 0.2;
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      if (!finished(trials[i])) continue;
+      const double target = (targets.residuals[i] - mean) / deviation + level;
+      targets.best = std::max(targets.best, target);
+      targets.residuals[i] = target - trends[i];
+    }
+    return targets;
+  }
+
+  Transfer transfer_;
   Features features_;
   GaussianProcess model_;
+  /// The trials that the model holds, in its order.
   std::vector<std::size_t> observed_;
-  PointTable candidates_;
+  /// Trials from this one on are new to the model.
   std::size_t modelled_ = 0;
+  std::vector<float> trial_scores_;
+  PointTable candidates_;
+  std::vector<double> candidate_trends_;
   std::size_t next_rebuild_ = 0;
-  std::size_t centre_ = 0;
+  /// The trial whose surroundings were last made candidates.
+  std::size_t surrounded_ = 0;
+  /// The weight of the priors' scores in the trend.
+  double trust_ = 0;
 };
 
 }  // namespace

@@ -21,26 +21,28 @@ namespace {
 constexpr int most_evaluations = 600;
 constexpr std::size_t opening_trials = 10;
 
-enum class Reach { local, global, bounds_only };
+enum class Reach { local, global };
 
 struct Algorithm {
   const char* name;
   const char* summary;
   nlopt_algorithm id;
   Reach reach;
+  /// A run ends after this many evaluations an axis, and a few more, without a gain.
+  std::size_t patience = 4;
 };
 
 constexpr Algorithm algorithms[] = {
-    {"direct-l", "NLopt's locally biased DIRECT", NLOPT_GN_DIRECT_L, Reach::bounds_only},
+    {"direct-l", "NLopt's locally biased DIRECT", NLOPT_GN_DIRECT_L, Reach::global},
     {"crs2", "NLopt's controlled random search", NLOPT_GN_CRS2_LM, Reach::global},
     {"subplex", "NLopt's Subplex", NLOPT_LN_SBPLX, Reach::local},
     {"bobyqa", "NLopt's BOBYQA", NLOPT_LN_BOBYQA, Reach::local},
-    {"direct", "NLopt's DIRECT", NLOPT_GN_DIRECT, Reach::bounds_only},
-    {"direct-l-rand", "NLopt's randomised DIRECT-L", NLOPT_GN_DIRECT_L_RAND, Reach::bounds_only},
+    {"direct", "NLopt's DIRECT", NLOPT_GN_DIRECT, Reach::global},
+    {"direct-l-rand", "NLopt's randomised DIRECT-L", NLOPT_GN_DIRECT_L_RAND, Reach::global},
     {"nelder-mead", "NLopt's Nelder-Mead simplex", NLOPT_LN_NELDERMEAD, Reach::local},
     {"cobyla", "NLopt's COBYLA", NLOPT_LN_COBYLA, Reach::local},
     {"newuoa", "NLopt's NEWUOA", NLOPT_LN_NEWUOA, Reach::local},
-    {"praxis", "NLopt's principal-axis method", NLOPT_LN_PRAXIS, Reach::local},
+    {"praxis", "NLopt's principal-axis method", NLOPT_LN_PRAXIS, Reach::local, 1},
     {"mlsl", "NLopt's multi-level single linkage, over BOBYQA", NLOPT_G_MLSL, Reach::global},
     {"isres", "NLopt's stochastic-ranking evolution strategy", NLOPT_GN_ISRES, Reach::global},
     {"esch", "NLopt's ESCH evolutionary algorithm", NLOPT_GN_ESCH, Reach::global},
@@ -78,8 +80,9 @@ class NloptSearch final : public Heuristic {
     NloptSearch& search;
     nlopt_opt optimiser;
     std::optional<Point> untried;
-    PointTable visited;
-    std::size_t repeats = 0;
+    double best = no_time;
+    /// Evaluations since the best.
+    std::size_t fruitless = 0;
     bool stopped = false;
     std::exception_ptr error;
   };
@@ -109,19 +112,16 @@ class NloptSearch final : public Heuristic {
     for (const std::size_t i : axes_) {
       const double cell = 1 / static_cast<double>(space().parameters()[i].values.size());
       const double middle = position[i] + cell * (random().uniform() - 0.5) / 2;
-      double lower = 0;
-      double upper = 1;
-      if (algorithm_.reach == Reach::bounds_only) {
-        // DIRECT begins in the middle of its box, so only a box that moves gives it a new start.
-        const double half = std::max(1.2 * cell, 0.2 + 0.5 * random().uniform());
-        lower = middle - half;
-        upper = middle + half;
-      }
+      // A global method covers its whole box, so only a box that moves makes use of earlier runs.
+      // A local one gets a wide box, because BOBYQA moves a start that is near a bound.
+      const double half = algorithm_.reach == Reach::local
+                              ? 1
+                              : std::max(1.2 * cell, 0.2 + 0.5 * random().uniform());
       run.start.push_back(middle);
-      run.lower.push_back(lower);
-      run.upper.push_back(upper);
-      // A step within one cell would see a flat objective. BOBYQA refuses more than half the box.
-      run.step.push_back(std::min(0.49, std::max(cell, 0.1 + 0.4 * random().uniform())));
+      run.lower.push_back(middle - half);
+      run.upper.push_back(middle + half);
+      // A step within one cell would see a flat objective.
+      run.step.push_back(std::min(0.8 * half, std::max(cell, 0.1 + 0.4 * random().uniform())));
     }
     // Several algorithms need two axes. The spare one has no effect.
     if (axes_.size() == 1) {
@@ -191,9 +191,10 @@ class NloptSearch final : public Heuristic {
       pass.untried = point;
       return std::nullopt;
     }
-    // An optimiser that stays within cells that it has seen has converged, as far as configs go.
-    pass.repeats = pass.visited.insert(point).second ? 0 : pass.repeats + 1;
-    if (pass.repeats > 10 + 4 * axes_.size()) return std::nullopt;
+    // NLopt's own tolerances would let it refine a position within one cell for a long time.
+    pass.fruitless = time(*trial) < pass.best ? 0 : pass.fruitless + 1;
+    pass.best = std::min(pass.best, time(*trial));
+    if (pass.fruitless > algorithm_.patience * (axes_.size() + 2)) return std::nullopt;
     return time(*trial) == no_time ? run_->poor_value : std::log(time(*trial));
   }
 

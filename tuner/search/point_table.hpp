@@ -12,6 +12,13 @@ namespace hone::detail {
 
 using PointView = std::span<const std::uint32_t>;
 
+/// In how many of the parameters of `a` the two points differ.
+inline std::size_t differences(PointView a, PointView b) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) count += a[i] != b[i] ? 1 : 0;
+  return count;
+}
+
 /// A set of points of one length, numbered in the order that they were added.
 class PointTable {
  public:

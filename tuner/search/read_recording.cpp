@@ -91,16 +91,17 @@ class Reader {
     if (depth > deepest_nesting) throw UsageError("its JSON is nested more than 64 levels deep");
     if (depth == 1 && event == Event::key) {
       section_ = value.get<std::string>();
-      known_format_ = known_format_ || section_ == "cache" || section_ == "results";
+      known_format_ = known_format_ || in_records();
+      return in_records() || section_.starts_with("tune_params");
     }
     if (depth == 1 && (event == Event::array_end || event == Event::object_end)) take_names(value);
-    if (depth < 2 || (section_ != "cache" && section_ != "results")) return true;
+    if (depth < 2 || !in_records()) return true;
     if (depth > 2 ||
         (event != Event::object_end && event != Event::value && event != Event::array_start)) {
       return true;
     }
     if (++records_ > most_records) throw UsageError("it holds more than 2,000,000 records");
-    if (section_ == "cache" && names_.empty()) {
+    if (section_ == "cache" && names_.empty() && value.is_object()) {
       early_.push_back(value);
     } else {
       take(value, records_, section_ == "cache");
@@ -121,6 +122,8 @@ class Reader {
   }
 
  private:
+  [[nodiscard]] bool in_records() const { return section_ == "cache" || section_ == "results"; }
+
   void take_names(const Json& value) {
     if (section_ == "tune_params_keys" && value.is_array()) {
       names_.clear();
@@ -180,7 +183,7 @@ std::vector<Prior::Result> read_results(const std::filesystem::path& path) {
       return reader.on_event(depth, event, value);
     });
   } catch (const Json::exception& error) {
-    if (!text.ended()) {
+    if (!text.ends_here()) {
       const std::string_view message = error.what();
       throw UsageError(
           fmt::format("it is not valid JSON: {:.200}", message.substr(message.find(' ') + 1)));

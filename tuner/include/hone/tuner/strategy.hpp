@@ -29,6 +29,7 @@ struct SearchSetup {
   /// About how many trials there will be. A hint only: the caller enforces the budget. Empty if the
   /// strategy should end the search itself.
   std::optional<std::size_t> expected_trials;
+  /// The most relevant first.
   std::vector<Prior> priors;
 };
 
