@@ -20,7 +20,9 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(dsl)
+add_subdirectory(runtime)
 add_subdirectory(tuner)
+add_subdirectory(workloads)
 
 if(HONE_BUILD_TESTS)
   enable_testing()

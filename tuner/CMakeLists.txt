@@ -1,4 +1,51 @@
-hone_add_layer(tuner)
-target_link_libraries(hone_tuner PUBLIC hone::dsl
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
+# What both the tuner and its worker are built from.
+add_library(hone_protocol OBJECT workers/channel.cpp workers/protocol.cpp)
+hone_own_target(hone_protocol)
+set_target_properties(hone_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(hone_protocol PRIVATE hone::runtime)
+
+hone_add_layer(tuner
+  cli/cases.cpp
+  cli/command_line.cpp
+  cli/embed.cpp
+  cli/inspect.cpp
+  cli/invocation.cpp
+  cli/output.cpp
+  cli/progress.cpp
+  cli/recordings.cpp
+  cli/replay.cpp
+  cli/run.cpp
+  cli/status.cpp
+  cli/stored.cpp
+  cli/tune.cpp
+  tuning/failures.cpp
+  tuning/final.cpp
+  tuning/general_space.cpp
+  tuning/job.cpp
+  tuning/journal.cpp
+  tuning/priors.cpp
+  tuning/search_run.cpp
+  tuning/tuner.cpp
+  workers/compile_pool.cpp
+  workers/evaluator.cpp
+  workers/process.cpp
+  $<TARGET_OBJECTS:hone_protocol>)
+target_link_libraries(hone_tuner PUBLIC hone::runtime
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>
+          Threads::Threads)
+# Parsing a command line needs no speed, and CLI11 takes three times as long to optimise.
+set_source_files_properties(cli/command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
 add_subdirectory(search)
+
+add_executable(hone_worker
+  worker/comparer.cpp
+  worker/main.cpp
+  worker/measurer.cpp
+  worker/test_rig.cpp
+  $<TARGET_OBJECTS:hone_protocol>)
+hone_own_target(hone_worker)
+set_target_properties(hone_worker PROPERTIES OUTPUT_NAME hone-worker EXPORT_NAME worker)
+target_link_libraries(hone_worker PRIVATE hone::runtime fmt::fmt Threads::Threads)
+# Whatever links the tuner needs the worker when it runs.
+add_dependencies(hone_tuner hone_worker)

@@ -45,7 +45,7 @@ bool is_reserved(const std::string& name) {
 }
 
 bool has_reserved_prefix(const std::string& name) {
-  constexpr std::array prefixes = {"hone_", "cl_",  "cles_",   "as_",    "atom",
+  static const std::vector<const char*> prefixes = {"hone_", "cl_",  "cles_",   "as_",    "atom",
                                    "get_",  "make_", "convert_", "vload", "vstore", "cuda"};
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }

@@ -1,0 +1,38 @@
+hone_add_layer(runtime
+  devices/buffer.cpp
+  devices/cuda_context.cpp
+  devices/cuda_driver.cpp
+  devices/device.cpp
+  devices/nvrtc.cpp
+  devices/opencl_api.cpp
+  devices/opencl_context.cpp
+  execute/executable.cpp
+  execute/host_data.cpp
+  execute/kernels.cpp
+  execute/timer.cpp
+  execute/verify.cpp
+  launch/arguments.cpp
+  launch/binder.cpp
+  launch/binding.cpp
+  launch/chooser.cpp
+  launch/lookup.cpp
+  launch/neighbours.cpp
+  store/binary_cache.cpp
+  store/catalog.cpp
+  store/embedded.cpp
+  store/files.cpp
+  store/json.cpp
+  store/paths.cpp
+  store/problem_file.cpp
+  store/tuned_file.cpp)
+target_link_libraries(hone_runtime PUBLIC hone::dsl
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenCL::OpenCL Threads::Threads
+          ${CMAKE_DL_LIBS})
+
+set(places
+  HONE_DEFAULT_PREFIX="${CMAKE_INSTALL_PREFIX}"
+  HONE_INSTALLED_CONFIGS="${CMAKE_INSTALL_DATADIR}/hone/tuned_configs"
+  HONE_BUILT_CONFIGS="${PROJECT_SOURCE_DIR}/tuned_configs"
+  HONE_INSTALLED_WORKER="${CMAKE_INSTALL_BINDIR}/hone-worker"
+  HONE_BUILT_WORKER="${PROJECT_BINARY_DIR}/bin/hone-worker")
+set_source_files_properties(store/paths.cpp PROPERTIES COMPILE_DEFINITIONS "${places}")

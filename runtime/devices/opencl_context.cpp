@@ -1,0 +1,274 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+#include "runtime/devices/context.hpp"
+#include "runtime/devices/opencl_api.hpp"
+
+namespace hone::detail {
+namespace {
+
+using opencl::check;
+using opencl::own;
+using opencl::query;
+using Program = std::shared_ptr<_cl_program>;
+
+cl_command_queue queue(void* stream) { return static_cast<cl_command_queue>(stream); }
+cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
+
+/// A lap runs from the start of its first kernel to the end of its last.
+class OpenClStopwatch final : public Stopwatch {
+ public:
+  void start(void*) override { laps_.emplace_back(); }
+  void stop(void*) override {}
+
+  void add(cl_event event) {
+    auto& [first, last] = laps_.back();
+    last = {event, clReleaseEvent};
+    if (!first) first = last;
+  }
+
+  std::vector<double> collect() override {
+    std::vector<double> times;
+    for (const auto& [first, last] : std::exchange(laps_, {})) {
+      times.push_back(first ? double(when(last.get(), CL_PROFILING_COMMAND_END) -
+                                     when(first.get(), CL_PROFILING_COMMAND_START)) / 1000
+                            : 0.0);
+    }
+    return times;
+  }
+
+ private:
+  static cl_ulong when(cl_event event, cl_profiling_info moment) {
+    cl_ulong nanoseconds = 0;
+    check(clWaitForEvents(1, &event), "clWaitForEvents");
+    check(clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, nullptr),
+          "clGetEventProfilingInfo");
+    return nanoseconds;
+  }
+
+  std::vector<std::pair<std::shared_ptr<_cl_event>, std::shared_ptr<_cl_event>>> laps_;
+};
+
+class OpenClFunction final : public Function {
+ public:
+  OpenClFunction(const Program& program, const std::string& symbol, const Kernel& kernel)
+      : block_(kernel.block) {
+    cl_int status = CL_SUCCESS;
+    cl_kernel created = clCreateKernel(program.get(), symbol.c_str(), &status);
+    kernel_ = own(created, clReleaseKernel, status, "clCreateKernel");
+  }
+
+  void launch(void* stream, const std::array<std::int64_t, 3>& grid,
+              std::span<const LaunchArgument> arguments, std::uint64_t* values,
+              Stopwatch* stopwatch) override {
+    std::array<std::size_t, 3> local{};
+    std::array<std::size_t, 3> global{};
+    for (std::size_t i = 0; i < 3; ++i) {
+      local[i] = block_[i];
+      global[i] = grid[i] * block_[i];
+    }
+    // A kernel object holds its arguments, so threads take turns with it.
+    const std::scoped_lock lock(mutex_);
+    for (cl_uint i = 0; i < arguments.size(); ++i) {
+      check(clSetKernelArg(kernel_.get(), i, arguments[i].bytes, values + i), "clSetKernelArg");
+    }
+    cl_event event = nullptr;
+    check(clEnqueueNDRangeKernel(queue(stream), kernel_.get(), 3, nullptr, global.data(),
+                                 local.data(), 0, nullptr, stopwatch != nullptr ? &event : nullptr),
+          "clEnqueueNDRangeKernel");
+    if (stopwatch != nullptr) static_cast<OpenClStopwatch*>(stopwatch)->add(event);
+  }
+
+ private:
+  std::shared_ptr<_cl_kernel> kernel_;
+  std::array<int, 3> block_;
+  std::mutex mutex_;
+};
+
+class OpenClModule final : public Module {
+ public:
+  explicit OpenClModule(Program program) : program_(std::move(program)) {}
+  std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
+    return std::make_shared<OpenClFunction>(program_, symbol, kernel);
+  }
+
+ private:
+  Program program_;
+};
+
+class OpenClContext final : public Context {
+ public:
+  /// With no context, it makes one. It keeps the caller's alive, so that its handle is not reused.
+  OpenClContext(cl_device_id device, cl_context context) : device_(device), context_(context) {
+    cl_int status = CL_SUCCESS;
+    if (context != nullptr) {
+      status = clRetainContext(context);
+    } else {
+      context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
+    }
+    check(status, "clCreateContext");
+    const auto& devices = opencl::all_devices();
+    id = fmt::format("opencl:{}", std::ranges::find(devices, device) - devices.begin());
+    info = opencl::describe(device);
+    driver = opencl::device_text(device, CL_DRIVER_VERSION);
+    hardware = opencl::hardware_of(device);
+  }
+
+  [[nodiscard]] cl_context handle() const { return context_; }
+
+  std::string toolchain() override { return opencl::device_text(device_, CL_DEVICE_VERSION); }
+
+  std::string compile(const KernelSource& source) override {
+    const char* text = source.text.c_str();
+    cl_int status = CL_SUCCESS;
+    cl_program created = clCreateProgramWithSource(context_, 1, &text, nullptr, &status);
+    const Program program = own(created, clReleaseProgram, status, "clCreateProgramWithSource");
+    const std::string options = "-w " + join(source.options, " ");
+    status = clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+      throw CompileError(fmt::format("{}: clBuildProgram failed (OpenCL error {})\n{}", source.name,
+                                     status, build_log(created)));
+    }
+    return binary(created);
+  }
+
+  std::shared_ptr<Module> load(std::string_view image) override {
+    const std::size_t size = image.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(image.data());
+    cl_int status = CL_SUCCESS;
+    cl_program created =
+        clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &status);
+    Program program = own(created, clReleaseProgram, status, "clCreateProgramWithBinary");
+    check(clBuildProgram(created, 1, &device_, "", nullptr, nullptr), "clBuildProgram");
+    return std::make_shared<OpenClModule>(std::move(program));
+  }
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    cl_int status = CL_SUCCESS;
+    cl_mem created = clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+    return own(created, clReleaseMemObject, status, "clCreateBuffer");
+  }
+
+  std::int64_t size_of(void* memory) override {
+    return static_cast<std::int64_t>(
+        query<std::size_t>(clGetMemObjectInfo, static_cast<cl_mem>(memory), CL_MEM_SIZE));
+  }
+
+  std::shared_ptr<void> create_stream() override {
+    cl_int status = CL_SUCCESS;
+    cl_command_queue created =
+        clCreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, &status);
+    return own(created, clReleaseCommandQueue, status, "clCreateCommandQueue");
+  }
+  std::unique_ptr<Stopwatch> create_stopwatch() override {
+    return std::make_unique<OpenClStopwatch>();
+  }
+  void synchronize(void* stream) override { check(clFinish(queue(stream)), "clFinish"); }
+  bool is_capturing(void*) override { return false; }
+  const void* stream_identity(void* stream) override { return stream; }
+
+  void upload(void* stream, Address to, const void* from, std::int64_t bytes) override {
+    if (bytes > 0) {
+      check(clEnqueueWriteBuffer(queue(stream), buffer(to), CL_TRUE, to.offset, bytes, from, 0,
+                                 nullptr, nullptr),
+            "clEnqueueWriteBuffer");
+    }
+    synchronize(stream);
+  }
+
+  void download(void* stream, void* to, Address from, std::int64_t bytes) override {
+    if (bytes == 0) return synchronize(stream);
+    check(clEnqueueReadBuffer(queue(stream), buffer(from), CL_TRUE, from.offset, bytes, to, 0,
+                              nullptr, nullptr),
+          "clEnqueueReadBuffer");
+  }
+
+  void copy(void* stream, Address to, Address from, std::int64_t bytes) override {
+    if (bytes == 0) return;
+    check(clEnqueueCopyBuffer(queue(stream), buffer(from), buffer(to), from.offset, to.offset, bytes,
+                              0, nullptr, nullptr),
+          "clEnqueueCopyBuffer");
+  }
+
+  void fill(void* stream, Address to, std::uint8_t value, std::int64_t bytes) override {
+    if (bytes == 0) return;
+    // Drivers write a pattern at a time, so the longest that fits is the fastest.
+    std::array<std::uint8_t, 16> pattern{};
+    pattern.fill(value);
+    std::size_t width = pattern.size();
+    while ((to.offset | bytes) % width != 0) width /= 2;
+    check(clEnqueueFillBuffer(queue(stream), buffer(to), pattern.data(), width, to.offset, bytes, 0,
+                              nullptr, nullptr),
+          "clEnqueueFillBuffer");
+  }
+
+ private:
+  std::string build_log(cl_program program) const {
+    std::size_t size = 0;
+    clGetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    std::string log(size, '\0');
+    clGetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    return std::string(trim(log.substr(0, log.find('\0'))));
+  }
+
+  /// The caller's context may have several devices, of which the program was built for one.
+  std::string binary(cl_program program) const {
+    const auto count = query<cl_uint>(clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
+    const auto get = [&]<class T>(cl_program_info name, std::vector<T>& values) {
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): the values are handles and pointers.
+      check(clGetProgramInfo(program, name, count * sizeof(T), static_cast<void*>(values.data()), nullptr),
+            "clGetProgramInfo");
+    };
+    std::vector<cl_device_id> devices(count);
+    std::vector<std::size_t> sizes(count);
+    get(CL_PROGRAM_DEVICES, devices);
+    get(CL_PROGRAM_BINARY_SIZES, sizes);
+    std::vector<std::string> images(count);
+    std::vector<char*> pointers(count);
+    for (cl_uint i = 0; i < count; ++i) {
+      images[i].resize(sizes[i]);
+      pointers[i] = images[i].data();
+    }
+    get(CL_PROGRAM_BINARIES, pointers);
+    return images.at(std::ranges::find(devices, device_) - devices.begin());
+  }
+
+  cl_device_id device_;
+  cl_context context_;
+};
+
+/// `context` may be null, for hone's own.
+Context& open(cl_device_id device, cl_context context) {
+  static std::mutex mutex;
+  static auto& contexts =
+      *new std::map<std::pair<cl_device_id, cl_context>, std::shared_ptr<OpenClContext>>;
+  const std::scoped_lock lock(mutex);
+  auto& entry = contexts[{device, context}];
+  if (!entry) {
+    entry = std::make_shared<OpenClContext>(device, context);
+    contexts[{device, entry->handle()}] = entry;
+  }
+  return *entry;
+}
+
+}  // namespace
+
+Context& opencl_context(int ordinal) { return open(opencl::all_devices().at(ordinal), nullptr); }
+
+Context& opencl_context_of(_cl_command_queue* own_queue) {
+  auto* const context = query<cl_context>(clGetCommandQueueInfo, own_queue, CL_QUEUE_CONTEXT);
+  if (context == nullptr) throw UsageError("the OpenCL queue is not valid");
+  const auto properties =
+      query<cl_command_queue_properties>(clGetCommandQueueInfo, own_queue, CL_QUEUE_PROPERTIES);
+  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    throw UsageError("the OpenCL queue runs out of order; a plan's launches need an in-order one");
+  }
+  return open(query<cl_device_id>(clGetCommandQueueInfo, own_queue, CL_QUEUE_DEVICE), context);
+}
+
+}  // namespace hone::detail

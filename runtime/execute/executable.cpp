@@ -1,0 +1,140 @@
+#include "runtime/execute/executable.hpp"
+
+#include <fmt/core.h>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::array standard_stages = {prepare_stage, main_stage, finish_stage};
+
+/// A graph may be replayed at any time, so the memory that it uses is never freed.
+void keep_for_good(const std::vector<std::shared_ptr<void>>& buffers) {
+  static std::mutex mutex;
+  static auto& kept = *new std::vector<std::shared_ptr<void>>;
+  const std::scoped_lock lock(mutex);
+  kept.insert(kept.end(), buffers.begin(), buffers.end());
+}
+
+}  // namespace
+
+Executable::Executable(Context& context, PlanData plan, Functions functions,
+                       std::int64_t guard_bytes)
+    : context_(context),
+      plan_(std::move(plan)),
+      functions_(std::move(functions)),
+      guard_bytes_(guard_bytes),
+      has_buffers_(!std::ranges::all_of(plan_.slots, &Slot::is_argument)) {
+  for (const std::string_view name : standard_stages) {
+    const auto found = std::ranges::find(plan_.stages, name, &Stage::name);
+    if (found != plan_.stages.end()) call_stages_.push_back(&*found);
+  }
+  for (const Stage& stage : plan_.stages) {
+    for (const Launch& launch : stage.launches) {
+      if (launch.arguments.size() <= max_kernel_arguments) continue;
+      throw DeviceError(fmt::format("{}: {} arguments are above the limit of {}",
+                                    plan_.kernels[launch.kernel].source.name,
+                                    launch.arguments.size(), max_kernel_arguments));
+    }
+  }
+  // A bound plan lives long, and needs its source no more.
+  for (Kernel& kernel : plan_.kernels) kernel = {.source = {.name = kernel.source.name}};
+  if (has_buffers_) workspaces_.push_back({.buffers = allocate({})});
+}
+
+Executable::Buffers Executable::allocate(const Buffers& tables) const {
+  Buffers buffers(plan_.slots.size());
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Slot& slot = plan_.slots[i];
+    if (slot.is_argument()) continue;
+    if (slot.role == Role::table && !tables.empty()) {
+      buffers[i] = tables[i];
+      continue;
+    }
+    buffers[i] = context_.allocate(std::max<std::int64_t>(slot.bytes() + guard_bytes_, 1));
+    if (slot.role != Role::scratch) context_.initialize({buffers[i].get()}, slot.data, slot.bytes());
+  }
+  return buffers;
+}
+
+Executable::Workspace& Executable::workspace(void* stream) {
+  const void* identity = context_.stream_identity(stream);
+  for (Workspace& workspace : workspaces_) {
+    if (workspace.claimed && workspace.stream != identity) continue;
+    workspace.claimed = true;
+    workspace.stream = identity;
+    return workspace;
+  }
+  Workspace fresh{.stream = identity, .claimed = true, .buffers = allocate(workspaces_[0].buffers)};
+  return workspaces_.emplace_back(std::move(fresh));
+}
+
+Address Executable::scratch(void* stream, int slot) {
+  const std::scoped_lock lock(mutex_);
+  return {workspace(stream).buffers[slot].get()};
+}
+
+void Executable::launch(void* stream, const Launch& launch, RawArguments arguments,
+                        const Buffers* buffers, Stopwatch* stopwatch) const {
+  if (launch.grid[0] == 0 || launch.grid[1] == 0 || launch.grid[2] == 0) return;
+  const bool offsets_apart = context_.info.backend == Backend::opencl;
+  std::array<std::uint64_t, max_kernel_arguments> values;
+  std::uint64_t* value = values.data();
+  for (const LaunchArgument& argument : launch.arguments) {
+    if (argument.kind == LaunchArgument::Kind::constant) {
+      *value++ = argument.bits;
+      continue;
+    }
+    const auto slot = static_cast<std::size_t>(argument.slot);
+    const Address address =
+        slot < arguments.size() ? arguments[slot].address : Address{(*buffers)[slot].get()};
+    if (argument.kind == LaunchArgument::Kind::buffer) {
+      *value++ = reinterpret_cast<std::uintptr_t>(address.memory) + (offsets_apart ? 0 : address.offset);
+    } else if (argument.kind == LaunchArgument::Kind::offset) {
+      *value++ = address.offset / size_of(plan_.slots[slot].type);
+    } else {
+      *value++ = address.offset;
+    }
+  }
+  functions_[launch.kernel]->launch(stream, launch.grid, launch.arguments, values.data(), stopwatch);
+}
+
+void Executable::queue(void* stream, std::span<const Stage* const> stages, RawArguments arguments,
+                       std::int64_t repeats, Stopwatch* stopwatch) {
+  // Held to the end: two threads on one stream share its scratch, so they must not interleave.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  const Buffers* buffers = nullptr;
+  if (has_buffers_) {
+    lock.lock();
+    Workspace& own = workspace(stream);
+    if (!own.captured && context_.is_capturing(stream)) {
+      keep_for_good(own.buffers);
+      own.captured = true;
+    }
+    buffers = &own.buffers;
+  }
+  for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
+    for (const Stage* stage : stages) {
+      for (const Launch& each : stage->launches) launch(stream, each, arguments, buffers, stopwatch);
+    }
+  }
+}
+
+void Executable::call(void* stream, RawArguments arguments) {
+  queue(stream, call_stages_, arguments, 1, nullptr);
+}
+
+void Executable::run(void* stream, std::string_view stage, RawArguments arguments,
+                     std::int64_t repeats, Stopwatch* stopwatch) {
+  const auto found = std::ranges::find(plan_.stages, stage, &Stage::name);
+  if (found != plan_.stages.end()) {
+    return queue(stream, std::array<const Stage*, 1>{&*found}, arguments, repeats, stopwatch);
+  }
+  if (std::ranges::find(standard_stages, stage) != standard_stages.end()) return;
+  throw UsageError(fmt::format("the plan has no stage '{}'; valid stages: {}", stage,
+                               join_names(plan_.stages)));
+}
+
+}  // namespace hone::detail

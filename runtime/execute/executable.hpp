@@ -1,0 +1,56 @@
+#pragma once
+
+#include "hone/detail/binder.hpp"
+#include "runtime/execute/kernels.hpp"
+
+namespace hone::detail {
+
+/// A plan with its kernels loaded and its own buffers allocated. Safe to run from many threads.
+class Executable {
+ public:
+  /// `guard_bytes` more are allocated after each scratch buffer.
+  Executable(Context& context, PlanData plan, Functions functions, std::int64_t guard_bytes = 0);
+  /// Loads the kernels as production does.
+  Executable(Context& context, const PlanData& plan)
+      : Executable(context, plan, load_kernels(context, plan)) {}
+
+  [[nodiscard]] const PlanData& plan() const { return plan_; }
+
+  /// Queues "prepare", "main" and "finish".
+  void call(void* stream, RawArguments arguments);
+  /// Queues a stage. Throws UsageError for a name that is neither the plan's nor one of those three.
+  void run(void* stream, std::string_view stage, RawArguments arguments, std::int64_t repeats = 1,
+           Stopwatch* stopwatch = nullptr);
+
+  /// Where the plan's own buffer is on that stream.
+  Address scratch(void* stream, int slot);
+
+ private:
+  /// Indexed by slot. Tables are shared by all streams.
+  using Buffers = std::vector<std::shared_ptr<void>>;
+  struct Workspace {
+    const void* stream = nullptr;
+    bool claimed = false;
+    bool captured = false;
+    Buffers buffers;
+  };
+
+  [[nodiscard]] Buffers allocate(const Buffers& tables) const;
+  Workspace& workspace(void* stream);
+  void queue(void* stream, std::span<const Stage* const> stages, RawArguments arguments,
+             std::int64_t repeats, Stopwatch* stopwatch);
+  void launch(void* stream, const Launch& launch, RawArguments arguments, const Buffers* buffers,
+              Stopwatch* stopwatch) const;
+
+  Context& context_;
+  PlanData plan_;
+  Functions functions_;
+  std::int64_t guard_bytes_;
+  std::vector<const Stage*> call_stages_;
+  std::mutex mutex_;
+  /// Empty if the plan has no buffers of its own.
+  std::vector<Workspace> workspaces_;
+  bool has_buffers_ = false;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,6 @@
+#pragma once
+
+// All that a production program needs to describe and launch workloads. Link hone::runtime.
+
+#include "hone/dsl.hpp"
+#include "hone/runtime/launcher.hpp"

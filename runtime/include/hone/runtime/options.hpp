@@ -1,0 +1,66 @@
+#pragma once
+
+// The plain data that goes in and out of a launcher.
+
+#include <functional>
+#include <optional>
+
+#include "hone/dsl/settings.hpp"
+
+namespace hone {
+
+/// How well the config that a lookup found fits, best first. `pinned` is the caller's own choice.
+enum class Match { exact, stale, nearest, other_device, default_config, pinned };
+
+/// "exact", "stale", "nearest", "other-device", "default" or "pinned".
+std::string_view to_string(Match match);
+
+/// What a lookup found.
+struct Choice {
+  Match match = Match::default_config;
+  Settings config;
+  /// For people: where the config comes from, or what has changed since it was tuned.
+  std::string note;
+};
+
+struct LaunchOptions {
+  /// The caller's folder of tuned configs. Empty means HONE_CONFIGS, or else "tuned_configs".
+  std::string configs;
+  /// Whether to look in the configs that were installed with hone, after the caller's.
+  bool installed_configs = true;
+  /// Throw NotTuned for any match but `exact` and `pinned`.
+  bool strict = false;
+  /// Use this config. Parameters that it leaves out have their defaults.
+  std::optional<Settings> pinned;
+  /// Check each inexact match against the reference at its first launch, which then waits for the
+  /// stream and throws WrongResult on a difference. HONE_VERIFY=1 turns it on too.
+  bool verify = false;
+  /// A file in which to count the problems that had no exact match, for `hone tune --problems`.
+  /// Empty means HONE_RECORD, or else none.
+  std::string record;
+  /// How many bound problems the launcher keeps. The one that has gone unused longest is dropped.
+  std::size_t capacity = 256;
+  /// Takes the warnings. If empty, they go to stderr.
+  std::function<void(const std::string&)> warn;
+};
+
+/// Whether the device's last-level cache is emptied before each timed run.
+enum class CacheState { cold, warm };
+
+std::string_view to_string(CacheState state);
+
+struct TimingOptions {
+  int repeats = 21;
+  /// By default cold on a GPU, and warm elsewhere.
+  std::optional<CacheState> cache;
+};
+
+/// Times of a plan's main stage, taken on the device.
+struct Timing {
+  double median_us = 0, best_us = 0, mean_us = 0, worst_us = 0;
+  /// A robust estimate of one run's standard deviation.
+  double spread_us = 0;
+  int repeats = 0;
+};
+
+}  // namespace hone

@@ -1,0 +1,123 @@
+#include "runtime/launch/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "hone/dsl/error.hpp"
+#include "runtime/devices/context.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::uint64_t widest_alignment = 16;
+
+enum class Overlap { none, same, partial };
+
+/// A CUDA address, or the offset into a cl_mem, whose start is aligned for every vector.
+std::uint64_t position(const RawArgument& argument) {
+  const auto base = reinterpret_cast<std::uintptr_t>(argument.address.memory);
+  return argument.address.offset + (argument.backend == Backend::cuda ? base : 0);
+}
+
+bool holds_data(const Slot& slot) { return slot.role != Role::scalar && slot.count > 0; }
+
+int alignment(const RawArgument& argument) {
+  return 1 << std::countr_zero(position(argument) | widest_alignment);
+}
+
+/// Only overlaps with something that is written count.
+Overlap overlap(std::span<const Slot> slots, RawArguments arguments, std::size_t i, std::size_t j) {
+  if (!holds_data(slots[i]) || !holds_data(slots[j]) ||
+      !(slots[i].is_written() || slots[j].is_written()) ||
+      (arguments[i].backend == Backend::opencl &&
+       arguments[i].address.memory != arguments[j].address.memory)) {
+    return Overlap::none;
+  }
+  const std::uint64_t a = position(arguments[i]);
+  const std::uint64_t b = position(arguments[j]);
+  if (a == b) return Overlap::same;
+  return (a < b ? a + slots[i].bytes() > b : b + slots[j].bytes() > a) ? Overlap::partial
+                                                                       : Overlap::none;
+}
+
+/// Two slots that must not overlap and do, or twice one that is not aligned enough.
+std::optional<std::pair<std::size_t, std::size_t>> first_conflict(const PlanData& plan,
+                                                                  RawArguments arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Slot& slot = plan.slots[i];
+    if (holds_data(slot) && alignment(arguments[i]) < slot.alignment) return std::pair(i, i);
+    for (std::size_t j = 0; j < i; ++j) {
+      const Overlap kind = overlap(plan.slots, arguments, i, j);
+      const auto is_this_pair = [&](const std::array<int, 2>& pair) {
+        return std::size_t(std::max(pair[0], pair[1])) == i &&
+               std::size_t(std::min(pair[0], pair[1])) == j;
+      };
+      if (kind == Overlap::partial ||
+          (kind == Overlap::same && std::ranges::none_of(plan.in_place, is_this_pair))) {
+        return std::pair(i, j);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_arguments(const std::string& workload, std::span<const Slot> slots, Context& context,
+                     RawArguments arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Slot& slot = slots[i];
+    const RawArgument& argument = arguments[i];
+    if (!holds_data(slot)) continue;
+    const auto refuse = [&](std::string_view reason) {
+      return UsageError(fmt::format("{}: '{}' {}", workload, slot.name, reason));
+    };
+    if (argument.address.memory == nullptr) throw refuse("is null");
+    if (argument.backend != context.info.backend) {
+      throw refuse(fmt::format("is {} memory, but the stream is on {}", to_string(argument.backend),
+                               context.id));
+    }
+    if (argument.owner != nullptr && argument.owner != &context) {
+      throw refuse("belongs to another device or context than the stream");
+    }
+    const int element = size_of(slot.type);
+    if (alignment(argument) < element) throw refuse("is not aligned to its element type");
+    std::int64_t count = argument.count;
+    if (count < 0) {
+      const std::int64_t bytes = context.size_of(argument.address.memory);
+      if (bytes < 0) continue;
+      count = std::max<std::int64_t>(bytes - std::int64_t(argument.address.offset), 0) / element;
+    }
+    if (count < slot.count) {
+      throw refuse(fmt::format("has {} elements, but the problem needs {}", count, slot.count));
+    }
+  }
+}
+
+bool meets_assumptions(const PlanData& plan, RawArguments arguments) {
+  return !first_conflict(plan, arguments);
+}
+
+std::string broken_assumption(const PlanData& plan, RawArguments arguments) {
+  const auto conflict = first_conflict(plan, arguments);
+  if (!conflict) return {};
+  const auto [i, j] = *conflict;
+  if (i != j) return fmt::format("'{}' and '{}' overlap", plan.slots[j].name, plan.slots[i].name);
+  return fmt::format("it needs '{}' aligned to {} bytes, not {}", plan.slots[i].name,
+                     plan.slots[i].alignment, alignment(arguments[i]));
+}
+
+std::uint64_t layout_of(std::span<const Slot> slots, RawArguments arguments) {
+  std::uint64_t layout = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (holds_data(slots[i])) layout = random_bits(layout, alignment(arguments[i]));
+    for (std::size_t j = 0; j < i; ++j) {
+      layout = random_bits(layout, static_cast<int>(overlap(slots, arguments, i, j)));
+    }
+  }
+  return layout;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+// Checks of a launch's real arguments. Those that pass allocate nothing.
+
+#include "hone/detail/binder.hpp"
+
+namespace hone::detail {
+
+/// Throws UsageError for a buffer that is null, too small, misaligned for its type, or of another
+/// device or back end.
+void check_arguments(const std::string& workload, std::span<const Slot> slots, Context& context,
+                     RawArguments arguments);
+
+/// Whether the arguments have the alignment and the aliasing that the plan assumes.
+bool meets_assumptions(const PlanData& plan, RawArguments arguments);
+
+/// Which assumption of the plan the arguments break, or "" if none.
+std::string broken_assumption(const PlanData& plan, RawArguments arguments);
+
+/// Equal for two sets of arguments that every plan treats alike.
+std::uint64_t layout_of(std::span<const Slot> slots, RawArguments arguments);
+
+}  // namespace hone::detail

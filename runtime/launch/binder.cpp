@@ -1,0 +1,124 @@
+#include "hone/detail/binder.hpp"
+
+#include <algorithm>
+#include <list>
+#include <unordered_map>
+
+#include "runtime/launch/binding.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// A binding, which is made once however many threads ask for it.
+struct Pending {
+  std::mutex mutex;
+  std::shared_ptr<Binding> binding;
+};
+
+struct Cached {
+  std::uint64_t hash;
+  Device device;
+  std::vector<std::uint64_t> words;
+  /// Null until `pending` has one.
+  std::shared_ptr<Binding> binding;
+  std::shared_ptr<Pending> pending;
+};
+
+}  // namespace
+
+struct Binder::State {
+  std::mutex mutex;
+  std::shared_ptr<Chooser> chooser;
+  /// Most recently used first.
+  std::list<Cached> recent;
+  std::unordered_multimap<std::uint64_t, std::list<Cached>::iterator> index;
+
+  Cached* find(std::uint64_t hash, Device device, std::span<const std::uint64_t> words) {
+    for (auto [entry, end] = index.equal_range(hash); entry != end; ++entry) {
+      Cached& cached = *entry->second;
+      if (cached.device != device || !std::ranges::equal(cached.words, words)) continue;
+      recent.splice(recent.begin(), recent, entry->second);
+      return &cached;
+    }
+    return nullptr;
+  }
+
+  /// Moves what is over capacity to `dropped`, so that it can be freed outside the lock.
+  void trim(std::list<Cached>& dropped) {
+    while (recent.size() > std::max<std::size_t>(chooser->options.capacity, 1)) {
+      const auto oldest = std::prev(recent.end());
+      auto entry = index.equal_range(oldest->hash).first;
+      while (entry->second != oldest) ++entry;
+      index.erase(entry);
+      dropped.splice(dropped.end(), recent, oldest);
+    }
+  }
+
+  std::shared_ptr<Chooser> current_chooser() {
+    const std::scoped_lock lock(mutex);
+    return chooser;
+  }
+};
+
+std::uint64_t key_word(const std::string& text) { return std::hash<std::string>{}(text); }
+
+Binder::Binder(Workload workload, LaunchOptions options)
+    : workload_(std::move(workload)), state_(std::make_unique<State>()) {
+  configure(std::move(options));
+}
+
+Binder::~Binder() = default;
+
+std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
+  std::uint64_t hash = 0;
+  for (const std::uint64_t word : key.words) hash = random_bits(hash, word);
+
+  std::list<Cached> dropped;
+  std::unique_lock lock(state_->mutex);
+  Cached* cached = state_->find(hash, device, key.words);
+  if (cached != nullptr && cached->binding) return cached->binding;
+  if (cached == nullptr) {
+    state_->recent.push_front({hash, device, {key.words.begin(), key.words.end()}, nullptr,
+                               std::make_shared<Pending>()});
+    state_->index.emplace(hash, state_->recent.begin());
+    cached = &state_->recent.front();
+    state_->trim(dropped);
+  }
+  const std::shared_ptr<Pending> pending = cached->pending;
+  const std::shared_ptr<Chooser> chooser = state_->chooser;
+  lock.unlock();
+
+  // Binding may compile, so launches of other problems go on meanwhile.
+  const std::scoped_lock making(pending->mutex);
+  if (!pending->binding) {
+    pending->binding =
+        make_binding(chooser, device, workload_.problem(key.settings(key.problem), device.info()));
+  }
+  lock.lock();
+  cached = state_->find(hash, device, key.words);
+  if (cached != nullptr && cached->pending == pending) cached->binding = pending->binding;
+  return pending->binding;
+}
+
+std::shared_ptr<Binding> Binder::bind(Device device, const Settings& problem) {
+  return make_binding(state_->current_chooser(), device, problem);
+}
+
+Choice Binder::look_up(Device device, const Settings& problem) {
+  return state_->current_chooser()->find(device.context(), problem, {}).choice;
+}
+
+LaunchOptions Binder::options() const { return state_->current_chooser()->options; }
+
+void Binder::configure(LaunchOptions options) {
+  auto chooser = std::make_shared<Chooser>(workload_, std::move(options));
+  std::list<Cached> dropped;
+  const std::scoped_lock lock(state_->mutex);
+  state_->chooser.swap(chooser);
+  state_->recent.swap(dropped);
+  state_->index.clear();
+}
+
+void Binder::save_record() { state_->current_chooser()->save_record(); }
+
+}  // namespace hone::detail

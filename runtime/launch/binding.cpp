@@ -1,0 +1,127 @@
+#include "runtime/launch/binding.hpp"
+
+#include <fmt/core.h>
+
+#include "dsl/describe/workload.hpp"
+#include "hone/dsl/error.hpp"
+#include "runtime/execute/timer.hpp"
+#include "runtime/execute/verify.hpp"
+#include "runtime/launch/arguments.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Long enough for a GPU to leave its idle clocks.
+constexpr double warm_up_us = 20'000;
+
+class BoundProblem final : public Binding {
+ public:
+  BoundProblem(std::shared_ptr<Chooser> chooser, Device device, Settings problem)
+      : chooser_(std::move(chooser)),
+        context_(device.context()),
+        problem_(std::move(problem)),
+        first_(load({})) {}
+
+  [[nodiscard]] const Choice& choice() const override { return first_->choice; }
+  const Choice& choice(RawArguments arguments) override { return variant(arguments).choice; }
+
+  void call(const Stream& stream, RawArguments arguments) override {
+    Variant& chosen = variant_on(stream, arguments);
+    if (chosen.counter != nullptr) chosen.counter->fetch_add(1, std::memory_order_relaxed);
+    if (chosen.unverified && !context_.is_capturing(stream.native())) {
+      return call_and_verify(chosen, stream, arguments);
+    }
+    chosen.executable.call(stream.native(), arguments);
+  }
+
+  void run(const Stream& stream, std::string_view stage, std::int64_t repeats,
+           RawArguments arguments) override {
+    Variant& chosen = variant_on(stream, arguments);
+    if (chosen.counter != nullptr) chosen.counter->fetch_add(repeats, std::memory_order_relaxed);
+    chosen.executable.run(stream.native(), stage, arguments, repeats);
+  }
+
+  Timing time(const Stream& stream, const TimingOptions& options, RawArguments arguments) override {
+    if (options.repeats < 1) throw UsageError("a timing needs at least one repeat");
+    Executable& executable = variant_on(stream, arguments).executable;
+    stream.synchronize();
+    const std::scoped_lock lock(mutex_);
+    // The caller's own OpenCL queue may not record times.
+    if (!timing_stream_) timing_stream_.emplace(stream.device());
+    Timer timer(*timing_stream_);
+    const CacheState cache = cache_state_for(context_.info, options.cache);
+    executable.run(timing_stream_->native(), prepare_stage, arguments);
+    timer.sample(executable, arguments, 1, cache);
+    timer.warm_up(executable, arguments, warm_up_us);
+    const Timing timing = summarize(timer.sample(executable, arguments, options.repeats, cache));
+    executable.run(timing_stream_->native(), finish_stage, arguments);
+    timing_stream_->synchronize();
+    return timing;
+  }
+
+ private:
+  /// A config that is loaded, for the arguments that it suits.
+  struct Variant {
+    Variant(Context& context, Found found)
+        : choice(std::move(found.choice)), executable(context, found.plan) {}
+
+    Choice choice;
+    Executable executable;
+    Chooser::Counter* counter = nullptr;
+    std::atomic<bool> unverified = false;
+  };
+
+  std::unique_ptr<Variant> load(RawArguments arguments) {
+    auto loaded = std::make_unique<Variant>(context_, chooser_->find(context_, problem_, arguments));
+    const Match match = loaded->choice.match;
+    if (match != Match::exact && match != Match::pinned) loaded->counter = chooser_->counter(problem_);
+    loaded->unverified = chooser_->options.verify && match != Match::exact;
+    chooser_->announce(problem_, loaded->choice);
+    return loaded;
+  }
+
+  Variant& variant(RawArguments arguments) {
+    const PlanData& plan = first_->executable.plan();
+    check_arguments(chooser_->workload.name(), plan.slots, context_, arguments);
+    if (meets_assumptions(plan, arguments)) return *first_;
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<Variant>& fallback = fallbacks_[layout_of(plan.slots, arguments)];
+    if (!fallback) fallback = load(arguments);
+    return *fallback;
+  }
+
+  Variant& variant_on(const Stream& stream, RawArguments arguments) {
+    if (&stream.device().context() != &context_) {
+      throw UsageError(fmt::format("{}: the stream is of another device or context than the one "
+                                   "that the problem was bound on",
+                                   chooser_->workload.name()));
+    }
+    return variant(arguments);
+  }
+
+  void call_and_verify(Variant& chosen, const Stream& stream, RawArguments arguments) {
+    const HostData data(argument_slots(chooser_->workload, problem_));
+    data.download(stream, arguments);
+    const Verifier verifier(chooser_->workload, problem_, stream, data);
+    chosen.executable.call(stream.native(), arguments);
+    verifier.check(arguments);
+    chosen.unverified = false;
+  }
+
+  std::shared_ptr<Chooser> chooser_;
+  Context& context_;
+  Settings problem_;
+  std::unique_ptr<Variant> first_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::unique_ptr<Variant>> fallbacks_;
+  std::optional<Stream> timing_stream_;
+};
+
+}  // namespace
+
+std::shared_ptr<Binding> make_binding(std::shared_ptr<Chooser> chooser, Device device,
+                                      Settings problem) {
+  return std::make_shared<BoundProblem>(std::move(chooser), device, std::move(problem));
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+
+#include "hone/detail/binder.hpp"
+#include "runtime/launch/lookup.hpp"
+
+namespace hone::detail {
+
+/// What a launcher's bindings share for as long as its options stay the same.
+class Chooser {
+ public:
+  using Counter = std::atomic<std::int64_t>;
+
+  Chooser(Workload chosen_for, LaunchOptions given);
+  Chooser(const Chooser&) = delete;
+  Chooser& operator=(const Chooser&) = delete;
+  ~Chooser();
+
+  const Workload workload;
+  const LaunchOptions options;
+
+  /// The arguments may be empty, to assume that they are aligned and apart.
+  Found find(Context& context, const Settings& problem, RawArguments arguments);
+  /// Warns of the first inexact match of each kind.
+  void announce(const Settings& problem, const Choice& choice);
+
+  /// Where to count the launches of a problem, or null if they are not recorded.
+  Counter* counter(const Settings& problem);
+  void save_record();
+
+ private:
+  struct Miss {
+    Settings problem;
+    Counter count = 0;
+  };
+
+  Catalog catalog_;
+  std::atomic<unsigned> announced_ = 0;
+  std::mutex mutex_;
+  std::map<std::string, Miss> misses_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "hone/dsl/workload.hpp"
+#include "runtime/store/catalog.hpp"
+
+namespace hone::detail {
+
+/// The device and tools that a config is wanted for.
+struct Target {
+  DeviceInfo device;
+  /// Each is empty where there is none, and then cannot make an entry stale.
+  std::string toolchain;
+  std::string driver;
+};
+
+struct Found {
+  Choice choice;
+  PlanData plan;
+};
+
+/// Why a plan will not do for the launch at hand, or "" if it will.
+using Objection = std::function<std::string(const PlanData&)>;
+
+/// What has changed since the config was tuned, or "" if nothing has.
+std::string staleness(const TunedEntry& entry, const TunedConfig& tuned, const PlanData& plan,
+                      const Target& target);
+
+/// The first config, in the order of the matches, whose constraints hold, whose plan fits the
+/// device, and against which there is no objection. Throws NotTuned in strict mode, and UsageError
+/// if not even the default or the pinned config will do.
+Found look_up(const Workload& workload, const Settings& problem, const Target& target,
+              const LaunchOptions& options, Catalog& catalog, const Objection& objection = {});
+
+}  // namespace hone::detail

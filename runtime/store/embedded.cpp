@@ -1,0 +1,64 @@
+#include "runtime/store/embedded.hpp"
+
+#include <mutex>
+
+#include "dsl/describe/hash.hpp"
+
+namespace hone::detail {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<EmbeddedConfigs> configs;
+  std::vector<EmbeddedKernel> kernels;
+};
+
+Registry& registry() {
+  static Registry instance;
+  return instance;
+}
+
+}  // namespace
+
+bool embed(std::span<const EmbeddedConfigs> configs, std::span<const EmbeddedKernel> kernels) {
+  Registry& all = registry();
+  const std::scoped_lock lock(all.mutex);
+  all.configs.insert(all.configs.end(), configs.begin(), configs.end());
+  all.kernels.insert(all.kernels.end(), kernels.begin(), kernels.end());
+  return true;
+}
+
+std::vector<EmbeddedConfigs> embedded_configs(std::string_view workload) {
+  const std::scoped_lock lock(registry().mutex);
+  std::vector<EmbeddedConfigs> found;
+  for (const EmbeddedConfigs& file : registry().configs) {
+    if (file.workload == workload) found.push_back(file);
+  }
+  return found;
+}
+
+std::string_view embedded_image(const KernelSource& source, const DeviceInfo& device) {
+  if (device.backend != Backend::cuda) return {};
+  const std::string wanted = source_hash(source);
+  const std::scoped_lock lock(registry().mutex);
+  const EmbeddedKernel* best = nullptr;
+  for (const EmbeddedKernel& kernel : registry().kernels) {
+    // A CUBIN also runs on later minor versions of its architecture.
+    const bool runs = kernel.architecture / 10 == device.architecture / 10 &&
+                      kernel.architecture <= device.architecture;
+    if (runs && kernel.source_hash == wanted &&
+        (best == nullptr || kernel.architecture > best->architecture)) {
+      best = &kernel;
+    }
+  }
+  return best != nullptr ? best->image : std::string_view();
+}
+
+std::string source_hash(const KernelSource& source) {
+  Hasher hasher;
+  hasher << source.name << source.text;
+  for (const std::string& option : source.options) hasher << option;
+  return hasher.digest();
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+// Reading, replacing and locking files.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace hone::detail {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int descriptor = -1) : descriptor_(descriptor) {}
+  Descriptor(Descriptor&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return descriptor_; }
+  explicit operator bool() const { return descriptor_ >= 0; }
+
+ private:
+  int descriptor_;
+};
+
+/// The text of errno.
+std::string system_error_text();
+
+/// Nothing if there is no such file. Throws UsageError if it cannot be read or is too large.
+std::optional<std::string> read_file(const std::string& path, std::int64_t max_bytes);
+
+/// For caches, where a file that cannot be read is as good as none.
+std::string read_file_or_empty(const std::string& path);
+
+/// Writes everything, or returns false with errno set.
+bool write_all(int descriptor, std::string_view bytes);
+
+/// Makes the folder of a file, and throws UsageError unless a file can be created in it.
+void prepare_folder_of(const std::string& path);
+
+/// Replaces the file at once, so that a reader sees the old or the new. Throws Error.
+void replace_file(const std::string& path, std::string_view contents);
+
+/// As replace_file, for caches: it does not wait for the disk, and a failure is ignored.
+void write_if_possible(const std::string& path, std::string_view contents);
+
+/// Excludes other processes from changing the file until the result is dropped, or its holder dies.
+[[nodiscard]] Descriptor lock_folder_of(const std::string& path);
+
+}  // namespace hone::detail

@@ -1,0 +1,213 @@
+#include "runtime/store/json.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "dsl/describe/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (in_string && c == '\\') {
+      ++i;
+    } else if (c == '"') {
+      in_string = !in_string;
+    } else if (!in_string && (c == '}' || c == ']')) {
+      --depth;
+    } else if (!in_string && (c == '{' || c == '[') && ++depth > max_json_depth) {
+      throw UsageError(fmt::format("nested more than {} deep", max_json_depth));
+    }
+  }
+}
+
+const Json& member_of_kind(const Json& object, const char* key, bool (Json::*is_kind)() const noexcept,
+                           const char* kind) {
+  const Json& value = member(object, key);
+  if ((value.*is_kind)()) return value;
+  throw UsageError(fmt::format("\"{}\" must be {}, but is {}", key, kind, to_line(value).substr(0, 40)));
+}
+
+int count_at(const Json& object, const char* key, int least) {
+  const std::int64_t value = integer_at(object, key);
+  if (value < least || value > 1'000'000) {
+    throw UsageError(fmt::format("\"{}\" is out of range: {}", key, value));
+  }
+  return static_cast<int>(value);
+}
+
+template <class Enum>
+Enum enum_at(const Json& object, const char* key, std::initializer_list<Enum> values) {
+  const std::string text = text_at(object, key);
+  for (const Enum value : values) {
+    if (to_string(value) == lower(text)) return value;
+  }
+  throw UsageError(fmt::format("\"{}\" is \"{}\"; valid values: {}", key, text,
+                               join(values, [](Enum value) { return to_string(value); })));
+}
+
+std::string members(const Json& object, std::string_view separator) {
+  return join(
+      object.items(),
+      [](const auto& item) { return to_line(item.key()) + ": " + to_line(item.value()); }, separator);
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw UsageError("is saved as UTF-16; save it as UTF-8");
+  }
+  check_depth(text);
+  try {
+    return Json::parse(text, nullptr, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw UsageError(fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1, 200)));
+  }
+}
+
+std::string to_line(const Json& value) {
+  if (value.is_object()) return "{" + members(value, ", ") + "}";
+  if (value.is_array()) return "[" + join(value, to_line) + "]";
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string to_document(const Json& value, std::string_view list) {
+  const auto element = [](const Json& item) {
+    return "\n    {\n      " + members(item, ",\n      ") + "\n    }";
+  };
+  const auto line = [&](const auto& item) {
+    return to_line(item.key()) + ": " +
+           (item.key() == list ? "[" + join(item.value(), element, ",") + "\n  ]"
+                               : to_line(item.value()));
+  };
+  return "{\n  " + join(value.items(), line, ",\n  ") + "\n}\n";
+}
+
+void check_format(const Json& object, std::string_view format, int newest) {
+  if (!has(object, "format") || lower(text_at(object, "format")) != format) {
+    throw UsageError(fmt::format(R"(is another kind of file: it lacks "format": "{}")", format));
+  }
+  const std::int64_t version = integer_at(object, "version");
+  if (version < 1) throw UsageError(fmt::format("there is no version {}", version));
+  if (version > newest) {
+    throw UsageError(fmt::format("was written by a newer hone: it has version {}, and this hone "
+                                 "reads up to {}",
+                                 version, newest));
+  }
+}
+
+bool has(const Json& object, const char* key) {
+  return object.is_object() && object.contains(key) && !object[key].is_null();
+}
+
+const Json& member(const Json& object, const char* key) {
+  if (!has(object, key)) throw UsageError(fmt::format("\"{}\" is missing", key));
+  return object[key];
+}
+
+const Json& array_at(const Json& object, const char* key) {
+  return member_of_kind(object, key, &Json::is_array, "a list");
+}
+
+std::string text_at(const Json& object, const char* key) {
+  return member_of_kind(object, key, &Json::is_string, "text").get<std::string>();
+}
+
+double number_at(const Json& object, const char* key) {
+  return member_of_kind(object, key, &Json::is_number, "a number").get<double>();
+}
+
+std::int64_t integer_at(const Json& object, const char* key) {
+  // Some tools write every number as a real one.
+  if (const Json& value = member(object, key); value.is_number_float()) {
+    const auto real = value.get<double>();
+    if (real == std::floor(real) && std::abs(real) < 0x1p53) return static_cast<std::int64_t>(real);
+  }
+  return member_of_kind(object, key, &Json::is_number_integer, "a whole number").get<std::int64_t>();
+}
+
+bool boolean_at(const Json& object, const char* key) {
+  return member_of_kind(object, key, &Json::is_boolean, "true or false").get<bool>();
+}
+
+Settings settings_at(const Json& object, const char* key) {
+  constexpr std::size_t max_settings = 1000;
+  const Json& values = member_of_kind(object, key, &Json::is_object, "an object");
+  if (values.size() > max_settings) {
+    throw UsageError(fmt::format("\"{}\" has more than {} values", key, max_settings));
+  }
+  Settings settings;
+  for (const auto& [name, value] : values.items()) {
+    if (value.is_boolean()) {
+      settings.set(name, value.get<bool>());
+    } else if (value.is_number_integer()) {
+      settings.set(name, value.get<std::int64_t>());
+    } else if (value.is_number()) {
+      settings.set(name, value.get<double>());
+    } else if (value.is_string()) {
+      settings.set(name, value.get<std::string>());
+    } else {
+      throw UsageError(fmt::format(R"("{}" in "{}" must be a number, text, true or false)", name, key));
+    }
+  }
+  return settings;
+}
+
+DeviceInfo device_at(const Json& object, const char* key) {
+  const Json& device = member(object, key);
+  return reading(key, [&] {
+    return DeviceInfo{
+        .backend = enum_at(device, "backend", {Backend::cuda, Backend::opencl}),
+        .kind = enum_at(device, "kind", {DeviceKind::gpu, DeviceKind::cpu, DeviceKind::other}),
+        .name = text_at(device, "name"),
+        .vendor = text_at(device, "vendor"),
+        .architecture = count_at(device, "architecture", 0),
+        .compute_units = count_at(device, "compute_units", 1),
+        .max_block = count_at(device, "max_block", 1),
+        .subgroup = count_at(device, "subgroup", 1),
+        .max_shared_bytes = integer_at(device, "max_shared_bytes"),
+        .cache_bytes = integer_at(device, "cache_bytes"),
+        .memory_bytes = integer_at(device, "memory_bytes"),
+        .max_allocation_bytes = integer_at(device, "max_allocation_bytes"),
+        .has_f64 = boolean_at(device, "has_f64"),
+        .has_64_bit_atomics = boolean_at(device, "has_64_bit_atomics")};
+  });
+}
+
+Json to_json(const Setting& value) {
+  return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json to_json(const Settings& settings) {
+  Json object = Json::object();
+  for (const auto& [name, value] : settings) object[name] = to_json(value);
+  return object;
+}
+
+Json to_json(const DeviceInfo& device) {
+  return {{"backend", to_string(device.backend)},
+          {"kind", to_string(device.kind)},
+          {"name", device.name},
+          {"vendor", device.vendor},
+          {"architecture", device.architecture},
+          {"compute_units", device.compute_units},
+          {"max_block", device.max_block},
+          {"subgroup", device.subgroup},
+          {"max_shared_bytes", device.max_shared_bytes},
+          {"cache_bytes", device.cache_bytes},
+          {"memory_bytes", device.memory_bytes},
+          {"max_allocation_bytes", device.max_allocation_bytes},
+          {"has_f64", device.has_f64},
+          {"has_64_bit_atomics", device.has_64_bit_atomics}};
+}
+
+Json microseconds(double time_us) { return std::round(time_us * 1000) / 1000; }
+
+}  // namespace hone::detail

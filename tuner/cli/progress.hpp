@@ -1,0 +1,41 @@
+#pragma once
+
+#include <csignal>
+
+#include "hone/tuner/tune.hpp"
+
+namespace hone::cli {
+
+/// Shows a tuning's progress on stderr: on one line in a terminal, and every few seconds in a log.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { clear(); }
+
+  void show(const TuneProgress& progress);
+  /// Makes way for other output.
+  void clear();
+
+ private:
+  bool is_terminal_;
+  bool is_shown_ = false;
+  double last_shown_ = 0;
+};
+
+/// While one is alive, Ctrl-C and SIGTERM are noted and do not end the process. A second one does.
+class Interrupts {
+ public:
+  Interrupts();
+  Interrupts(const Interrupts&) = delete;
+  Interrupts& operator=(const Interrupts&) = delete;
+  ~Interrupts();
+
+  static bool seen();
+
+ private:
+  struct sigaction old_interrupt_{}, old_terminate_{};
+};
+
+}  // namespace hone::cli

@@ -1,0 +1,54 @@
+#include "tuner/cli/recordings.hpp"
+
+#include <fmt/core.h>
+
+#include "tuner/tuning/journal.hpp"
+
+namespace hone::cli {
+namespace {
+
+std::vector<detail::JournalSection> sections_with_trials(const std::string& path) {
+  auto sections = detail::read_journal(path).sections;
+  std::erase_if(sections, [](const auto& section) { return section.trials.empty(); });
+  if (sections.empty()) throw UsageError(fmt::format("{}: the journal holds no trial", path));
+  return sections;
+}
+
+}  // namespace
+
+detail::Recording load_recording(const std::string& path) {
+  if (!detail::is_journal(path)) return detail::read_recording(path);
+  const auto sections = sections_with_trials(path);
+  for (const auto& section : sections) {
+    if (section.conditions.problem == sections[0].conditions.problem) continue;
+    throw UsageError(fmt::format("{}: a replay needs a journal of one problem, and this holds {} and {}", path,
+                                 to_string(sections[0].conditions.problem), to_string(section.conditions.problem)));
+  }
+  // Times taken under different conditions do not mix, so the latest are taken.
+  const detail::JournalSection& latest = sections.back();
+  try {
+    return detail::Recording(prior_of(latest).results, latest.conditions.default_config);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+std::vector<Prior> load_priors(const Invocation& call) {
+  std::vector<Prior> priors;
+  for (const std::string& path : call.all("prior")) {
+    if (!detail::is_journal(path)) {
+      priors.push_back(detail::read_recording(path).prior());
+      continue;
+    }
+    for (const auto& section : sections_with_trials(path)) priors.push_back(prior_of(section));
+  }
+  return priors;
+}
+
+Option strategy_option() { return {"strategy", "NAME", "how to search; `list` shows them all (default: auto)"}; }
+
+Option prior_option() {
+  return {"prior", "FILE", "results from another device or problem to start from; may be repeated"};
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "tuner/cli/command.hpp"
+#include "tuner/search/recording.hpp"
+
+namespace hone::cli {
+
+/// A Kernel Tuner cache, a T4 file, or a hone journal of one problem.
+detail::Recording load_recording(const std::string& path);
+
+/// Those of each --prior. Here a journal may hold several problems.
+std::vector<Prior> load_priors(const Invocation& call);
+
+Option strategy_option();
+Option prior_option();
+
+}  // namespace hone::cli

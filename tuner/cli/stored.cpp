@@ -1,0 +1,82 @@
+#include "tuner/cli/stored.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+#include "runtime/store/catalog.hpp"
+
+namespace hone::cli {
+namespace {
+
+/// Each problem once. One that the program does not take gives a warning.
+template <class Keep>
+std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Keep& keep) {
+  std::vector<Case> cases;
+  std::set<std::string> seen;
+  for (const StoredCase& item : stored) {
+    if (!keep(item) || !seen.insert(item.file->workload + " " + to_string(item.entry->problem)).second) continue;
+    if (item.which) {
+      cases.push_back(*item.which);
+    } else {
+      detail::warn({}, fmt::format("{}: an entry is passed over: {}", item.file->path, item.error));
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& device, bool installed_too) {
+  LaunchOptions options = call.launch_options();
+  options.installed_configs = installed_too;
+  std::vector<StoredCase> stored;
+  for (const std::string& name : call.workload_names()) {
+    for (const auto& file : detail::Catalog(name, options).all()) {
+      for (const detail::TunedEntry& entry : file->entries) {
+        StoredCase& item = stored.emplace_back(StoredCase{file, &entry, std::nullopt, ""});
+        try {
+          item.which = call.case_of(name, entry.problem, device);
+        } catch (const UsageError& error) {
+          item.error = error.what();
+        }
+      }
+    }
+  }
+  return stored;
+}
+
+std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device) {
+  return distinct_cases(stored_cases(call, device, true),
+                        [&](const StoredCase& item) { return detail::same_model(item.file->device, device); });
+}
+
+std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device, const std::string& name) {
+  const auto stored = stored_cases(call, device, true);
+  const std::string wanted = detail::lower(name);
+  std::set<std::string> others, exact, partial, partial_names;
+  for (const StoredCase& item : stored) {
+    const DeviceInfo& other = item.file->device;
+    if (detail::same_model(other, device)) continue;
+    const std::string slug = detail::device_slug(other);
+    const std::string title = detail::lower(other.name);
+    others.insert(fmt::format("{} ({})", slug, other.name));
+    if (wanted == slug || wanted == slug + ".json" || wanted == title) exact.insert(slug);
+    if (slug.find(wanted) == std::string::npos && title.find(wanted) == std::string::npos) continue;
+    partial.insert(slug);
+    partial_names.insert(title);
+  }
+  if (exact.empty() && partial_names.size() != 1) {
+    throw UsageError(fmt::format("--from-device {} names {} stored device; valid names: {}", name,
+                                 partial.empty() ? "no other" : "more than one",
+                                 others.empty() ? "none" : detail::join(others)));
+  }
+  const auto& chosen = exact.empty() ? partial : exact;
+  return distinct_cases(stored, [&](const StoredCase& item) {
+    return chosen.contains(detail::device_slug(item.file->device));
+  });
+}
+
+}  // namespace hone::cli

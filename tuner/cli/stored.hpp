@@ -1,0 +1,28 @@
+#pragma once
+
+// The stored entries, as the commands that keep them up see them.
+
+#include "runtime/store/tuned_file.hpp"
+#include "tuner/cli/command.hpp"
+
+namespace hone::cli {
+
+struct StoredCase {
+  std::shared_ptr<const detail::TunedFile> file;
+  const detail::TunedEntry* entry;
+  /// Empty if this program's workloads do not take the problem. Then `error` says why.
+  std::optional<Case> which;
+  std::string error;
+};
+
+/// Every entry of the invocation's workloads in the caller's folder and, if asked, the installed one.
+std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& device, bool installed_too);
+
+/// The problems of `tune --refresh`: those stored for this device.
+std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device);
+
+/// The problems stored for the device with that name, or with that part of a name. Throws UsageError,
+/// with the valid names, unless it is one other device's.
+std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device, const std::string& name);
+
+}  // namespace hone::cli

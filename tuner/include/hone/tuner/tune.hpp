@@ -1,0 +1,130 @@
+#pragma once
+
+#include "hone/runtime/launcher.hpp"
+#include "hone/tuner/strategy.hpp"
+
+namespace hone {
+
+/// The trials that gave no time, by cause.
+struct Failures {
+  std::int64_t compile = 0, launch = 0, crash = 0, timeout = 0, wrong = 0;
+  [[nodiscard]] std::int64_t total() const { return compile + launch + crash + timeout + wrong; }
+};
+
+struct TuneProgress {
+  /// Reused trials included.
+  std::int64_t tried = 0;
+  std::int64_t failed = 0;
+  /// How many trials there will be, where that is known.
+  std::optional<std::int64_t> total;
+  std::optional<double> best_time_us;
+  std::optional<double> seconds_left;
+};
+
+struct TuneOptions {
+  /// The most distinct configs to try, failed ones and those taken from the journal included. With
+  /// neither a budget nor `seconds`, the strategy decides when to stop.
+  std::optional<std::int64_t> budget;
+  /// When to stop searching. The final comes after that.
+  std::optional<double> seconds;
+  /// Return at once if the lookup has an exact match already.
+  bool skip_if_tuned = false;
+  /// Do not search: verify and time the stored configs again, against the default.
+  bool refresh = false;
+  std::string strategy = "auto";
+  std::uint64_t seed = 0;
+  /// The longest that one kernel may take to compile, or one config to be verified and timed.
+  double timeout_seconds = 10;
+  /// By default cold on a GPU, and warm elsewhere.
+  std::optional<CacheState> cache;
+  /// Where to save. Empty means the launcher's folder, HONE_CONFIGS or "tuned_configs".
+  std::string configs;
+  /// Empty means a file in the cache folder that is named for the device and the problem.
+  std::string journal;
+  /// Search only these values of these parameters. The values may be text.
+  std::vector<Parameter> slice;
+  /// Results to start from, besides those of similar problems and devices in the tuned configs.
+  std::vector<Prior> priors;
+  /// The caller's own strategies, which `strategy` may name.
+  std::vector<NamedStrategy> strategies;
+  std::function<void(const TuneProgress&)> progress;
+  /// Asked several times a second. Once it is true, tuning ends with the best so far and no final.
+  std::function<bool()> should_stop;
+  /// Takes the warnings. If empty, they go to stderr.
+  std::function<void(const std::string&)> warn;
+};
+
+/// A verified config and its median time.
+struct Measured {
+  Settings config;
+  double time_us = 0;
+  /// A robust estimate of one run's standard deviation.
+  double spread_us = 0;
+};
+
+/// Where a tuning's wall-clock seconds went. `compile` is the time that the device waited for it.
+struct TuneSeconds {
+  double setup = 0, search = 0, compile = 0, verify = 0, measure = 0, final = 0;
+};
+
+struct TuneResult {
+  Measured best;
+  /// The best config that serves any size and alignment. Empty if none worked.
+  std::optional<Measured> general;
+  /// Empty if the default config failed, or was not timed.
+  std::optional<Measured> default_config;
+  /// Whether the best and the default are the same within noise.
+  bool tie = false;
+  /// Trials of this run, and trials taken from the journal.
+  std::int64_t evaluated = 0, reused = 0;
+  Failures failed;
+  /// The file of tuned configs. Empty if nothing was saved.
+  std::string saved;
+  std::string journal;
+  bool skipped = false;
+  bool stopped = false;
+  TuneSeconds seconds;
+};
+
+/// Tunes problems on one device. It keeps its worker processes and compiled kernels from one problem
+/// to the next. No candidate runs in the caller's process. Use it from one thread at a time.
+class Tuner {
+ public:
+  /// `jobs` is the number of compiling processes. 0 means one for each core but one.
+  explicit Tuner(Device device, int jobs = 0);
+  Tuner(const Tuner&) = delete;
+  Tuner& operator=(const Tuner&) = delete;
+  ~Tuner();
+
+  /// Searches, holds the final and saves the winner, on the workload's generated inputs. Throws
+  /// UsageError before any trial if the result could not be saved, and Error if no config works.
+  TuneResult tune(const Workload& workload, const Settings& problem, const TuneOptions& options = {});
+
+  /// For the `tune` functions below. The stream is null for generated inputs.
+  TuneResult tune(detail::Binder& binder, const Settings& problem, TuneOptions options,
+                  const Stream* stream, detail::RawArguments arguments);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Tunes a launcher's problem on generated inputs. The launcher then uses the result.
+template <class W, class... Parameters>
+TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, Device device,
+                const typename W::Problem& problem, const TuneOptions& options = {}) {
+  return Tuner(device).tune(launcher.binder(), detail::to_settings(problem), options, nullptr, {});
+}
+
+/// Tunes a launcher's problem on a copy of the caller's own arguments, as they are after the stream's
+/// earlier work. The caller's buffers do not change. The launcher then uses the result.
+template <class W, class... Parameters>
+TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, const Stream& stream,
+                const typename W::Problem& problem, const TuneOptions& options,
+                detail::launch_t<Parameters>... arguments) {
+  return Tuner(stream.device())
+      .tune(launcher.binder(), detail::to_settings(problem), options, &stream,
+            detail::raw_arguments<Parameters...>(arguments...));
+}
+
+}  // namespace hone

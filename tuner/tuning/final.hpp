@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/store/tuned_file.hpp"
+#include "tuner/tuning/job.hpp"
+
+namespace hone::detail {
+
+/// The outcome of a final. The positions are in `finalists`.
+struct Podium {
+  std::vector<Trial> finalists;
+  std::optional<std::size_t> best, general, default_config;
+  /// Whether the best and the default are the same within noise.
+  bool tie = false;
+};
+
+/// Compiles the best few trials, the default and the stored configs as production does, verifies
+/// them, and times them in turns. A stored config keeps its place unless it is beaten beyond noise.
+Podium hold_final(const Job& job, const std::vector<Trial>& trials, const TunedEntry* stored);
+
+/// The trials as they stand, for a search that was stopped.
+Podium without_final(const Job& job, const std::vector<Trial>& trials);
+
+}  // namespace hone::detail

@@ -1,0 +1,50 @@
+#include "tuner/tuning/general_space.hpp"
+
+#include <algorithm>
+
+namespace hone::detail {
+
+std::optional<GeneralSpace> GeneralSpace::of(const Job& job, const SearchSpace& space) {
+  const Point origin = job.space.default_point();
+  if (!job.trace(origin).first.general) return std::nullopt;
+
+  DynamicSpace narrowed = space.description();
+  const std::size_t constraints = narrowed.constraints.size();
+  Marks special(origin.size());
+  for (std::size_t i = 0; i < origin.size(); ++i) {
+    Point point = origin;
+    for (point[i] = 0; point[i] < job.space.parameters[i].values.size(); ++point[i]) {
+      const bool traceable = point != origin && job.space.broken(point) == nullptr;
+      const auto plan = traceable ? job.trace(point).second : std::nullopt;
+      special[i].push_back(plan && !plan->general());
+    }
+    if (std::ranges::count(special[i], true) == 0) continue;
+    narrowed.constraints.push_back(
+        {"general", {i}, [i, marks = special[i]](std::span<const std::uint32_t> p) { return !marks[p[i]]; }, false});
+  }
+  if (narrowed.constraints.size() == constraints) return std::nullopt;
+  try {
+    return GeneralSpace(SearchSpace(std::move(narrowed)), std::move(special));
+  } catch (const UsageError&) {
+    return std::nullopt;  // The caller's slice holds no general config.
+  }
+}
+
+Prior GeneralSpace::prior_from(const std::vector<Trial>& trials) const {
+  const DynamicSpace& description = space_.description();
+  std::map<Point, double> best;
+  for (const Trial& trial : trials) {
+    if (trial.status != Status::ok) continue;
+    Point point = *description.find(trial.config);
+    for (std::size_t i = 0; i < point.size(); ++i) {
+      if (special_[i][point[i]]) point[i] = description.parameters[i].default_index;
+    }
+    double& time = best.try_emplace(point, trial.timing.median_us).first->second;
+    time = std::min(time, trial.timing.median_us);
+  }
+  Prior prior;
+  for (const auto& [point, time] : best) prior.results.push_back({description.config(point), time});
+  return prior;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,240 @@
+#include "tuner/tuning/search_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "tuner/search/search.hpp"
+#include "tuner/tuning/general_space.hpp"
+#include "tuner/workers/clock.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// The share of the budget and the time that is left to the search for a general config.
+constexpr double general_share = 0.25;
+/// A strategy learns little from a budget that is all in flight at once.
+constexpr std::int64_t least_rounds = 8;
+constexpr int in_flight_without_budget = 16;
+
+std::optional<double> time_of(const Trial& trial) {
+  return trial.status == Status::ok ? std::optional(trial.timing.median_us) : std::nullopt;
+}
+
+class SearchRun {
+ public:
+  SearchRun(const Job& job, const NamedStrategy& strategy, JournalWriter& journal)
+      : job_(job), options_(job.options), strategy_(strategy), journal_(journal) {}
+
+  SearchOutcome run(const SearchSpace& space, const std::vector<Prior>& priors,
+                    const std::vector<Trial>& earlier) && {
+    try {
+      reuse(space, earlier);
+      search_in_phases(space, priors);
+    } catch (const Stopped&) {
+      outcome_.stopped = true;
+    }
+    job_.evaluator.cancel();
+    return std::move(outcome_);
+  }
+
+ private:
+  struct Pending {
+    Point point;
+    Trial trial;
+  };
+
+  void search_in_phases(const SearchSpace& space, std::vector<Prior> priors) {
+    const bool is_exhaustive = strategy_.name == "exhaustive";
+    total_ = options_.budget;
+    constexpr double countable = 1e8;
+    if ((total_ || is_exhaustive) && space.cartesian() < countable) {
+      const auto count = static_cast<std::int64_t>(space.count());
+      total_ = std::min(total_.value_or(count), count);
+    }
+    const std::int64_t capacity = job_.evaluator.capacity();
+    window_ = is_exhaustive ? 2 * capacity
+              : total_      ? std::clamp<std::int64_t>(*total_ / least_rounds, 2, capacity + 1)
+                            : std::min<std::int64_t>(capacity + 1, in_flight_without_budget);
+
+    const auto general = is_exhaustive ? std::nullopt : GeneralSpace::of(job_, space);
+    Search whole(strategy_, {space, options_.seed, expected_trials(), priors});
+    replay_into(whole);
+    active_ = &whole;
+    if (const Point point = job_.space.default_point(); space.valid(point) && has_room(1)) start(point);
+    search(whole, general ? 1 - general_share : 1);
+    if (!general) return;
+
+    if (best_ && !outcome_.trials[*best_].general) {
+      priors.push_back(general->prior_from(outcome_.trials));
+      Search narrow(strategy_, {general->space(), options_.seed, expected_trials(), priors});
+      replay_into(narrow);
+      search(narrow, 1);
+      replay_into(whole);
+    }
+    search(whole, 1);
+  }
+
+  [[nodiscard]] std::optional<std::size_t> expected_trials() const {
+    // With a time limit alone, the strategy must not end the search early.
+    constexpr std::size_t many = 2000;
+    if (options_.budget) return static_cast<std::size_t>(*options_.budget);
+    return options_.seconds ? std::optional(many) : std::nullopt;
+  }
+
+  void reuse(const SearchSpace& space, const std::vector<Trial>& earlier) {
+    const Timed timed(outcome_.seconds);
+    // Of two trials of one config the later holds, so they are read from the end.
+    for (auto old = earlier.rbegin(); old != earlier.rend(); ++old) {
+      if (options_.should_stop && options_.should_stop()) throw Stopped();
+      const auto point = job_.space.find(old->config);
+      if (!point || !space.valid(*point) || started_.contains(*point)) continue;
+      if (old->status == Status::timeout && old->timeout_seconds < options_.timeout_seconds) continue;
+      const Trial now_traced = job_.trace(*point).first;
+      if (now_traced.fingerprint != old->fingerprint) continue;
+      started_.insert(*point);
+      keep(*point, *old).config = now_traced.config;
+    }
+    outcome_.reused = std::ssize(outcome_.trials);
+    if (best_) job_.evaluator.best_us = outcome_.trials[*best_].timing.median_us;
+  }
+
+  void replay_into(Search& search) {
+    const Timed timed(outcome_.seconds);
+    for (std::size_t i = 0; i < points_.size(); ++i) search.report(points_[i], time_of(outcome_.trials[i]));
+  }
+
+  [[nodiscard]] bool has_room(double share) const {
+    if (options_.budget && double(started_.size()) >= std::ceil(share * double(*options_.budget))) {
+      return false;
+    }
+    // However short the time, one config is tried.
+    return !options_.seconds || started_.empty() || now() - start_ < share * *options_.seconds;
+  }
+
+  void search(Search& active, double share) {
+    active_ = &active;
+    while (true) {
+      // A few at a time, so that results are not left waiting.
+      bool proposes = true;
+      for (int i = 0; i < 4 && proposes; ++i) {
+        proposes = std::ssize(pending_) < window_ && has_room(share) && propose();
+      }
+      if (pending_.empty() && !proposes) break;
+      for (const Evaluation& evaluation : job_.evaluator.poll(!proposes)) finish(evaluation);
+    }
+  }
+
+  bool propose() {
+    const Timed timed(outcome_.seconds);
+    const auto point = active_->propose();
+    if (point) start(*point);
+    return point.has_value();
+  }
+
+  /// A plan that has been measured, or is being measured, is not measured again.
+  void start(const Point& point) {
+    if (!started_.insert(point).second) return;
+    auto [trial, plan] = job_.trace(point);
+    if (!plan) return conclude(point, trial);
+    if (const auto twin = measured_.find(trial.fingerprint); twin != measured_.end()) {
+      Trial copy = outcome_.trials[twin->second];
+      copy.config = trial.config;
+      return conclude(point, copy);
+    }
+    const auto [entry, is_new] = tickets_.try_emplace(trial.fingerprint, next_ticket_++);
+    if (is_new) job_.evaluator.submit(entry->second, std::move(*plan));
+    pending_[entry->second].push_back({point, std::move(trial)});
+  }
+
+  void finish(const Evaluation& evaluation) {
+    for (Pending& pending : pending_.at(evaluation.ticket)) {
+      job_.record(pending.trial, evaluation);
+      tickets_.erase(pending.trial.fingerprint);
+      conclude(pending.point, pending.trial);
+    }
+    pending_.erase(evaluation.ticket);
+  }
+
+  Trial& keep(const Point& point, const Trial& trial) {
+    const std::size_t position = outcome_.trials.size();
+    if (!trial.fingerprint.empty()) measured_.try_emplace(trial.fingerprint, position);
+    if (trial.status != Status::ok) {
+      ++failed_;
+    } else if (!best_ || trial.timing.median_us < outcome_.trials[*best_].timing.median_us) {
+      best_ = position;
+    }
+    points_.push_back(point);
+    return outcome_.trials.emplace_back(trial);
+  }
+
+  void conclude(const Point& point, const Trial& trial) {
+    journal_.add(trial);
+    keep(point, trial);
+    active_->report(point, time_of(trial));
+    if (options_.progress) options_.progress(progress());
+  }
+
+  [[nodiscard]] TuneProgress progress() const {
+    TuneProgress result{std::ssize(outcome_.trials), failed_, total_};
+    if (best_) result.best_time_us = outcome_.trials[*best_].timing.median_us;
+    const double elapsed = now() - start_;
+    if (total_) {
+      result.seconds_left = elapsed * double(std::max<std::int64_t>(*total_ - result.tried, 0)) /
+                            double(result.tried - outcome_.reused);
+    }
+    if (options_.seconds) {
+      const double left = std::max(*options_.seconds - elapsed, 0.0);
+      result.seconds_left = std::min(result.seconds_left.value_or(left), left);
+    }
+    return result;
+  }
+
+  const Job& job_;
+  const TuneOptions& options_;
+  const NamedStrategy& strategy_;
+  JournalWriter& journal_;
+  const double start_ = now();
+
+  SearchOutcome outcome_;
+  /// Beside `outcome_.trials`.
+  std::vector<Point> points_;
+  std::optional<std::size_t> best_;
+  std::int64_t failed_ = 0;
+  std::optional<std::int64_t> total_;
+  std::int64_t window_ = 1;
+
+  Search* active_ = nullptr;
+  std::set<Point> started_;
+  /// By fingerprint: the trial that measured a plan, and the ticket of one in flight.
+  std::map<std::string, std::size_t> measured_, tickets_;
+  std::map<std::size_t, std::vector<Pending>> pending_;
+  std::size_t next_ticket_ = 0;
+};
+
+}  // namespace
+
+DynamicSpace sliced(DynamicSpace space, const std::vector<Parameter>& slice) {
+  DynamicSpace unconstrained{space.parameters, {}};
+  for (const Parameter& wanted : slice) {
+    std::set<std::uint32_t> allowed;
+    std::size_t position = 0;
+    for (const Setting& value : wanted.values) {
+      const Point point = *space.find(unconstrained.complete({{wanted.name, value}}));
+      position = std::ranges::find(space.parameters, wanted.name, &Parameter::name) - space.parameters.begin();
+      allowed.insert(point[position]);
+    }
+    space.constraints.push_back(
+        {"the chosen values of " + wanted.name, {position},
+         [=](std::span<const std::uint32_t> point) { return allowed.contains(point[position]); }, false});
+  }
+  return space;
+}
+
+SearchOutcome run_search(const Job& job, const SearchSpace& space, const NamedStrategy& strategy,
+                         const std::vector<Prior>& priors, const std::vector<Trial>& earlier,
+                         JournalWriter& journal) {
+  return SearchRun(job, strategy, journal).run(space, priors, earlier);
+}
+
+}  // namespace hone::detail

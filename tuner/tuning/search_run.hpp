@@ -1,0 +1,27 @@
+#pragma once
+
+#include "tuner/tuning/job.hpp"
+
+namespace hone::detail {
+
+/// The space with a constraint for each parameter of the slice. Throws UsageError for an unknown
+/// name or value.
+DynamicSpace sliced(DynamicSpace space, const std::vector<Parameter>& slice);
+
+struct SearchOutcome {
+  /// Reused ones first.
+  std::vector<Trial> trials;
+  std::int64_t reused = 0;
+  bool stopped = false;
+  /// The time in the strategy and in tracing.
+  double seconds = 0;
+};
+
+/// Takes the earlier trials whose plans are unchanged, and tries what the strategy proposes until
+/// the budget, the time or the strategy ends. If the best config is tied to its problem, the last
+/// part of the search looks for the best general one.
+SearchOutcome run_search(const Job& job, const SearchSpace& space, const NamedStrategy& strategy,
+                         const std::vector<Prior>& priors, const std::vector<Trial>& earlier,
+                         JournalWriter& journal);
+
+}  // namespace hone::detail

@@ -1,0 +1,186 @@
+#include "tuner/worker/measurer.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "tuner/workers/clock.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::size_t kept_modules = 16;
+/// An idle device lowers its clocks. It is warmed up again after a pause this long.
+constexpr double idle_seconds = 0.5;
+constexpr double warm_up_us = 20'000;
+/// Times below the timer's resolution are raised to this, so that a zero can never win.
+constexpr double least_us = 0.001;
+
+// A trial is timed until the error of its median is small, within these bounds.
+constexpr std::size_t trial_batch = 5;
+constexpr std::size_t most_trial_samples = 31;
+constexpr double trial_us = 10'000;
+constexpr double wanted_error = 0.002;
+/// A config whose fastest run is this much slower than the best is timed no further.
+constexpr double clear_loss = 1.15;
+
+constexpr int least_race_rounds = 5;
+constexpr int most_race_rounds = 41;
+constexpr double race_seconds = 0.4;
+
+/// A fixed path, so that the processes of all users meet there.
+Descriptor open_device_lock(const Context& context) {
+  const std::string path = "/tmp/hone-device-" + context.hardware + ".lock";
+  Descriptor lock(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
+  if (lock) return lock;
+  lock = Descriptor(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0444));
+  fchmod(lock.get(), 0444);
+  return lock;
+}
+
+class Exclusive {
+ public:
+  explicit Exclusive(const Descriptor& lock) : lock_(lock.get()) { flock(lock_, LOCK_EX); }
+  Exclusive(const Exclusive&) = delete;
+  Exclusive& operator=(const Exclusive&) = delete;
+  ~Exclusive() { flock(lock_, LOCK_UN); }
+
+ private:
+  int lock_;
+};
+
+void append(std::vector<double>& samples, const std::vector<double>& more) {
+  for (const double sample : more) samples.push_back(std::max(sample, least_us));
+}
+
+}  // namespace
+
+Measurer::Measurer(Device device)
+    : stream_(device), context_(device.context()), timer_(stream_), device_lock_(open_device_lock(context_)) {}
+
+std::unique_ptr<Executable> Measurer::load(CompiledPlan compiled) {
+  Functions functions;
+  for (std::size_t i = 0; i < compiled.binaries.size(); ++i) {
+    const Binary& binary = compiled.binaries[i];
+    auto found = std::ranges::find_if(modules_, [&](const auto& m) { return m.first == binary.image_id; });
+    if (found == modules_.end()) {
+      if (modules_.size() == kept_modules) modules_.pop_back();
+      modules_.emplace_front(binary.image_id, context_.load(binary.image));
+      found = modules_.begin();
+    }
+    functions.push_back(found->second->function(binary.symbol, compiled.plan.kernels[i]));
+  }
+  return std::make_unique<Executable>(context_, std::move(compiled.plan), functions, guard_bytes);
+}
+
+Reply Measurer::verify(Executable& executable) {
+  rig_->reset(executable);
+  try {
+    executable.call(stream_.native(), rig_->arguments());
+  } catch (const DeviceError& error) {
+    stream_.synchronize();
+    return failure(Status::launch, error.what());
+  }
+  stream_.synchronize();
+  std::string fault = rig_->fault(executable);
+  return fault.empty() ? Reply{} : failure(Status::wrong, std::move(fault));
+}
+
+void Measurer::warm_up(Executable& executable) {
+  if (now() - last_busy_ > idle_seconds) timer_.warm_up(executable, rig_->arguments(), warm_up_us);
+}
+
+std::vector<double> Measurer::sample(Executable& executable, const Request& request) {
+  std::vector<double> samples;
+  const auto take = [&](std::size_t count) {
+    append(samples, timer_.sample(executable, rig_->arguments(), static_cast<int>(count), request.cache));
+    return summarize(samples);
+  };
+  const auto loses_by = [&](const Timing& timing, double factor) {
+    return request.best_us > 0 && timing.best_us > factor * request.best_us;
+  };
+  warm_up(executable);
+  Timing timing = take(1);
+  if (loses_by(timing, 3)) return samples;
+  timing = take(2);
+  while (!loses_by(timing, clear_loss) && samples.size() < most_trial_samples &&
+         timing.mean_us * timing.repeats < trial_us) {
+    timing = take(trial_batch);
+    if (timing.spread_us < wanted_error * timing.median_us * std::sqrt(timing.repeats)) break;
+  }
+  return samples;
+}
+
+Reply Measurer::trial(Executable& executable, const Request& request) {
+  Reply reply = verify(executable);
+  double measure_seconds = 0;
+  if (reply.status == Status::ok) {
+    std::vector<double> samples;
+    {
+      const Timed timed(measure_seconds);
+      samples = sample(executable, request);
+    }
+    // A race, or state left from one run to the next, may show only now.
+    const bool may_win = request.best_us == 0 || summarize(samples).median_us < request.best_us;
+    if (may_win) reply = verify(executable);
+    reply.samples = {std::move(samples)};
+  }
+  last_busy_ = now();
+  reply.measure_seconds = measure_seconds;
+  return reply;
+}
+
+Reply Measurer::race(Request request) {
+  std::vector<std::unique_ptr<Executable>> runners;
+  for (CompiledPlan& plan : request.plans) {
+    Executable& runner = *runners.emplace_back(load(std::move(plan)));
+    if (Reply verdict = verify(runner); verdict.status != Status::ok) return verdict;
+  }
+  warm_up(*runners.front());
+  Reply reply{};
+  reply.samples.resize(runners.size());
+  const double end = now() + race_seconds;
+  for (int round = 0; round < least_race_rounds || (round < most_race_rounds && now() < end); ++round) {
+    for (std::size_t turn = 0; turn < runners.size(); ++turn) {
+      // The order rotates, so that no plan always follows the same one.
+      const std::size_t i = (turn + round) % runners.size();
+      append(reply.samples[i], timer_.sample(*runners[i], rig_->arguments(), 2, request.cache));
+    }
+  }
+  last_busy_ = now();
+  return reply;
+}
+
+Reply Measurer::handle(Request request, Descriptor attached) {
+  const Exclusive exclusive(device_lock_);
+  if (request.task == Task::load) {
+    rig_.reset();
+    if (attached) rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)));
+    return {};
+  }
+  if (request.task == Task::expect) {
+    rig_->expect(request.tolerances);
+    timer_.prepare(request.cache);
+    return {};
+  }
+  if (request.task == Task::race) return race(std::move(request));
+
+  const double start = now();
+  std::unique_ptr<Executable> executable;
+  try {
+    executable = load(std::move(request.plans.at(0)));
+  } catch (const DeviceError& error) {
+    stream_.synchronize();
+    return failure(Status::launch, error.what());
+  }
+  Reply reply = request.task == Task::trial ? trial(*executable, request) : verify(*executable);
+  if (request.task == Task::reference) rig_->save_outputs();
+  executable.reset();
+  reply.verify_seconds = now() - start - reply.measure_seconds;
+  return reply;
+}
+
+}  // namespace hone::detail

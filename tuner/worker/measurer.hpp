@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include "runtime/execute/timer.hpp"
+#include "tuner/worker/test_rig.hpp"
+#include "tuner/workers/protocol.hpp"
+
+namespace hone::detail {
+
+/// The measuring worker's side of the protocol. A DeviceError that leaves it means that the context
+/// may be lost.
+class Measurer {
+ public:
+  explicit Measurer(Device device);
+
+  Reply handle(Request request, Descriptor attached);
+
+ private:
+  std::unique_ptr<Executable> load(CompiledPlan compiled);
+  /// Runs the plan on fresh data.
+  Reply verify(Executable& executable);
+  Reply trial(Executable& executable, const Request& request);
+  std::vector<double> sample(Executable& executable, const Request& request);
+  Reply race(Request request);
+  void warm_up(Executable& executable);
+
+  Stream stream_;
+  Context& context_;
+  Timer timer_;
+  /// Shared with every other measuring worker on this hardware.
+  Descriptor device_lock_;
+  std::optional<TestRig> rig_;
+  /// The latest programs, since one holds several candidates.
+  std::deque<std::pair<std::string, std::shared_ptr<Module>>> modules_;
+  double last_busy_ = 0;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+// The matrix-vector product, on a row-major matrix of float, double or std::int32_t.
+
+#include "hone/runtime.hpp"
+
+namespace hone {
+
+struct GemvProblem {
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  /// The elements from one row to the next. 0 means `cols`.
+  std::int64_t stride = 0;
+  /// Whether y = Aᵀx, with `cols` outputs, and not y = Ax, with `rows`.
+  bool transpose = false;
+};
+
+/// A block is `lanes` threads along a row, times `rows_per_block` such teams.
+struct GemvConfig {
+  int lanes = 1;
+  int rows_per_block = 1;
+  /// The elements of one load.
+  int vector = 1;
+  /// The rows (for Aᵀx, the vectors of columns) that a thread sums at once.
+  int chunk = 1;
+  /// The steps along the sum that a thread has in flight.
+  int unroll = 1;
+  /// If not 0, sums are split across blocks until each compute unit has about this many.
+  int split = 0;
+  /// The cache hint for the matrix.
+  Cache loads = Cache::normal;
+  bool baked = false;
+};
+
+}  // namespace hone
+
+BOOST_HANA_ADAPT_STRUCT(hone::GemvProblem, rows, cols, stride, transpose);
+BOOST_HANA_ADAPT_STRUCT(hone::GemvConfig, lanes, rows_per_block, vector, chunk, unroll, split,
+                        loads, baked);
+
+namespace hone {
+
+template <class T>
+struct Gemv {
+  static constexpr auto name = "gemv";
+  static constexpr auto summary = "matrix times vector, y = Ax or its transpose, row-major";
+  using Problem = GemvProblem;
+  using Config = GemvConfig;
+
+  static Settings tags();
+  static Problem default_problem(const DeviceInfo& device);
+  static Problem normalize(Problem p);
+  static std::vector<double> shape(const Problem& p);
+  static Arguments arguments(const Problem& p);
+  static Work work(const Problem& p);
+  static void space(Space<Config>& space, const Problem& p, const DeviceInfo& device);
+  static void plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T> a, In<T> x);
+  static void inputs(const Problem& p, std::span<T> y, std::span<T> a, std::span<T> x);
+  static Tolerance reference(const Problem& p, std::span<T> y, std::span<const T> a,
+                             std::span<const T> x);
+};
+
+/// The launcher behind `gemv`, to configure it, tune it or bind a problem.
+template <class T>
+const Launcher<Gemv<T>>& gemv_launcher();
+
+/// Queues y = Ax or y = Aᵀx with the best config that is known. `y` may overlap neither input. A
+/// config adds in a fixed order, so its result is the same in every run. Integer sums must not
+/// overflow. With cl_mem arguments, name the type: `gemv<float>(...)`.
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, DevicePointer<T> y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x);
+
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, T* y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x) {
+  gemv(stream, problem, DevicePointer<T>(y), a, x);
+}
+
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, Buffer<T>& y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x) {
+  gemv(stream, problem, DevicePointer<T>(y), a, x);
+}
+
+}  // namespace hone

@@ -1,0 +1,13 @@
+#pragma once
+
+// The built-in workloads. Link hone::workloads.
+
+#include "hone/gemv.hpp"
+#include "hone/stream.hpp"
+
+namespace hone {
+
+/// All of them, in each of their types, as the `hone` program has them.
+std::vector<Workload> built_in_workloads();
+
+}  // namespace hone

@@ -1,0 +1,112 @@
+#include "hone/stream.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+namespace hone {
+namespace {
+
+template <class T, class Element>
+void fill(std::span<T> out, const Element& element) {
+  parallel_for(std::ssize(out), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) out[i] = element(i);
+  });
+}
+
+}  // namespace
+
+std::int64_t detail::stream_default_length(const DeviceInfo& device, int element_bytes) {
+  // Tuning holds three arrays, a clean copy of the inputs and the expected output.
+  constexpr int arrays_with_room_to_spare = 8;
+  const std::int64_t wanted = device.kind == DeviceKind::gpu ? 300'000'000 : 20'000'000;
+  const std::int64_t bytes =
+      std::min(device.memory_bytes / arrays_with_room_to_spare, device.max_allocation_bytes / 2);
+  // Whole millions, so that a driver that reports a little less memory asks for the same problem.
+  constexpr std::int64_t million = 1'000'000;
+  return std::min(wanted, std::max(bytes / element_bytes / million, std::int64_t{1}) * million);
+}
+
+template <class T>
+StreamCopy<T>::StreamCopy() : StreamCopy::StreamKernel("copy", [](Value<T> x) { return x; }) {}
+
+template <class T>
+Tolerance StreamCopy<T>::reference(const Length&, std::span<T> out, std::span<const T> x) {
+  fill(out, [&](std::int64_t i) { return x[i]; });
+  return {};
+}
+
+template <class T>
+StreamScale<T>::StreamScale()
+    : StreamScale::StreamKernel("scale", [](Scalar<T> alpha, Value<T> x) { return alpha * x; }) {}
+
+template <class T>
+Tolerance StreamScale<T>::reference(const Length&, std::span<T> out, T alpha, std::span<const T> x) {
+  fill(out, [&](std::int64_t i) { return alpha * x[i]; });
+  // A device may flush results below the normal range to zero.
+  return {.absolute = std::numeric_limits<T>::min()};
+}
+
+template <class T>
+StreamAdd<T>::StreamAdd()
+    : StreamAdd::StreamKernel("add", [](Value<T> x, Value<T> y) { return x + y; }) {}
+
+template <class T>
+Tolerance StreamAdd<T>::reference(const Length&, std::span<T> out, std::span<const T> x,
+                                  std::span<const T> y) {
+  fill(out, [&](std::int64_t i) { return x[i] + y[i]; });
+  return {.absolute = std::numeric_limits<T>::min()};
+}
+
+template <class T>
+StreamTriad<T>::StreamTriad()
+    : StreamTriad::StreamKernel(
+          "triad", [](Value<T> x, Scalar<T> alpha, Value<T> y) { return fma(alpha, y, x); }) {}
+
+template <class T>
+Tolerance StreamTriad<T>::reference(const Length&, std::span<T> out, std::span<const T> x, T alpha,
+                                    std::span<const T> y) {
+  fill(out, [&](std::int64_t i) { return std::fma(alpha, y[i], x[i]); });
+  return {.absolute = std::numeric_limits<T>::min()};
+}
+
+template <class T>
+StreamDot<T>::StreamDot()
+    : StreamDot::StreamKernel("dot", [](Value<T> x, Value<T> y) { return x * y; }) {}
+
+template <class T>
+Tolerance StreamDot<T>::reference(const Length& p, std::span<T> out, std::span<const T> x,
+                                  std::span<const T> y) {
+  std::mutex mutex;
+  long double total = 0;
+  double total_squares = 0;
+  parallel_for(p.n, [&](std::int64_t begin, std::int64_t end) {
+    long double sum = 0;
+    double squares = 0;
+    for (std::int64_t i = begin; i < end; ++i) {
+      const double term = double(x[i]) * y[i];
+      sum += term;
+      squares += term * term;
+    }
+    const std::scoped_lock lock(mutex);
+    total += sum;
+    total_squares += squares;
+  });
+  out[0] = static_cast<T>(total);
+  // Several deviations of the rounding in the longest chain that a config gives one thread.
+  const double error = std::numeric_limits<T>::epsilon() * (16 + std::sqrt(double(p.n) / 256));
+  return {error * std::sqrt(total_squares), error};
+}
+
+template struct StreamCopy<float>;
+template struct StreamCopy<double>;
+template struct StreamScale<float>;
+template struct StreamScale<double>;
+template struct StreamAdd<float>;
+template struct StreamAdd<double>;
+template struct StreamTriad<float>;
+template struct StreamTriad<double>;
+template struct StreamDot<float>;
+template struct StreamDot<double>;
+
+}  // namespace hone
