@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(hone VERSION 0.1.0 DESCRIPTION "An autotuning framework for GPU kernels" LANGUAGES CXX)
 
 option(HONE_BUILD_TESTS "Build the tests, the examples and the benchmarks" OFF)
+option(HONE_UNITY_BUILD "Compile each folder as one unit; turn it off for quick rebuilds" ON)
 option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -26,5 +27,8 @@ add_subdirectory(workloads)
 
 if(HONE_BUILD_TESTS)
   enable_testing()
+  find_package(CUDAToolkit 12.8 QUIET)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

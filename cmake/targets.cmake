@@ -9,7 +9,20 @@ function(hone_own_target target)
     -Wno-missing-field-initializers
     # g++ 12 reports overlapping copies inside std::string that cannot happen.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # In a unity build, g++ takes every source file for a header.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
     $<$<BOOL:${HONE_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# Compiles the sources of each folder as one unit. Most of a file's time goes to the headers that
+# its neighbours include too, so this makes a clean build, and the linter, several times faster.
+function(hone_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HONE_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(folder ${source} DIRECTORY)
+    string(MAKE_C_IDENTIFIER "all_${folder}" group)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # Adds the library hone::<layer>, with its public headers in the current folder's include/.
@@ -17,6 +30,7 @@ function(hone_add_layer layer)
   add_library(hone_${layer} STATIC ${ARGN})
   add_library(hone::${layer} ALIAS hone_${layer})
   hone_own_target(hone_${layer})
+  hone_compile_by_folder(hone_${layer} ${ARGN})
   set_target_properties(hone_${layer} PROPERTIES EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON)
   target_include_directories(hone_${layer} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -1,8 +1,9 @@
 find_package(doctest REQUIRED)
 
-add_library(hone_test_support STATIC support/main.cpp)
+add_library(hone_test_support STATIC support/fixtures.cpp support/main.cpp)
 hone_own_target(hone_test_support)
-target_link_libraries(hone_test_support PUBLIC doctest::doctest hone::dsl fmt::fmt)
+target_link_libraries(hone_test_support PUBLIC doctest::doctest hone::runtime fmt::fmt)
+target_compile_options(hone_test_support PRIVATE -O0)
 target_compile_definitions(hone_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 # Adds a doctest program. Test code is built without optimisation, which halves its build time.
@@ -10,6 +11,7 @@ function(hone_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   hone_own_target(${name})
+  hone_compile_by_folder(${name} ${arg_SOURCES})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE hone_test_support ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -18,7 +20,17 @@ endfunction()
 # Adds a CTest test. Exit status 77 means that it lacks a GPU or data, and is reported as skipped.
 function(hone_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
+    "HONE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/hone;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl")
 endfunction()
 
-add_subdirectory(tuner/search)
+# Adds <name>.opencl and <name>.cuda, which run a program on the best device of each back end.
+function(hone_add_backend_tests name program)
+  foreach(backend IN ITEMS opencl cuda)
+    hone_add_test(${name}.${backend}
+      ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=${backend} $<TARGET_FILE:${program}> ${ARGN})
+  endforeach()
+endfunction()
+
+add_subdirectory(dsl)
+add_subdirectory(workloads)

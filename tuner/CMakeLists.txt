@@ -28,8 +28,8 @@ hone_add_layer(tuner
   tuning/tuner.cpp
   workers/compile_pool.cpp
   workers/evaluator.cpp
-  workers/process.cpp
-  $<TARGET_OBJECTS:hone_protocol>)
+  workers/process.cpp)
+target_sources(hone_tuner PRIVATE $<TARGET_OBJECTS:hone_protocol>)
 target_link_libraries(hone_tuner PUBLIC hone::runtime
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>
           Threads::Threads)
@@ -38,13 +38,10 @@ set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
 add_subdirectory(search)
 
-add_executable(hone_worker
-  worker/comparer.cpp
-  worker/main.cpp
-  worker/measurer.cpp
-  worker/test_rig.cpp
-  $<TARGET_OBJECTS:hone_protocol>)
+set(worker_sources worker/comparer.cpp worker/main.cpp worker/measurer.cpp worker/test_rig.cpp)
+add_executable(hone_worker ${worker_sources} $<TARGET_OBJECTS:hone_protocol>)
 hone_own_target(hone_worker)
+hone_compile_by_folder(hone_worker ${worker_sources})
 set_target_properties(hone_worker PROPERTIES OUTPUT_NAME hone-worker EXPORT_NAME worker)
 target_link_libraries(hone_worker PRIVATE hone::runtime fmt::fmt Threads::Threads)
 # Whatever links the tuner needs the worker when it runs.

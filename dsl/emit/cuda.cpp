@@ -6,7 +6,7 @@
 namespace hone::detail {
 namespace {
 
-constexpr Vocabulary vocabulary{
+constexpr Vocabulary cuda_words{
     .types = {"bool", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned",
               "long long", "unsigned long long", "", "unsigned short", "unsigned short", "float",
               "double"},
@@ -21,7 +21,7 @@ constexpr Vocabulary vocabulary{
 
 class Cuda final : public Dialect {
  public:
-  explicit Cuda(const DeviceInfo& device) : Dialect(vocabulary, device) {}
+  explicit Cuda(const DeviceInfo& device) : Dialect(cuda_words, device) {}
 
   [[nodiscard]] std::string vector_type(Type element, int width) const override {
     const std::string base = element == Type::u32   ? "uint"

@@ -8,7 +8,7 @@
 namespace hone::detail {
 namespace {
 
-constexpr Vocabulary vocabulary{
+constexpr Vocabulary opencl_words{
     .types = {"bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "",
               "ushort", "ushort", "float", "double"},
     .long_suffix = "L",
@@ -23,7 +23,7 @@ constexpr Vocabulary vocabulary{
 
 class OpenCl final : public Dialect {
  public:
-  explicit OpenCl(const DeviceInfo& device) : Dialect(vocabulary, device) {}
+  explicit OpenCl(const DeviceInfo& device) : Dialect(opencl_words, device) {}
 
   [[nodiscard]] std::string vector_type(Type element, int width) const override {
     return type(element) + std::to_string(width);

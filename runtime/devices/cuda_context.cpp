@@ -240,7 +240,7 @@ class CudaContext final : public Context {
   }
 };
 
-CudaContext& open(int ordinal) {
+CudaContext& primary_context(int ordinal) {
   static std::mutex mutex;
   static auto& contexts = *new std::map<int, CudaContext>;
   const std::scoped_lock lock(mutex);
@@ -249,7 +249,7 @@ CudaContext& open(int ordinal) {
 
 }  // namespace
 
-Context& cuda_context(int ordinal) { return open(ordinal); }
+Context& cuda_context(int ordinal) { return primary_context(ordinal); }
 
 Context& current_cuda_context() {
   if (CudaDriver::get() == nullptr) {
@@ -263,7 +263,7 @@ Context& current_cuda_context() {
   // With no current context, the runtime API uses device 0 too.
   int device = 0;
   if (current != nullptr) cuda().check(cuda().context_device, &device);
-  last = &open(device);
+  last = &primary_context(device);
   if (current != nullptr && current != last->handle) {
     throw UsageError(
         "the current CUDA context is not its device's primary one; use the runtime API or "

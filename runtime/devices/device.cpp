@@ -25,7 +25,7 @@ const DeviceListing& best_of(const std::vector<DeviceListing>& devices) {
   });
 }
 
-detail::Context& open(std::string_view id) {
+detail::Context& open_device(std::string_view id) {
   const DeviceListing device = detail::find_device(id);
   const int ordinal = std::stoi(device.id.substr(device.id.find(':') + 1));
   return device.info.backend == Backend::cuda ? detail::cuda_context(ordinal)
@@ -70,7 +70,7 @@ void detail::Context::initialize(Address to, std::span<const std::byte> data, st
   synchronize(own_stream_.get());
 }
 
-Device::Device(std::string_view id) : context_(&open(id)) {}
+Device::Device(std::string_view id) : context_(&open_device(id)) {}
 const std::string& Device::id() const { return context_->id; }
 const DeviceInfo& Device::info() const { return context_->info; }
 

@@ -243,7 +243,7 @@ class OpenClContext final : public Context {
 };
 
 /// `context` may be null, for hone's own.
-Context& open(cl_device_id device, cl_context context) {
+Context& context_for(cl_device_id device, cl_context context) {
   static std::mutex mutex;
   static auto& contexts =
       *new std::map<std::pair<cl_device_id, cl_context>, std::shared_ptr<OpenClContext>>;
@@ -258,7 +258,7 @@ Context& open(cl_device_id device, cl_context context) {
 
 }  // namespace
 
-Context& opencl_context(int ordinal) { return open(opencl::all_devices().at(ordinal), nullptr); }
+Context& opencl_context(int ordinal) { return context_for(opencl::all_devices().at(ordinal), nullptr); }
 
 Context& opencl_context_of(_cl_command_queue* own_queue) {
   auto* const context = query<cl_context>(clGetCommandQueueInfo, own_queue, CL_QUEUE_CONTEXT);
@@ -268,7 +268,7 @@ Context& opencl_context_of(_cl_command_queue* own_queue) {
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     throw UsageError("the OpenCL queue runs out of order; a plan's launches need an in-order one");
   }
-  return open(query<cl_device_id>(clGetCommandQueueInfo, own_queue, CL_QUEUE_DEVICE), context);
+  return context_for(query<cl_device_id>(clGetCommandQueueInfo, own_queue, CL_QUEUE_DEVICE), context);
 }
 
 }  // namespace hone::detail

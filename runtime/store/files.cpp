@@ -12,9 +12,10 @@
 #include "hone/dsl/error.hpp"
 
 namespace hone::detail {
-namespace {
 
 namespace fs = std::filesystem;
+
+namespace {
 
 constexpr std::int64_t max_cached_bytes = std::int64_t{1} << 30;
 

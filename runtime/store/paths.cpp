@@ -11,9 +11,10 @@
 #include "hone/dsl/error.hpp"
 
 namespace hone::detail {
-namespace {
 
 namespace fs = std::filesystem;
+
+namespace {
 
 const char* install_prefix = nullptr;
 

@@ -10,13 +10,13 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::string_view format_name = "hone-problems";
-constexpr int format_version = 1;
+constexpr std::string_view problems_format = "hone-problems";
+constexpr int problems_version = 1;
 
 std::vector<RecordedProblem> parse(const std::string& path, std::string_view text) {
   return reading(path, [&] {
     const Json document = parse_json(text);
-    check_format(document, format_name, format_version);
+    check_format(document, problems_format, problems_version);
     std::vector<RecordedProblem> problems;
     for (const Json& item : array_at(document, "problems")) {
       problems.push_back(reading(fmt::format("problem {}", problems.size() + 1), [&] {
@@ -65,7 +65,7 @@ void add_problems(const std::string& path, std::vector<RecordedProblem> problems
     list.push_back(
         {{"workload", item.workload}, {"problem", to_json(item.problem)}, {"count", item.count}});
   }
-  const Json document{{"format", format_name}, {"version", format_version}, {"problems", list}};
+  const Json document{{"format", problems_format}, {"version", problems_version}, {"problems", list}};
   replace_file(path, to_document(document, "problems"));
 }
 

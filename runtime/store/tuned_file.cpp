@@ -10,8 +10,8 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::string_view format_name = "hone-tuned-configs";
-constexpr int format_version = 1;
+constexpr std::string_view tuned_format = "hone-tuned-configs";
+constexpr int tuned_version = 1;
 
 TunedConfig config_at(const Json& entry, const char* key) {
   const Json& object = member(entry, key);
@@ -43,7 +43,7 @@ TunedEntry entry_of(const Json& object) {
 }
 
 TunedFile file_of(const std::string& path, const Json& document) {
-  check_format(document, format_name, format_version);
+  check_format(document, tuned_format, tuned_version);
   TunedFile file{path, text_at(document, "workload"), device_at(document, "device"), {}};
   for (const Json& entry : array_at(document, "entries")) {
     file.entries.push_back(
@@ -82,7 +82,7 @@ Json document_to_update(const std::string& path, const std::string& workload,
                         const DeviceInfo& device) {
   const auto text = read_file(path, max_json_file_bytes);
   if (!text) {
-    return {{"format", format_name}, {"version", format_version}, {"workload", workload},
+    return {{"format", tuned_format}, {"version", tuned_version}, {"workload", workload},
             {"device", to_json(device)}, {"entries", Json::array()}};
   }
   try {

@@ -13,13 +13,13 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::string_view format_name = "hone-journal";
-constexpr int format_version = 1;
+constexpr std::string_view journal_format = "hone-journal";
+constexpr int journal_version = 1;
 constexpr std::int64_t max_journal_bytes = std::int64_t{1} << 30;
 constexpr std::size_t longest_message = 2000;
 
 std::string header_line() {
-  return to_line({{"format", format_name}, {"version", format_version}}) + "\n";
+  return to_line({{"format", journal_format}, {"version", journal_version}}) + "\n";
 }
 
 Json trial_json(Json record, const Trial& trial) {
@@ -93,7 +93,7 @@ JournalContents read_journal(const std::string& path) {
     if (line.empty()) continue;
     if (!std::exchange(has_header, true)) {
       reading(path + ": not a journal that this hone can use",
-              [&] { check_format(parse_json(line), format_name, format_version); });
+              [&] { check_format(parse_json(line), journal_format, journal_version); });
       continue;
     }
     try {
@@ -110,7 +110,7 @@ bool is_journal(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string start(256, '\0');
   return read(file.get(), start.data(), start.size()) > 0 &&
-         start.find(fmt::format("\"{}\"", format_name)) != std::string::npos;
+         start.find(fmt::format("\"{}\"", journal_format)) != std::string::npos;
 }
 
 Prior prior_of(const JournalSection& section) {

@@ -184,8 +184,8 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
           for (const Value<T>& lane : lanes) terms.push_back(lane);
         }
         // Pairwise: the terms are a power of two, and a tree rounds less than a chain.
-        for (std::size_t half = terms.size() / 2; half > 0; half /= 2) {
-          for (std::size_t i = 0; i < half; ++i) terms[i] = combine(terms[i], terms[i + half]);
+        for (std::size_t pairs = terms.size() / 2; pairs > 0; pairs /= 2) {
+          for (std::size_t i = 0; i < pairs; ++i) terms[i] = combine(terms[i], terms[i + pairs]);
         }
         total = combine(total, terms.front());
       };

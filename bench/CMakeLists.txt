@@ -1,0 +1,22 @@
+function(hone_add_bench name)
+  add_executable(${name} ${name}.cpp)
+  hone_own_target(${name})
+  target_link_libraries(${name} PRIVATE fmt::fmt ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endfunction()
+
+if(NOT TARGET CUDA::cublas)
+  message(STATUS "No CUDA Toolkit: the GPU benchmarks are not built")
+  return()
+endif()
+
+add_library(hone_bench_cuda STATIC cuda_support.cpp)
+hone_own_target(hone_bench_cuda)
+target_link_libraries(hone_bench_cuda PUBLIC hone::workloads CUDA::cudart CUDA::cublas PRIVATE fmt::fmt)
+
+hone_add_bench(gemv_vs_cublas hone_bench_cuda)
+hone_add_bench(stream_vs_plain hone_bench_cuda)
+hone_add_bench(opencl_vs_cuda hone_bench_cuda)
+hone_add_bench(gemv_unseen hone_bench_cuda hone::tuner)
+hone_add_bench(launch_cost hone_bench_cuda)
+hone_add_bench(examples_vs_peers hone_bench_cuda)

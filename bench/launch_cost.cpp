@@ -1,0 +1,141 @@
+// What hone::gemv costs the host: a warm launch against a bare cuLaunchKernel of the same kernels,
+// binding a new size, and the first launch of a new process.
+
+#include <cuda.h>
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdlib>
+
+#include "bench/gemv_cases.hpp"
+#include "dsl/describe/workload.hpp"
+#include "runtime/devices/nvrtc.hpp"
+
+namespace {
+
+using hone::GemvProblem;
+using hone::detail::LaunchArgument;
+
+double microseconds(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The driver is found through the runtime, so that this builds and links with no driver.
+template <class Function>
+Function* driver(const char* name) {
+  void* function = nullptr;
+  bench::check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault), name);
+  return reinterpret_cast<Function*>(function);
+}
+
+/// The launch that hone makes for a problem, with everything worked out ahead.
+class BareLaunch {
+ public:
+  BareLaunch(const GemvProblem& p, hone::Device device, std::vector<void*> buffers) {
+    const hone::Workload workload = hone::Gemv<float>{};
+    const auto plan = hone::detail::make_plan(workload, workload.problem(hone::detail::to_settings(p), device.info()),
+                                              hone::gemv_launcher<float>().look_up(device, p).config, device.info());
+    const auto& kernel = plan.kernels.at(0);
+    const auto& launch = plan.stages.at(0).launches.at(0);
+    CUmodule module = nullptr;
+    const std::string image = hone::detail::compile_cuda(kernel.source, device.info().architecture);
+    bench::check(driver<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, image.c_str()), "cuModuleLoadData");
+    bench::check(driver<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&function_, module, kernel.source.name.c_str()), "cuModuleGetFunction");
+    grid_ = {unsigned(launch.grid[0]), unsigned(launch.grid[1])};
+    block_ = unsigned(kernel.block[0]);
+    for (std::size_t slot = buffers.size(); slot < plan.slots.size(); ++slot) {
+      bench::check(cudaMalloc(&buffers.emplace_back(), plan.slots[slot].bytes() + 1), "cudaMalloc");
+      bench::check(cudaMemset(buffers.back(), 0, plan.slots[slot].bytes()), "cudaMemset");
+    }
+    for (const LaunchArgument& argument : launch.arguments) {
+      values_.push_back(argument.kind == LaunchArgument::Kind::buffer ? reinterpret_cast<std::uintptr_t>(buffers[argument.slot]) : argument.bits);
+    }
+    for (std::uint64_t& value : values_) pointers_.push_back(&value);
+  }
+
+  void operator()(cudaStream_t stream) {
+    bench::check(launch_(function_, grid_[0], grid_[1], 1, block_, 1, 1, 0, stream, pointers_.data(), nullptr), "cuLaunchKernel");
+  }
+
+ private:
+  decltype(cuLaunchKernel)* launch_ = driver<decltype(cuLaunchKernel)>("cuLaunchKernel");
+  CUfunction function_ = nullptr;
+  std::array<unsigned, 2> grid_{};
+  unsigned block_ = 0;
+  std::vector<std::uint64_t> values_;
+  std::vector<void*> pointers_;
+};
+
+struct Arrays {
+  std::shared_ptr<float> y = bench::random_array<float>(1 << 20, 1), a = bench::random_array<float>(1 << 24, 2),
+                         x = bench::random_array<float>(1 << 20, 3);
+  void multiply(cudaStream_t stream, const GemvProblem& p) const { hone::gemv(stream, p, y.get(), a.get(), x.get()); }
+};
+
+const std::vector<GemvProblem> shapes{{851, 933},  {851, 933, 0, true}, {64, 64},         {1000, 16},
+                                      {16, 20000}, {20000, 16, 0, true}, {500, 500, 512}, {128, 2048, 0, true}};
+
+void compare_warm_launches(cudaStream_t stream, const Arrays& arrays) {
+  // Few enough launches that the driver's queue never fills, so that the host's own time shows.
+  constexpr int rounds = 25;
+  constexpr int repeats = 501;
+  std::vector<std::unique_ptr<BareLaunch>> bare;
+  bare.reserve(shapes.size());
+  for (const GemvProblem& p : shapes) {
+    bare.push_back(std::make_unique<BareLaunch>(p, hone::Device("cuda:0"), std::vector<void*>{arrays.y.get(), arrays.a.get(), arrays.x.get()}));
+  }
+  const auto cost = [&](const auto& launch) {
+    bench::check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+    return microseconds([&] {
+             for (std::size_t i = 0; i < rounds * shapes.size(); ++i) launch(i % shapes.size());
+           }) / double(rounds * shapes.size());
+  };
+  std::vector<double> of_bare, of_hone;
+  for (int i = 0; i < repeats; ++i) {
+    of_bare.push_back(cost([&](std::size_t shape) { (*bare[shape])(stream); }));
+    of_hone.push_back(cost([&](std::size_t shape) { arrays.multiply(stream, shapes[shape]); }));
+  }
+  fmt::print("warm launch: cuLaunchKernel {:.3f} µs, hone::gemv {:.3f} µs, ratio {:.3f}\n", bench::median(of_bare),
+             bench::median(of_hone), bench::median(of_hone) / bench::median(of_bare));
+}
+
+void time_binding(const hone::Device& device) {
+  constexpr int sizes = 201;
+  std::vector<double> times;
+  times.reserve(sizes);
+  for (int i = 0; i < sizes; ++i) {
+    times.push_back(microseconds([&] { (void)hone::gemv_launcher<float>().bind(device, {2001 + i, 1501 + 2 * i, 0, i % 2 == 1}); }));
+  }
+  fmt::print("binding a new size whose kernel is loaded: {:.0f} µs\n", bench::median(times));
+}
+
+/// In a new process: the context and the buffers exist, and hone has not been touched.
+void time_first_launch() {
+  const Arrays arrays;
+  const double time = microseconds([&] {
+    arrays.multiply(nullptr, shapes[0]);
+    bench::check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  });
+  fmt::print("first launch of a process: {:.2f} ms\n", time / 1000);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return bench::run([&] {
+    if (argc > 1 && std::string_view(argv[1]) == "first") {
+      time_first_launch();
+      return true;
+    }
+    cudaStream_t stream = nullptr;
+    bench::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+    hone::gemv_launcher<float>().configure({.warn = [](const std::string&) {}});
+    const Arrays arrays;
+    compare_warm_launches(stream, arrays);
+    time_binding(hone::Device("cuda:0"));
+    fmt::print("Run this again with the word `first`, now that the binary cache is warm.\n");
+    return true;
+  });
+}

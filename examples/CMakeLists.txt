@@ -1,0 +1,17 @@
+function(hone_add_example name)
+  add_executable(${name} ${name}.cpp)
+  hone_own_target(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endfunction()
+
+hone_add_example(saxpy hone::tuner)
+hone_add_example(row_sums_tool hone::tuner)
+hone_add_example(row_sums_app hone::runtime)
+hone_add_example(own_strategy hone::tuner)
+hone_add_example(kernels_tool hone::tuner)
+hone_add_example(opencl_queue hone::workloads OpenCL::OpenCL)
+
+if(TARGET CUDA::cudart)
+  hone_add_example(cuda_runtime hone::workloads CUDA::cudart)
+endif()

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Tunes, on this machine's GPU, the problems whose configs ship with hone.
+#
+#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [-- TUNE_OPTIONS]
+#
+# With no set named it tunes all of them, which takes about ten minutes on an H100. After a change
+# to the generated code, `hone tune --refresh` on each back end is enough.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${HONE_BUILD_DIR:-build}
+
+sets=()
+while [[ $# -gt 0 && $1 != -- ]]; do sets+=("$1") && shift; done
+[[ $# -gt 0 ]] && shift
+extra=("$@")
+[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid examples opencl)
+
+tune() { "$build/bin/hone" tune --configs tuned_configs "$@" "${extra[@]}"; }
+
+# Reads lines of "type transpose rows cols", and tunes them in one process, which keeps its kernels.
+tune_gemv() {
+  local file
+  file=$(mktemp)
+  awk 'BEGIN { printf "{\"format\": \"hone-problems\", \"version\": 1, \"problems\": [" }
+       { printf "%s{\"workload\": \"gemv\", \"problem\": {\"type\": \"%s\", \"transpose\": %s, \"rows\": %s, \"cols\": %s}}",
+                (NR > 1 ? "," : ""), $1, $2, $3, $4 }
+       END { print "]}" }' >"$file"
+  tune --problems "$file" "$@"
+  rm "$file"
+}
+
+benchmark_shapes() {
+  printf "$1 $2 %s\n" "851 933" "4096 4096" "11008 4096" "16384 16384" "8191 8193" \
+    "100000 100" "1000000 16" "4000000 3" "100 100000" "16 1000000"
+}
+
+# Shapes for the lookup to choose among. The short side matters most, so it is sampled most densely.
+# Both sides are odd: such a config takes any stride and any pointer.
+grid_shapes() {
+  local elements short long
+  for elements in 200000 1600000 12800000 80000000; do
+    for short in 3 7 15 41 127 501 2001; do
+      long=$((elements / short | 1))
+      ((long >= short / 2)) || continue
+      echo "$1 $2 $long $short"
+      ((long < 4 * short)) || echo "$1 $2 $short $long"
+    done
+  done
+}
+
+for set in "${sets[@]}"; do
+  case $set in
+    stream) tune stream --type f64,f32 --device cuda --budget 120 ;;
+    benchmark)
+      for type in f32 f64; do benchmark_shapes $type false && benchmark_shapes $type true; done |
+        tune_gemv --device cuda --budget 500
+      ;;
+    grid)
+      { grid_shapes f32 false && grid_shapes f32 true; } |
+        tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming
+      ;;
+    examples)
+      example() { "$build/examples/kernels_tool" tune "$@" --device cuda --configs examples/tuned_configs "${extra[@]}"; }
+      example sgemm --budget 160 --timeout 60s
+      example softmax --type f32,f16 --budget 80
+      example stencil --budget 40
+      ;;
+    opencl)
+      tune stream --type f64,f32 --device opencl --budget 16
+      benchmark_shapes f32 false | tune_gemv --device opencl --budget 48
+      ;;
+    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, examples, opencl" >&2 && exit 2 ;;
+  esac
+done

@@ -1,0 +1,29 @@
+hone_add_test_program(dsl_device_tests
+  SOURCES harness.cpp arithmetic_test.cpp groups_test.cpp random_program_test.cpp statements_test.cpp)
+hone_add_backend_tests(dsl dsl_device_tests)
+hone_add_test(dsl.nvrtc ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=nvrtc $<TARGET_FILE:dsl_device_tests>)
+
+hone_add_test_program(dsl_host_tests SOURCES harness.cpp misuse_test.cpp source_test.cpp)
+hone_add_test(dsl.host dsl_host_tests --test-suite-exclude=locale)
+hone_add_test(dsl.locale dsl_host_tests --test-suite=locale)
+
+add_library(dsl_accepted OBJECT rejected.cpp)
+hone_own_target(dsl_accepted)
+target_compile_options(dsl_accepted PRIVATE -O0)
+target_link_libraries(dsl_accepted PRIVATE hone::runtime)
+
+function(hone_add_rejection macro message)
+  hone_add_test(dsl.rejects.${macro} ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${macro}
+    -I${PROJECT_SOURCE_DIR}/dsl/include -I${PROJECT_SOURCE_DIR}/runtime/include
+    ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
+  set_tests_properties(dsl.rejects.${macro} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${message}")
+endfunction()
+
+hone_add_rejection(HOST_IF "a device value is not known on the host")
+hone_add_rejection(HOST_AND "a device value is not known on the host")
+hone_add_rejection(WRITE_TO_INPUT "an input is read-only")
+hone_add_rejection(DOUBLE_LITERAL "float and double do not mix")
+hone_add_rejection(DOUBLE_VALUE "float and double do not mix")
+hone_add_rejection(COPIED_VAR "deleted")
+hone_add_rejection(WRONG_BUFFER_TYPE "no match")
+hone_add_rejection(CONST_OUTPUT "(no match|discards qualifiers)")
