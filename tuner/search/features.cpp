@@ -16,7 +16,7 @@ constexpr double scale_distance = 0.5;
 constexpr double irregular_distance = 0.07;
 constexpr double alignment_distance = 0.1;
 constexpr double score_distance = 0.001;
-constexpr double value_slope = 0.2;
+constexpr double value_slope = 0.1;
 constexpr double irregular_slope = 0.1;
 constexpr double score_slope = 0.05;
 constexpr Weight offset{0.3, 0.1};
@@ -61,7 +61,7 @@ Features::Features(const std::vector<Parameter>& parameters, std::size_t scores)
 /// Names have no order, so every two are equally far apart.
 void Features::add_choice(std::size_t parameter, std::size_t values) {
   const std::size_t distance = add_weight(choice_distance / 2);
-  const std::size_t slope = add_weight(value_slope / 2);
+  const std::size_t slope = add_weight(value_slope);
   for (std::size_t hot = 0; hot < values; ++hot) {
     Column column{parameter, std::vector<float>(values)};
     column.by_value[hot] = 1;

@@ -26,7 +26,7 @@ constexpr std::size_t leaders = 10;
 /// From this many results on, gains of a percent or two matter, and those the model cannot see.
 constexpr std::size_t polishing_from = 100;
 /// A model that was fitted to a few results is too sure of itself.
-constexpr double doubt = 1.35;
+constexpr double doubt = 1.6;
 
 double expected_improvement(double gap, double deviation) {
   const double z = gap / deviation;
@@ -230,8 +230,8 @@ class ModelSearch final : public Heuristic {
     const auto time_of = [&](std::size_t other) { return time(other); };
     const auto rank = std::ranges::lower_bound(ranking(), own, {}, time_of) - ranking().begin();
     return speed + 1 -
-           std::log1p(static_cast<double>(rank) / 10) /
-               std::log1p(static_cast<double>(ranking().size()) / 10);
+           std::log1p(static_cast<double>(rank) / 20) /
+               std::log1p(static_cast<double>(ranking().size()) / 20);
   }
 
   [[nodiscard]] Targets targets_of(const std::vector<std::size_t>& trials) const {
@@ -251,7 +251,7 @@ class ModelSearch final : public Heuristic {
     const double mean = sum / count;
     const double deviation = std::sqrt(std::max(squares / count - mean * mean, 1e-12));
     // Unexplored regions are taken to be a little better than the average trial.
-    const double level = std::accumulate(trends.begin(), trends.end(), 0.0) / count - 0.2;
+    const double level = std::accumulate(trends.begin(), trends.end(), 0.0) / count - 0.35;
     for (std::size_t i = 0; i < trials.size(); ++i) {
       if (!finished(trials[i])) continue;
       const double target = (targets.residuals[i] - mean) / deviation + level;

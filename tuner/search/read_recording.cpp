@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <istream>
 #include <nlohmann/json.hpp>
@@ -61,13 +62,17 @@ const Json* member(const Json& object, std::string_view name) {
 }
 
 std::optional<double> t4_time(const Json& record) {
-  const Json* invalidity = member(record, "invalidity");
-  if (invalidity != nullptr && invalidity->is_string() &&
-      lower(trim(invalidity->get_ref<const std::string&>())) != "correct") {
-    return std::nullopt;
-  }
   const Json* correctness = member(record, "correctness");
   if (correctness != nullptr && (*correctness == 0 || *correctness == false)) return std::nullopt;
+  if (const Json* invalidity = member(record, "invalidity")) {
+    constexpr std::array failures = {"timeout", "compile", "runtime", "correctness", "constraints"};
+    const std::string word = lower(trim(to_string(setting_of(*invalidity))));
+    if (std::ranges::count(failures, word) > 0) return std::nullopt;
+    if (word != "correct") {
+      throw UsageError(fmt::format("unknown invalidity '{:.60}'; valid values: correct, {}", word,
+                                   join(failures)));
+    }
+  }
   if (const Json* measurements = member(record, "measurements")) {
     for (const Json& measurement : *measurements) {
       const Json* name = member(measurement, "name");

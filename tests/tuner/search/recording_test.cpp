@@ -132,6 +132,7 @@ TEST_CASE("a bad file is refused with its name and the cause") {
   CHECK(message(replaced(t4, "\"kind\": \"b\", ", "")) == Contains("{block=32} does not have"));
   CHECK(message(replaced(cache, "\"time\"", "\"ms\"")) ==
         Contains("none of the 4 recorded configs"));
+  CHECK(message(replaced(t4, "\"correct\"", "\"ok\"")) == Contains("unknown invalidity 'ok'"));
   CHECK(message(R"({"results": []})") == Contains("no configs were recorded"));
   CHECK(message(R"({"results": [3]})") == Contains("record 1: it is not an object"));
   CHECK(message(std::string(100'000, '[')) == Contains("nested"));
