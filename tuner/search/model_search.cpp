@@ -25,8 +25,17 @@ constexpr std::size_t nearby_candidates = 700;
 constexpr std::size_t leaders = 10;
 /// From this many results on, gains of a percent or two matter, and those the model cannot see.
 constexpr std::size_t polishing_from = 100;
-/// A model that was fitted to a few results is too sure of itself.
-constexpr double doubt = 1.6;
+
+/// How far the search looks past what the model believes.
+struct Curiosity {
+  /// Widens the deviations: a model that was fitted to a few results is too sure of itself.
+  double doubt;
+  /// By how many standard deviations an unexplored region is taken to beat the average trial.
+  double optimism;
+};
+constexpr Curiosity unguided{1.6, 0.35};
+/// Priors make the average trial a good one, which an unexplored region is unlikely to beat.
+constexpr Curiosity guided{1.2, 0};
 
 double expected_improvement(double gap, double deviation) {
   const double z = gap / deviation;
@@ -90,7 +99,7 @@ class ModelSearch final : public Heuristic {
     double most = -1;
     for (std::size_t i = 0; i < means.size(); ++i) {
       const double gap = means[i] + candidate_trends_[i] - targets.best;
-      const double deviation = doubt * deviations[i];
+      const double deviation = curiosity_.doubt * deviations[i];
       if (improvement_bound(gap, deviation) <= most) continue;
       if (differences(centre, candidates_.view(i)) > radius) continue;
       const double gain = expected_improvement(gap, deviation);
@@ -250,8 +259,8 @@ class ModelSearch final : public Heuristic {
     }
     const double mean = sum / count;
     const double deviation = std::sqrt(std::max(squares / count - mean * mean, 1e-12));
-    // Unexplored regions are taken to be a little better than the average trial.
-    const double level = std::accumulate(trends.begin(), trends.end(), 0.0) / count - 0.35;
+    const double level =
+        std::accumulate(trends.begin(), trends.end(), 0.0) / count - curiosity_.optimism;
     for (std::size_t i = 0; i < trials.size(); ++i) {
       if (!finished(trials[i])) continue;
       const double target = (targets.residuals[i] - mean) / deviation + level;
@@ -262,6 +271,7 @@ class ModelSearch final : public Heuristic {
   }
 
   Transfer transfer_;
+  Curiosity curiosity_ = transfer_.guides() > 0 ? guided : unguided;
   Features features_;
   GaussianProcess model_;
   /// The trials that the model holds, in its order.
