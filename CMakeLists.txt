@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(hone VERSION 0.1.0 DESCRIPTION "An autotuning framework for GPU kernels" LANGUAGES CXX)
 
 option(HONE_BUILD_TESTS "Build the tests, the examples and the benchmarks" OFF)
+option(HONE_INSTALL "Add the rules to install hone and to package it" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_UNITY_BUILD "Compile each folder as one unit; turn it off for quick rebuilds" ON)
 option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -18,12 +19,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(dsl)
 add_subdirectory(runtime)
 add_subdirectory(tuner)
 add_subdirectory(workloads)
+
+if(HONE_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(HONE_BUILD_TESTS)
   enable_testing()

@@ -43,23 +43,30 @@ const void* kernel(const std::string& name) {
   static cudaLibrary_t library = [] {
     cudaDeviceProp device{};
     check(cudaGetDeviceProperties(&device, 0), "cudaGetDeviceProperties");
-    const std::string image = hone::detail::compile_cuda({"bench", source, {}}, 10 * device.major + device.minor);
+    const std::string image =
+        hone::detail::compile_cuda({"bench", source, {}}, 10 * device.major + device.minor);
     cudaLibrary_t loaded = nullptr;
-    check(cudaLibraryLoadData(&loaded, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), "cudaLibraryLoadData");
+    check(cudaLibraryLoadData(&loaded, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+          "cudaLibraryLoadData");
     return loaded;
   }();
   static std::map<std::string, cudaKernel_t> kernels;
   cudaKernel_t& found = kernels[name];
-  if (found == nullptr) check(cudaLibraryGetKernel(&found, library, name.c_str()), "cudaLibraryGetKernel");
+  if (found == nullptr)
+    check(cudaLibraryGetKernel(&found, library, name.c_str()), "cudaLibraryGetKernel");
   return found;
 }
 
 template <class T>
-void launch_each(const std::string& name, cudaStream_t stream, std::int64_t n, T* out, const T* x, T alpha, const T* y) {
+void launch_each(const std::string& name, cudaStream_t stream, std::int64_t n, T* out, const T* x,
+                 T alpha, const T* y) {
   constexpr int block = 192;
-  std::array<void*, 5> arguments{&n, static_cast<void*>(&out), static_cast<void*>(&x), &alpha, static_cast<void*>(&y)};
-  check(cudaLaunchKernel(kernel(name + (sizeof(T) == 4 ? "_float" : "_double")), dim3(unsigned((n + block - 1) / block)),
-                         dim3(block), arguments.data(), 0, stream), "cudaLaunchKernel");
+  std::array<void*, 5> arguments{&n, static_cast<void*>(&out), static_cast<void*>(&x), &alpha,
+                                 static_cast<void*>(&y)};
+  check(cudaLaunchKernel(kernel(name + (sizeof(T) == 4 ? "_float" : "_double")),
+                         dim3(unsigned((n + block - 1) / block)), dim3(block), arguments.data(), 0,
+                         stream),
+        "cudaLaunchKernel");
 }
 
 void evict(cudaStream_t stream) {
@@ -72,7 +79,9 @@ void evict(cudaStream_t stream) {
     return memory;
   }();
   std::array<void*, 2> arguments{static_cast<void*>(&zeros), static_cast<void*>(&zeros)};
-  check(cudaLaunchKernel(kernel("evict"), dim3(bytes / 16 / 1024), dim3(256), arguments.data(), 0, stream), "cudaLaunchKernel");
+  check(cudaLaunchKernel(kernel("evict"), dim3(bytes / 16 / 1024), dim3(256), arguments.data(), 0,
+                         stream),
+        "cudaLaunchKernel");
 }
 
 }  // namespace
@@ -106,7 +115,8 @@ double relative_difference(const T* actual, const T* expected, std::int64_t coun
   return largest / std::sqrt(squares / double(count));
 }
 
-std::vector<double> median_us(cudaStream_t stream, const std::vector<Contestant>& contestants, int repeats) {
+std::vector<double> median_us(cudaStream_t stream, const std::vector<Contestant>& contestants,
+                              int repeats) {
   cudaEvent_t start = nullptr, stop = nullptr;
   check(cudaEventCreate(&start), "cudaEventCreate");
   check(cudaEventCreate(&stop), "cudaEventCreate");
@@ -143,7 +153,8 @@ double geometric_mean(const std::vector<double>& values) {
 }
 
 template <class T>
-void launch_plain(Plain kernel, cudaStream_t stream, std::int64_t n, T* out, const T* x, T alpha, const T* y) {
+void launch_plain(Plain kernel, cudaStream_t stream, std::int64_t n, T* out, const T* x, T alpha,
+                  const T* y) {
   static constexpr std::array names = {"copy", "scale", "add", "triad"};
   launch_each(names.at(static_cast<int>(kernel)), stream, n, out, x, alpha, y);
 }
@@ -167,7 +178,9 @@ template std::shared_ptr<float> random_array(std::int64_t, std::uint64_t);
 template std::shared_ptr<double> random_array(std::int64_t, std::uint64_t);
 template double relative_difference(const float*, const float*, std::int64_t);
 template double relative_difference(const double*, const double*, std::int64_t);
-template void launch_plain(Plain, cudaStream_t, std::int64_t, float*, const float*, float, const float*);
-template void launch_plain(Plain, cudaStream_t, std::int64_t, double*, const double*, double, const double*);
+template void launch_plain(Plain, cudaStream_t, std::int64_t, float*, const float*, float,
+                           const float*);
+template void launch_plain(Plain, cudaStream_t, std::int64_t, double*, const double*, double,
+                           const double*);
 
 }  // namespace bench

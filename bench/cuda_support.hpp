@@ -24,8 +24,8 @@ double relative_difference(const T* actual, const T* expected, std::int64_t coun
 
 using Contestant = std::function<void()>;
 
-/// The median µs of each contestant's work on the stream. They take turns, each run is timed between
-/// two CUDA events, and 256 MB are read before it to empty the L2 cache.
+/// The median µs of each contestant's work on the stream. They take turns, each run is timed
+/// between two CUDA events, and 256 MB are read before it to empty the L2 cache.
 std::vector<double> median_us(cudaStream_t stream, const std::vector<Contestant>& contestants,
                               int repeats = 41);
 

@@ -11,9 +11,16 @@
 
 namespace bench {
 
-inline constexpr std::array<std::array<std::int64_t, 2>, 10> gemv_shapes{
-    {{851, 933}, {4096, 4096}, {16384, 16384}, {8191, 8193}, {11008, 4096},
-     {1000000, 16}, {16, 1000000}, {100000, 100}, {100, 100000}, {4000000, 3}}};
+inline constexpr std::array<std::array<std::int64_t, 2>, 10> gemv_shapes{{{851, 933},
+                                                                          {4096, 4096},
+                                                                          {16384, 16384},
+                                                                          {8191, 8193},
+                                                                          {11008, 4096},
+                                                                          {1000000, 16},
+                                                                          {16, 1000000},
+                                                                          {100000, 100},
+                                                                          {100, 100000},
+                                                                          {4000000, 3}}};
 
 /// A stream, and a cuBLAS handle on it.
 struct Queue {
@@ -40,8 +47,9 @@ struct Product {
   void run_cublas(const Queue& queue) const {
     const T one = 1, zero = 0;
     const auto call = [&](auto gemv) {
-      check(gemv(queue.cublas, p.transpose ? CUBLAS_OP_N : CUBLAS_OP_T, int(p.cols), int(p.rows), &one, a.get(),
-                 int(p.cols), x.get(), 1, &zero, expected.get(), 1), "cublas gemv");
+      check(gemv(queue.cublas, p.transpose ? CUBLAS_OP_N : CUBLAS_OP_T, int(p.cols), int(p.rows),
+                 &one, a.get(), int(p.cols), x.get(), 1, &zero, expected.get(), 1),
+            "cublas gemv");
     };
     if constexpr (sizeof(T) == 4) {
       call(cublasSgemv);

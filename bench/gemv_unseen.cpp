@@ -37,35 +37,47 @@ int main() {
     const hone::Device device("cuda:0");
     // Tuned apart from the shipped configs, which the lookup alone reads. The tuner starts from
     // them, as it would for any user, so it is a strong opponent.
-    const auto scratch = std::filesystem::temp_directory_path() / fmt::format("hone-unseen-{}", getpid());
+    const auto scratch =
+        std::filesystem::temp_directory_path() / fmt::format("hone-unseen-{}", getpid());
     const hone::Launcher<hone::Gemv<float>> shipped({}, {.warn = [](const std::string&) {}});
     hone::Tuner tuner(device);
 
-    fmt::print("{:24} {:>9} {:>9} {:>9} {:>8} {:>8}  match\n", "case", "lookup µs", "tuned µs", "cuBLAS µs", "of tuned", "cuBLAS");
+    fmt::print("{:24} {:>9} {:>9} {:>9} {:>8} {:>8}  match\n", "case", "lookup µs", "tuned µs",
+               "cuBLAS µs", "of tuned", "cuBLAS");
     std::vector<double> of_tuned, of_cublas;
     bool all_agree = true;
     for (const hone::GemvProblem& p : random_shapes()) {
       const auto found = shipped.bind(device, p);
-      if (found.choice().match == hone::Match::exact) throw std::runtime_error("a shape of this benchmark has been tuned");
-      const hone::TuneResult result =
-          tuner.tune(hone::Gemv<float>{}, {{"rows", p.rows}, {"cols", p.cols}, {"transpose", p.transpose}},
-                     {.budget = 200, .configs = scratch / "configs", .journal = scratch / "journal.jsonl"});
-      const auto tuned = hone::Launcher<hone::Gemv<float>>({}, {.pinned = result.best.config}).bind(device, p);
+      if (found.choice().match == hone::Match::exact)
+        throw std::runtime_error("a shape of this benchmark has been tuned");
+      const hone::TuneResult result = tuner.tune(
+          hone::Gemv<float>{}, {{"rows", p.rows}, {"cols", p.cols}, {"transpose", p.transpose}},
+          {.budget = 200, .configs = scratch / "configs", .journal = scratch / "journal.jsonl"});
+      const auto tuned =
+          hone::Launcher<hone::Gemv<float>>({}, {.pinned = result.best.config}).bind(device, p);
 
       const bench::Product<float> product{p};
-      const auto run = [&](const auto& bound) { bound(queue.stream, product.y.get(), product.a.get(), product.x.get()); };
-      const auto times = bench::median_us(queue.stream, {[&] { run(tuned); }, [&] { run(found); }, [&] { product.run_cublas(queue); }});
-      bench::check(cudaMemsetAsync(product.y.get(), 0xFF, product.outputs * sizeof(float), queue.stream), "cudaMemsetAsync");
+      const auto run = [&](const auto& bound) {
+        bound(queue.stream, product.y.get(), product.a.get(), product.x.get());
+      };
+      const auto times = bench::median_us(queue.stream, {[&] { run(tuned); }, [&] { run(found); },
+                                                         [&] { product.run_cublas(queue); }});
+      bench::check(
+          cudaMemsetAsync(product.y.get(), 0xFF, product.outputs * sizeof(float), queue.stream),
+          "cudaMemsetAsync");
       run(found);
       const bool agrees = product.agrees();
       all_agree &= agrees;
       of_tuned.push_back(times[0] / times[1]);
       of_cublas.push_back(times[2] / times[1]);
-      fmt::print("{:4} {:>8} x {:<8} {:9.2f} {:9.2f} {:9.2f} {:8.3f} {:8.3f}  {}{}\n", p.transpose ? "A'x" : "Ax", p.rows, p.cols,
-                 times[1], times[0], times[2], of_tuned.back(), of_cublas.back(), to_string(found.choice().match), agrees ? "" : "  WRONG");
+      fmt::print("{:4} {:>8} x {:<8} {:9.2f} {:9.2f} {:9.2f} {:8.3f} {:8.3f}  {}{}\n",
+                 p.transpose ? "A'x" : "Ax", p.rows, p.cols, times[1], times[0], times[2],
+                 of_tuned.back(), of_cublas.back(), to_string(found.choice().match),
+                 agrees ? "" : "  WRONG");
     }
     std::filesystem::remove_all(scratch);
-    fmt::print("geometric means: {:.3f} of the tuned speed, {:.3f} of cuBLAS's\n", bench::geometric_mean(of_tuned), bench::geometric_mean(of_cublas));
+    fmt::print("geometric means: {:.3f} of the tuned speed, {:.3f} of cuBLAS's\n",
+               bench::geometric_mean(of_tuned), bench::geometric_mean(of_cublas));
     return all_agree;
   });
 }

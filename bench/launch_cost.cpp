@@ -19,7 +19,8 @@ using hone::detail::LaunchArgument;
 double microseconds(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 /// The driver is found through the runtime, so that this builds and links with no driver.
@@ -35,14 +36,18 @@ class BareLaunch {
  public:
   BareLaunch(const GemvProblem& p, hone::Device device, std::vector<void*> buffers) {
     const hone::Workload workload = hone::Gemv<float>{};
-    const auto plan = hone::detail::make_plan(workload, workload.problem(hone::detail::to_settings(p), device.info()),
-                                              hone::gemv_launcher<float>().look_up(device, p).config, device.info());
+    const auto plan = hone::detail::make_plan(
+        workload, workload.problem(hone::detail::to_settings(p), device.info()),
+        hone::gemv_launcher<float>().look_up(device, p).config, device.info());
     const auto& kernel = plan.kernels.at(0);
     const auto& launch = plan.stages.at(0).launches.at(0);
     CUmodule module = nullptr;
     const std::string image = hone::detail::compile_cuda(kernel.source, device.info().architecture);
-    bench::check(driver<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, image.c_str()), "cuModuleLoadData");
-    bench::check(driver<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&function_, module, kernel.source.name.c_str()), "cuModuleGetFunction");
+    bench::check(driver<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, image.c_str()),
+                 "cuModuleLoadData");
+    bench::check(driver<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(
+                     &function_, module, kernel.source.name.c_str()),
+                 "cuModuleGetFunction");
     grid_ = {unsigned(launch.grid[0]), unsigned(launch.grid[1])};
     block_ = unsigned(kernel.block[0]);
     for (std::size_t slot = buffers.size(); slot < plan.slots.size(); ++slot) {
@@ -50,13 +55,17 @@ class BareLaunch {
       bench::check(cudaMemset(buffers.back(), 0, plan.slots[slot].bytes()), "cudaMemset");
     }
     for (const LaunchArgument& argument : launch.arguments) {
-      values_.push_back(argument.kind == LaunchArgument::Kind::buffer ? reinterpret_cast<std::uintptr_t>(buffers[argument.slot]) : argument.bits);
+      values_.push_back(argument.kind == LaunchArgument::Kind::buffer
+                            ? reinterpret_cast<std::uintptr_t>(buffers[argument.slot])
+                            : argument.bits);
     }
     for (std::uint64_t& value : values_) pointers_.push_back(&value);
   }
 
   void operator()(cudaStream_t stream) {
-    bench::check(launch_(function_, grid_[0], grid_[1], 1, block_, 1, 1, 0, stream, pointers_.data(), nullptr), "cuLaunchKernel");
+    bench::check(launch_(function_, grid_[0], grid_[1], 1, block_, 1, 1, 0, stream,
+                         pointers_.data(), nullptr),
+                 "cuLaunchKernel");
   }
 
  private:
@@ -69,13 +78,17 @@ class BareLaunch {
 };
 
 struct Arrays {
-  std::shared_ptr<float> y = bench::random_array<float>(1 << 20, 1), a = bench::random_array<float>(1 << 24, 2),
+  std::shared_ptr<float> y = bench::random_array<float>(1 << 20, 1),
+                         a = bench::random_array<float>(1 << 24, 2),
                          x = bench::random_array<float>(1 << 20, 3);
-  void multiply(cudaStream_t stream, const GemvProblem& p) const { hone::gemv(stream, p, y.get(), a.get(), x.get()); }
+  void multiply(cudaStream_t stream, const GemvProblem& p) const {
+    hone::gemv(stream, p, y.get(), a.get(), x.get());
+  }
 };
 
-const std::vector<GemvProblem> shapes{{851, 933},  {851, 933, 0, true}, {64, 64},         {1000, 16},
-                                      {16, 20000}, {20000, 16, 0, true}, {500, 500, 512}, {128, 2048, 0, true}};
+const std::vector<GemvProblem> shapes{{851, 933},      {851, 933, 0, true}, {64, 64},
+                                      {1000, 16},      {16, 20000},         {20000, 16, 0, true},
+                                      {500, 500, 512}, {128, 2048, 0, true}};
 
 void compare_warm_launches(cudaStream_t stream, const Arrays& arrays) {
   // Few enough launches that the driver's queue never fills, so that the host's own time shows.
@@ -84,21 +97,34 @@ void compare_warm_launches(cudaStream_t stream, const Arrays& arrays) {
   std::vector<std::unique_ptr<BareLaunch>> bare;
   bare.reserve(shapes.size());
   for (const GemvProblem& p : shapes) {
-    bare.push_back(std::make_unique<BareLaunch>(p, hone::Device("cuda:0"), std::vector<void*>{arrays.y.get(), arrays.a.get(), arrays.x.get()}));
+    bare.push_back(std::make_unique<BareLaunch>(
+        p, hone::Device("cuda:0"),
+        std::vector<void*>{arrays.y.get(), arrays.a.get(), arrays.x.get()}));
   }
   const auto cost = [&](const auto& launch) {
     bench::check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
     return microseconds([&] {
              for (std::size_t i = 0; i < rounds * shapes.size(); ++i) launch(i % shapes.size());
-           }) / double(rounds * shapes.size());
+           }) /
+           double(rounds * shapes.size());
   };
-  std::vector<double> of_bare, of_hone;
+  std::vector<hone::Bound<hone::Gemv<float>>> bound;
+  bound.reserve(shapes.size());
+  for (const GemvProblem& p : shapes)
+    bound.push_back(hone::gemv_launcher<float>().bind(hone::Device("cuda:0"), p));
+  std::vector<double> of_bare, of_hone, of_bound;
   for (int i = 0; i < repeats; ++i) {
     of_bare.push_back(cost([&](std::size_t shape) { (*bare[shape])(stream); }));
     of_hone.push_back(cost([&](std::size_t shape) { arrays.multiply(stream, shapes[shape]); }));
+    of_bound.push_back(cost([&](std::size_t shape) {
+      bound[shape](stream, arrays.y.get(), arrays.a.get(), arrays.x.get());
+    }));
   }
-  fmt::print("warm launch: cuLaunchKernel {:.3f} µs, hone::gemv {:.3f} µs, ratio {:.3f}\n", bench::median(of_bare),
-             bench::median(of_hone), bench::median(of_hone) / bench::median(of_bare));
+  fmt::print(
+      "warm launch: cuLaunchKernel {:.3f} µs, hone::gemv {:.3f} µs, ratio {:.3f}; a Bound {:.3f} "
+      "µs\n",
+      bench::median(of_bare), bench::median(of_hone),
+      bench::median(of_hone) / bench::median(of_bare), bench::median(of_bound));
 }
 
 void time_binding(const hone::Device& device) {
@@ -106,7 +132,9 @@ void time_binding(const hone::Device& device) {
   std::vector<double> times;
   times.reserve(sizes);
   for (int i = 0; i < sizes; ++i) {
-    times.push_back(microseconds([&] { (void)hone::gemv_launcher<float>().bind(device, {2001 + i, 1501 + 2 * i, 0, i % 2 == 1}); }));
+    times.push_back(microseconds([&] {
+      (void)hone::gemv_launcher<float>().bind(device, {2001 + i, 1501 + 2 * i, 0, i % 2 == 1});
+    }));
   }
   fmt::print("binding a new size whose kernel is loaded: {:.0f} µs\n", bench::median(times));
 }

@@ -27,7 +27,8 @@ bool compare(cudaStream_t stream) {
       {"copy", 2, bench::Plain::copy, [&] { hone::stream_copy<T>(stream, n, out, x); }},
       {"scale", 2, bench::Plain::scale, [&] { hone::stream_scale<T>(stream, n, out, alpha, x); }},
       {"add", 3, bench::Plain::add, [&] { hone::stream_add<T>(stream, n, out, x, y); }},
-      {"triad", 3, bench::Plain::triad, [&] { hone::stream_triad<T>(stream, n, out, x, alpha, y); }}};
+      {"triad", 3, bench::Plain::triad,
+       [&] { hone::stream_triad<T>(stream, n, out, x, alpha, y); }}};
 
   bool all_agree = true;
   for (const Row& row : rows) {
@@ -35,13 +36,16 @@ bool compare(cudaStream_t stream) {
     constexpr std::int64_t checked = 1'000'000;
     row.tuned();
     bench::launch_plain(row.plain, stream, n, expected.get(), x, alpha, y);
-    const bool agrees = bench::relative_difference(out + n - checked, expected.get() + n - checked, checked) < 1e-6;
+    const bool agrees =
+        bench::relative_difference(out + n - checked, expected.get() + n - checked, checked) < 1e-6;
     all_agree &= agrees;
 
-    std::vector<bench::Contestant> contestants{row.tuned, [&] { bench::launch_plain(row.plain, stream, n, out, x, alpha, y); }};
+    std::vector<bench::Contestant> contestants{
+        row.tuned, [&] { bench::launch_plain(row.plain, stream, n, out, x, alpha, y); }};
     if (row.plain == bench::Plain::copy) {
       contestants.emplace_back([&] {
-        bench::check(cudaMemcpyAsync(out, x, n * sizeof(T), cudaMemcpyDeviceToDevice, stream), "cudaMemcpyAsync");
+        bench::check(cudaMemcpyAsync(out, x, n * sizeof(T), cudaMemcpyDeviceToDevice, stream),
+                     "cudaMemcpyAsync");
       });
     }
     fmt::print("{} {:6}", to_string(hone::type_of<T>), row.name);
@@ -50,8 +54,10 @@ bool compare(cudaStream_t stream) {
     }
     fmt::print("{}\n", agrees ? "" : "  WRONG");
   }
-  const double dot = bench::median_us(stream, {[&] { hone::stream_dot<T>(stream, n, out, x, y); }})[0];
-  fmt::print("{} dot    {:10.1f}\n", to_string(hone::type_of<T>), double(n) * 2 * sizeof(T) / dot / 1e3);
+  const double dot =
+      bench::median_us(stream, {[&] { hone::stream_dot<T>(stream, n, out, x, y); }})[0];
+  fmt::print("{} dot    {:10.1f}\n", to_string(hone::type_of<T>),
+             double(n) * 2 * sizeof(T) / dot / 1e3);
   return all_agree;
 }
 

@@ -12,7 +12,8 @@ void check(cudaError_t status) {
 float* filled(std::int64_t count, float value) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, count * sizeof(float)));
-  check(cudaMemcpy(memory, std::vector(count, value).data(), count * sizeof(float), cudaMemcpyHostToDevice));
+  check(cudaMemcpy(memory, std::vector(count, value).data(), count * sizeof(float),
+                   cudaMemcpyHostToDevice));
   return static_cast<float*>(memory);
 }
 

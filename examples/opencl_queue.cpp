@@ -17,7 +17,8 @@ int main() {
   cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
   const auto buffer = [&](std::vector<float> values) {
-    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, values.size() * sizeof(float), values.data(), nullptr);
+    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, values.size() * sizeof(float),
+                          values.data(), nullptr);
   };
   cl_mem a = buffer({1, 2, 3, 4, 5, 6});
   cl_mem x = buffer({0, 2, 3});

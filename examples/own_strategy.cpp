@@ -28,6 +28,8 @@ class HillClimb : public hone::Strategy {
 };
 
 int main(int argc, char** argv) {
-  const auto make = [](const hone::SearchSetup& setup) { return std::make_unique<HillClimb>(setup); };
+  const auto make = [](const hone::SearchSetup& setup) {
+    return std::make_unique<HillClimb>(setup);
+  };
   return hone::command_line(argc, argv, {example::RowSums{}}, {{"climb", "a hill climb", make}});
 }

@@ -15,7 +15,9 @@ struct RowSums {
     BOOST_HANA_DEFINE_STRUCT(Config, (int, block), (int, lanes), (int, unroll));
   };
 
-  static Arguments arguments(const Problem& p) { return {{"sums", p.rows}, {"a", p.rows * p.cols}}; }
+  static Arguments arguments(const Problem& p) {
+    return {{"sums", p.rows}, {"a", p.rows * p.cols}};
+  }
 
   static void space(Space<Config>& s, const Problem&, const DeviceInfo& device) {
     s.choose(&Config::block, powers_of_two(32, device.max_block), Default{128});
@@ -27,7 +29,8 @@ struct RowSums {
   static void plan(Plan& plan, const Problem& p, const Config& c, Out<float> sums, In<float> a) {
     plan.launch("row_sums", Threads{p.rows * c.lanes}, Block{c.block}, [&] {
       const Index rows = argument("rows", p.rows), cols = argument("cols", p.cols);
-      const Index row = let("row", global_id() / c.lanes), lane = let("lane", global_id() % c.lanes);
+      const Index row = let("row", global_id() / c.lanes),
+                  lane = let("lane", global_id() % c.lanes);
       Var<float> partial("partial", 0.F);
       when(row < rows, [&] {
         for (Index j : range(lane, cols, c.lanes, Unroll{c.unroll})) partial += a[row * cols + j];

@@ -37,7 +37,8 @@ struct Stencil {
               [most = device.max_block](int x, int y) { return x * y <= most; });
   }
 
-  static void plan(Plan& plan, const Problem& p, const Config& c, Out<float> blurred, In<float> image) {
+  static void plan(Plan& plan, const Problem& p, const Config& c, Out<float> blurred,
+                   In<float> image) {
     const int tile_rows = c.block_y * c.pixels;
     const int pitch = c.block_x + 2 * radius;
     const int staged = (tile_rows + 2 * radius) * pitch;
@@ -45,12 +46,14 @@ struct Stencil {
 
     plan.launch("stencil", grid, Block{c.block_x, c.block_y}, [&] {
       const Index height = argument("height", p.height), width = argument("width", p.width);
-      const Index top = let("top", block_id(1) * tile_rows), left = let("left", block_id(0) * c.block_x);
+      const Index top = let("top", block_id(1) * tile_rows),
+                  left = let("left", block_id(0) * c.block_x);
       const auto clamp = [](const Index& i, const Index& size) { return min(max(i, 0), size - 1); };
 
       const Shared<float> tile("tile", staged);
       for (Index i : range(thread_rank(), staged, c.block_x * c.block_y)) {
-        tile[i] = image[clamp(top + i / pitch - radius, height) * width + clamp(left + i % pitch - radius, width)];
+        tile[i] = image[clamp(top + i / pitch - radius, height) * width +
+                        clamp(left + i % pitch - radius, width)];
       }
       barrier();
 
@@ -58,7 +61,8 @@ struct Stencil {
       const Index first = let("first", thread_id(1) * c.pixels);
       Values<float> across;
       for (int row = 0; row < c.pixels + 2 * radius; ++row) {
-        across.push_back(weigh([&](int k) { return tile[(first + row) * pitch + thread_id(0) + k]; }));
+        across.push_back(
+            weigh([&](int k) { return tile[(first + row) * pitch + thread_id(0) + k]; }));
       }
       for (int pixel = 0; pixel < c.pixels; ++pixel) {
         const Index y = top + first + pixel, x = global_id(0);
@@ -70,13 +74,15 @@ struct Stencil {
 
   static void reference(const Problem& p, std::span<float> blurred, std::span<const float> image) {
     const auto at = [&](std::int64_t y, std::int64_t x) {
-      return image[std::clamp<std::int64_t>(y, 0, p.height - 1) * p.width + std::clamp<std::int64_t>(x, 0, p.width - 1)];
+      return image[std::clamp<std::int64_t>(y, 0, p.height - 1) * p.width +
+                   std::clamp<std::int64_t>(x, 0, p.width - 1)];
     };
     parallel_for(p.height * p.width, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) {
         blurred[i] = 0;
         for (int k = 0; k < 25; ++k) {
-          blurred[i] += weights.at(k / 5) * weights.at(k % 5) * at(i / p.width + k / 5 - radius, i % p.width + k % 5 - radius);
+          blurred[i] += weights.at(k / 5) * weights.at(k % 5) *
+                        at(i / p.width + k / 5 - radius, i % p.width + k % 5 - radius);
         }
       }
     });

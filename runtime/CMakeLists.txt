@@ -28,6 +28,9 @@ hone_add_layer(runtime
 target_link_libraries(hone_runtime PUBLIC hone::dsl
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenCL::OpenCL Threads::Threads
           ${CMAKE_DL_LIBS})
+# An installed tree can be moved, so a program learns its place when it is compiled.
+target_compile_definitions(hone_runtime INTERFACE
+  $<INSTALL_INTERFACE:HONE_INSTALL_PREFIX="$<INSTALL_PREFIX>">)
 
 set(places
   HONE_DEFAULT_PREFIX="${CMAKE_INSTALL_PREFIX}"

@@ -19,8 +19,8 @@ void parallel_for(std::int64_t count, const std::function<void(std::int64_t, std
   const std::int64_t piece = ceil_div(count, detail::core_count());
   std::vector<std::future<void>> others;
   for (std::int64_t begin = piece; begin < count; begin += piece) {
-    others.push_back(std::async(std::launch::async, std::cref(body), begin,
-                                std::min(count, begin + piece)));
+    others.push_back(
+        std::async(std::launch::async, std::cref(body), begin, std::min(count, begin + piece)));
   }
   body(0, piece);
   for (auto& other : others) other.get();

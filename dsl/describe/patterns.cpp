@@ -54,7 +54,8 @@ Arguments pattern_arguments(std::int64_t n, std::int64_t outputs,
   for (const bool is_buffer : buffers) {
     const auto& names = is_buffer ? buffer_names : scalar_names;
     const std::size_t number = seen.at(is_buffer ? 1 : 0)++;
-    const std::string suffix = number < names.size() ? "" : std::to_string(number / names.size() + 1);
+    const std::string suffix =
+        number < names.size() ? "" : std::to_string(number / names.size() + 1);
     arguments.push_back({names.at(number % names.size()) + suffix, is_buffer ? n : 1});
   }
   return arguments;

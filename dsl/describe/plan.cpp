@@ -22,8 +22,8 @@ constexpr std::int64_t max_buffer_count = std::int64_t{1} << 56;
 void check_block(Block block, Location where) {
   if (std::min({block.x, block.y, block.z}) < 1 ||
       double(block.x) * block.y * block.z > max_block_threads) {
-    fail(where, fmt::format("a block of {} x {} x {} threads is not possible", block.x, block.y,
-                            block.z));
+    fail(where,
+         fmt::format("a block of {} x {} x {} threads is not possible", block.x, block.y, block.z));
   }
 }
 

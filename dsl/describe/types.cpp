@@ -12,11 +12,6 @@ std::string_view to_string(Type type) {
   return names.at(static_cast<int>(type));
 }
 
-int size_of(Type type) {
-  static constexpr std::array sizes = {1, 1, 1, 2, 2, 4, 4, 8, 8, 8, 2, 2, 4, 8};
-  return sizes.at(static_cast<int>(type));
-}
-
 f16::f16(float value) {
   const float magnitude = std::abs(value);
   unsigned rest = 0x7C00;

@@ -50,7 +50,9 @@ class Cuda final : public Dialect {
   }
 
   [[nodiscard]] std::string position(Op op, int dimension) const override {
-    const char* name = op == Op::thread_id ? "threadIdx" : op == Op::block_id ? "blockIdx" : "gridDim";
+    const char* name = op == Op::thread_id  ? "threadIdx"
+                       : op == Op::block_id ? "blockIdx"
+                                            : "gridDim";
     return fmt::format("{}.{}", name, "xyz"[dimension]);
   }
 

@@ -72,7 +72,8 @@ class Emitter {
     const Region& region = ir_.regions[i];
     const auto& use = usage_.regions[i];
     slot.alignment = std::max(slot.alignment, use.alignment);
-    // A written buffer is never restrict: that would let a compiler move its accesses over a barrier.
+    // A written buffer is never restrict: that would let a compiler move its accesses over a
+    // barrier.
     const bool is_restrict = !use.written && !region.aliased;
     const std::string& name = name_region(i);
     parameters_.push_back(fmt::format("{}{}{}* {}{}{}", dialect_->words.global,

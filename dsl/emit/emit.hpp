@@ -10,7 +10,8 @@ struct Emitted {
   std::vector<LaunchArgument> arguments;
 };
 
-/// Writes a kernel in the device's language, and raises the alignment of the slots to what it needs.
+/// Writes a kernel in the device's language, and raises the alignment of the slots to what it
+/// needs.
 Emitted emit(const Ir& ir, const DeviceInfo& device, bool narrow_index, int min_blocks,
              std::vector<Slot>& slots);
 

@@ -153,13 +153,13 @@ Expressions::Text Expressions::call(const Node& node) {
   const Type type = concrete(node.type);
   if (node.op == Op::abs && is_integer(type) && !is_signed(type)) return operand(node.operands[0]);
   // Small operands are widened, so that one overload is the best match on both back ends.
-  const Text text{fmt::format("{}({})", dialect_.function(node, type),
-                              join(node.operands, [&](Id id) {
-                                return is_small(type) ? cast_to(Type::i32, operand(id)).text
-                                                      : use(id);
-                              }))};
-  const bool keeps_type = is_real(type) || (!is_small(type) && node.op != Op::abs &&
-                                            node.op != Op::popcount && node.op != Op::leading_zeros);
+  const Text text{
+      fmt::format("{}({})", dialect_.function(node, type), join(node.operands, [&](Id id) {
+                    return is_small(type) ? cast_to(Type::i32, operand(id)).text : use(id);
+                  }))};
+  const bool keeps_type =
+      is_real(type) || (!is_small(type) && node.op != Op::abs && node.op != Op::popcount &&
+                        node.op != Op::leading_zeros);
   return keeps_type ? text : cast_to(type, text);
 }
 
@@ -186,16 +186,17 @@ std::string Expressions::target(const Node& access, std::string_view qualifier) 
   // Without an instruction for it, volatile is what makes a load see another block's write.
   const bool is_volatile = access.cache == Cache::l2;
   if (access.width == 1 && access.type == region.type && !is_volatile) return element(access);
-  return fmt::format("*({}{}{}{}*)&{}", is_global ? dialect_.words.global : dialect_.words.shared_pointer,
-                     qualifier, is_volatile ? "volatile " : "", type(access.type, access.width),
-                     element(access));
+  return fmt::format(
+      "*({}{}{}{}*)&{}", is_global ? dialect_.words.global : dialect_.words.shared_pointer,
+      qualifier, is_volatile ? "volatile " : "", type(access.type, access.width), element(access));
 }
 
 Expressions::Text Expressions::load(const Node& node) {
   const Region& region = ir_.regions[node.region];
   const bool read_only = !usage_.regions[node.region].written && !region.aliased;
   const std::string hinted = ptx_load(dialect_, node.cache, node.type, node.width, read_only);
-  Text text{hinted.empty() ? target(node, "const ") : fmt::format("{}(&{})", hinted, element(node))};
+  Text text{hinted.empty() ? target(node, "const ")
+                           : fmt::format("{}(&{})", hinted, element(node))};
   if (text.text.starts_with('*')) text.level = Level::unary;
   if (node.operands.size() == 1) return text;
 
@@ -233,7 +234,8 @@ Expressions::Text Expressions::define(const Node& node) {
     case Op::select: {
       std::array<std::string, 3> parts;
       for (int i = 0; i < 3; ++i) parts.at(i) = at_least(Level::logical, operand(node.operands[i]));
-      const Text text{fmt::format("{} ? {} : {}", parts[0], parts[1], parts[2]), Level::conditional};
+      const Text text{fmt::format("{} ? {} : {}", parts[0], parts[1], parts[2]),
+                      Level::conditional};
       return size_of(node.type) < 4 && node.type != Type::boolean ? cast_to(node.type, text) : text;
     }
     default: return call(node);

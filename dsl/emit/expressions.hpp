@@ -34,7 +34,16 @@ class Expressions {
 
  private:
   /// C's levels of precedence, loosest first.
-  enum class Level { conditional, logical, bitwise, comparison, additive, multiplicative, unary, primary };
+  enum class Level {
+    conditional,
+    logical,
+    bitwise,
+    comparison,
+    additive,
+    multiplicative,
+    unary,
+    primary
+  };
   struct Text {
     std::string text;
     Level level = Level::primary;

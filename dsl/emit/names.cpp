@@ -25,9 +25,11 @@ bool is_reserved(const std::string& name) {
       "continue decltype default defined delete do dynamic_cast else enum explicit export extern "
       "false for friend generic global goto if imaginary inline kernel linux local mutable "
       "namespace new noexcept not not_eq nullptr operator or or_eq pipe private protected public "
-      "read_only read_write register reinterpret_cast requires restrict return signed sizeof static "
+      "read_only read_write register reinterpret_cast requires restrict return signed sizeof "
+      "static "
       "static_assert static_cast struct switch template this thread_local throw true try typedef "
-      "typeid typename typeof uniform union unix unsigned using vec_step virtual void volatile while "
+      "typeid typename typeof uniform union unix unsigned using vec_step virtual void volatile "
+      "while "
       "write_only xor xor_eq assert printf errno stdin stdout stderr unroll main "
       "threadIdx blockIdx blockDim gridDim warpSize barrier mem_fence min max abs llabs popcount "
       "clz mul_hi shared_memory");
@@ -45,9 +47,11 @@ bool is_reserved(const std::string& name) {
 }
 
 bool has_reserved_prefix(const std::string& name) {
-  static const std::vector<const char*> prefixes = {"hone_", "cl_",  "cles_",   "as_",    "atom",
-                                   "get_",  "make_", "convert_", "vload", "vstore", "cuda"};
-  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+  static const std::vector<const char*> prefixes = {"hone_", "cl_",    "cles_", "as_",
+                                                    "atom",  "get_",   "make_", "convert_",
+                                                    "vload", "vstore", "cuda"};
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace

@@ -35,8 +35,8 @@ class OpenCl final : public Dialect {
   }
 
   [[nodiscard]] std::string kernel_head(const std::array<int, 3>& block, int) const override {
-    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {}))) void\n", block[0],
-                       block[1], block[2]);
+    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {}))) void\n",
+                       block[0], block[1], block[2]);
   }
 
   [[nodiscard]] std::string extensions(bool f64, bool long_atomics) const override {
@@ -58,7 +58,9 @@ class OpenCl final : public Dialect {
   }
 
   [[nodiscard]] std::string position(Op op, int dimension) const override {
-    const char* name = op == Op::thread_id ? "local_id" : op == Op::block_id ? "group_id" : "num_groups";
+    const char* name = op == Op::thread_id  ? "local_id"
+                       : op == Op::block_id ? "group_id"
+                                            : "num_groups";
     return fmt::format("get_{}({})", name, dimension);
   }
 

@@ -72,14 +72,16 @@ std::string ptx_count(Dialect& dialect) {
   const std::string word = dialect.type(Type::u32);
   return dialect.helper(word, "hone_count",
                         fmt::format("{0}{1}* counter, {1} last", dialect.words.global, word),
-                        word + " ticket;\n"
-                               "asm volatile(\"atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;\"\n"
-                               "    : \"=r\"(ticket) : \"l\"(counter), \"r\"(last) : \"memory\");\n"
-                               "return ticket;");
+                        word +
+                            " ticket;\n"
+                            "asm volatile(\"atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;\"\n"
+                            "    : \"=r\"(ticket) : \"l\"(counter), \"r\"(last) : \"memory\");\n"
+                            "return ticket;");
 }
 
 std::string ptx_fence(Dialect& dialect) {
-  return dialect.helper("void", "hone_fence", "void", R"(asm volatile("membar.gl;" : : : "memory");)");
+  return dialect.helper("void", "hone_fence", "void",
+                        R"(asm volatile("membar.gl;" : : : "memory");)");
 }
 
 std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type) {
@@ -87,21 +89,21 @@ std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type) {
   const char* mode = modes.at(static_cast<int>(kind));
   const std::string word = dialect.helper(
       "uint", fmt::format("hone_shuffle_{}", mode), "uint value, int lane, int lanes",
-      fmt::format("uint result;\n"
-                  "asm volatile(\"shfl.sync.{}.b32 %0, %1, %2, %3, 0xffffffff;\"\n"
-                  "    : \"=r\"(result) : \"r\"(value), \"r\"(lane), \"r\"((32 - lanes) << 8 | {}));\n"
-                  "return result;",
-                  mode, kind == Shuffle::up ? 0 : 31));
+      fmt::format(
+          "uint result;\n"
+          "asm volatile(\"shfl.sync.{}.b32 %0, %1, %2, %3, 0xffffffff;\"\n"
+          "    : \"=r\"(result) : \"r\"(value), \"r\"(lane), \"r\"((32 - lanes) << 8 | {}));\n"
+          "return result;",
+          mode, kind == Shuffle::up ? 0 : 31));
   const std::string name = dialect.type(type);
   return dialect.helper(
       name, fmt::format("{}_{}", word, to_string(type)),
       fmt::format("{} value, int lane, int lanes", name),
-      size_of(type) == 4
-          ? fmt::format("return as_{}({}(as_uint(value), lane, lanes));", name, word)
-          : fmt::format("const uint low = {1}(as_uint2(value).x, lane, lanes);\n"
-                        "const uint high = {1}(as_uint2(value).y, lane, lanes);\n"
-                        "return as_{0}((uint2)(low, high));",
-                        name, word));
+      size_of(type) == 4 ? fmt::format("return as_{}({}(as_uint(value), lane, lanes));", name, word)
+                         : fmt::format("const uint low = {1}(as_uint2(value).x, lane, lanes);\n"
+                                       "const uint high = {1}(as_uint2(value).y, lane, lanes);\n"
+                                       "return as_{0}((uint2)(low, high));",
+                                       name, word));
 }
 
 }  // namespace hone::detail

@@ -21,9 +21,7 @@ class Statements {
   }
 
  private:
-  void line(std::string_view text) {
-    text_.append(2 * depth_, ' ').append(text).push_back('\n');
-  }
+  void line(std::string_view text) { text_.append(2 * depth_, ' ').append(text).push_back('\n'); }
 
   void scope(const Body& body) {
     const std::size_t mark = names_.mark();
@@ -47,7 +45,8 @@ class Statements {
   void define(Id id, const std::string& value) {
     const Node& node = ir_[id];
     line(fmt::format("const {} {} = {};",
-                     values_.type(node.type, node.op == Op::load ? node.width : 1), name(id), value));
+                     values_.type(node.type, node.op == Op::load ? node.width : 1), name(id),
+                     value));
   }
 
   std::vector<std::string> operands(const Node& node, std::size_t first) {
@@ -74,7 +73,8 @@ class Statements {
   void store(const Node& node) {
     const std::string lanes = join(operands(node, 1));
     const std::string hinted = ptx_store(dialect_, node.cache, node.type, node.width);
-    if (!hinted.empty()) return line(fmt::format("{}(&{}, {});", hinted, values_.element(node), lanes));
+    if (!hinted.empty())
+      return line(fmt::format("{}(&{}, {});", hinted, values_.element(node), lanes));
     line(fmt::format("{} = {};", values_.target(node, ""),
                      node.width > 1 ? dialect_.make_vector(node.type, node.width, lanes) : lanes));
   }
@@ -95,7 +95,8 @@ class Statements {
     std::vector<std::string> arguments = operands(node, 0);
     std::vector<std::string> parameters;
     for (const Id operand : node.operands) {
-      parameters.push_back(fmt::format("{} in{}", values_.type(ir_[operand].type), parameters.size()));
+      parameters.push_back(
+          fmt::format("{} in{}", values_.type(ir_[operand].type), parameters.size()));
     }
     std::string before, after;
     std::vector<std::string> results;
@@ -156,9 +157,9 @@ class Statements {
       case Op::intrinsic: return intrinsic(id, node);
       case Op::shuffle: {
         const auto given = operands(node, 0);
-        return define(id, dialect_.shuffle(static_cast<Shuffle>(node.detail),
-                                           values_.concrete(node.type), given[0], given[1],
-                                           node.width));
+        return define(
+            id, dialect_.shuffle(static_cast<Shuffle>(node.detail), values_.concrete(node.type),
+                                 given[0], given[1], node.width));
       }
       case Op::barrier: return line(std::string(dialect_.words.barrier) + ";");
       case Op::fence: return line(dialect_.fence() + ";");
@@ -188,8 +189,8 @@ class Statements {
 
 }  // namespace
 
-std::string write_body(const Ir& ir, const Usage& usage, Dialect& dialect,
-                       Expressions& expressions, Names& names) {
+std::string write_body(const Ir& ir, const Usage& usage, Dialect& dialect, Expressions& expressions,
+                       Names& names) {
   return Statements(ir, usage, dialect, expressions, names).write();
 }
 

@@ -6,7 +6,7 @@
 namespace hone::detail {
 
 /// The kernel's body as indented lines. Regions and arguments must have their names already.
-std::string write_body(const Ir& ir, const Usage& usage, Dialect& dialect,
-                       Expressions& expressions, Names& names);
+std::string write_body(const Ir& ir, const Usage& usage, Dialect& dialect, Expressions& expressions,
+                       Names& names);
 
 }  // namespace hone::detail

@@ -56,9 +56,11 @@ Interval binary(Op op, const Interval& a, const Interval& b) {
     case Op::mul: return corners([](double x, double y) { return x * y; });
     case Op::min: return corners([](double x, double y) { return std::min(x, y); });
     case Op::max: return corners([](double x, double y) { return std::max(x, y); });
-    case Op::shl: return corners([](double x, double y) { return x * std::exp2(std::clamp(y, 0.0, 64.0)); });
+    case Op::shl:
+      return corners([](double x, double y) { return x * std::exp2(std::clamp(y, 0.0, 64.0)); });
     case Op::shr:
-      return corners([](double x, double y) { return std::floor(x / std::exp2(std::clamp(y, 0.0, 64.0))); });
+      return corners(
+          [](double x, double y) { return std::floor(x / std::exp2(std::clamp(y, 0.0, 64.0))); });
     case Op::div:
       if (b.low < 1) return of({-a.magnitude(), a.magnitude()});
       return corners([](double x, double y) { return std::trunc(x / y); });
@@ -143,7 +145,8 @@ class Analysis {
       const Interval operand = interval(node.operands[i]);
       fits_ &= operand.narrow() || (operand.from_data && is_modular(node, i));
     }
-    if (node.region >= 0) fits_ &= static_cast<double>(ir_.regions[node.region].count) < narrow_limit;
+    if (node.region >= 0)
+      fits_ &= static_cast<double>(ir_.regions[node.region].count) < narrow_limit;
     if (node.type != Type::index) return;
     if (node.op == Op::shl || node.op == Op::shr) fits_ &= interval(node.operands[1]).high < 32;
     if (node.op == Op::counted_loop) {

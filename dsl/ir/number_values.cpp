@@ -31,8 +31,14 @@ class Numbering {
   /// Reads are equal only with no statement between them, since any statement may be a write.
   [[nodiscard]] Key key(const Node& node) const {
     const bool reads = node.op == Op::read || node.op == Op::load;
-    return {node.op,     node.type,  node.detail, node.width,
-            node.region, node.cache, reads ? epoch_ : node.bits, node.operands};
+    return {node.op,
+            node.type,
+            node.detail,
+            node.width,
+            node.region,
+            node.cache,
+            reads ? epoch_ : node.bits,
+            node.operands};
   }
 
   void intern_floating(Id id) {

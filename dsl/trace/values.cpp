@@ -134,8 +134,8 @@ std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer
            use.spelling.opencl == spelling.opencl && std::ranges::equal(use.results, results);
   });
   if (found == intrinsics.end()) found = intrinsics.insert(found, {spelling, results});
-  const Operand call = record(Op::intrinsic, Type::boolean, operands,
-                              static_cast<int>(found - intrinsics.begin()));
+  const Operand call =
+      record(Op::intrinsic, Type::boolean, operands, static_cast<int>(found - intrinsics.begin()));
   std::vector<Operand> values;
   for (const Type type : results) {
     values.push_back(record(Op::extract, type, {call}, static_cast<int>(values.size())));

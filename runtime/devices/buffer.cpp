@@ -25,7 +25,8 @@ Allocation::Allocation(Device device, std::int64_t count, int element_bytes)
   const DeviceInfo& info = device.info();
   if (count > info.max_allocation_bytes / element_bytes) {
     throw DeviceError(fmt::format("a buffer of {:.0f} bytes is above the limit of {} on {}",
-                                  double(count) * element_bytes, info.max_allocation_bytes, info.name));
+                                  double(count) * element_bytes, info.max_allocation_bytes,
+                                  info.name));
   }
   // Neither driver allocates nothing.
   memory_ = context_->allocate(std::max<std::int64_t>(count, 1) * element_bytes);

@@ -58,8 +58,6 @@ class Context {
   virtual std::shared_ptr<Module> load(std::string_view image) = 0;
 
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
-  /// The size of the caller's own allocation, or -1 where asking would slow a launch down.
-  virtual std::int64_t size_of(void* memory) = 0;
   virtual std::shared_ptr<void> create_stream() = 0;
   virtual std::unique_ptr<Stopwatch> create_stopwatch() = 0;
   virtual void synchronize(void* stream) = 0;
@@ -90,6 +88,8 @@ Context& current_cuda_context();
 std::vector<DeviceInfo> opencl_devices();
 Context& opencl_context(int ordinal);
 Context& opencl_context_of(_cl_command_queue* queue);
+/// The bytes of a cl_mem. CUDA is not asked the same, since that would slow a launch down.
+std::int64_t opencl_buffer_bytes(void* memory);
 
 /// The device that an id names, or with "" the default one, without opening it.
 DeviceListing find_device(std::string_view id);

@@ -43,7 +43,9 @@ class Current {
 /// As Current, for calls that are otherwise forbidden while any thread captures a graph.
 class Housekeeping {
  public:
-  explicit Housekeeping(Handle context) : current_(context) { cuda().exchange_capture_mode(&mode_); }
+  explicit Housekeeping(Handle context) : current_(context) {
+    cuda().exchange_capture_mode(&mode_);
+  }
   Housekeeping(const Housekeeping&) = delete;
   Housekeeping& operator=(const Housekeeping&) = delete;
   ~Housekeeping() { cuda().exchange_capture_mode(&mode_); }
@@ -52,6 +54,16 @@ class Housekeeping {
   Current current_;
   int mode_ = CudaDriver::capture_mode_relaxed;
 };
+
+/// For the calls of a warm launch. The context is nearly always current already, and asking costs
+/// a few percent of the launch, so it is made current only if the call fails without that.
+template <class Call, class... Arguments>
+void call_hot(const CudaDriver& driver, Handle context, const Call& function,
+              Arguments... arguments) {
+  if (function(arguments...) == 0) return;
+  const Current current(context);
+  driver.check(function, arguments...);
+}
 
 /// Errors on release are ignored: the driver may have shut down, or the context be lost.
 std::shared_ptr<void> own(Handle context, Handle handle, const CudaDriver::Call<Handle>& release) {
@@ -116,10 +128,9 @@ class CudaFunction final : public Function {
               Stopwatch*) override {
     std::array<void*, max_kernel_arguments> pointers;
     for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = values + i;
-    const Current current(context_);
-    driver_.check(driver_.launch, function_, unsigned(grid[0]), unsigned(grid[1]),
-                  unsigned(grid[2]), unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2]),
-                  unsigned(shared_bytes_), stream, pointers.data(), nullptr);
+    call_hot(driver_, context_, driver_.launch, function_, unsigned(grid[0]), unsigned(grid[1]),
+             unsigned(grid[2]), unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2]),
+             unsigned(shared_bytes_), stream, pointers.data(), nullptr);
   }
 
  private:
@@ -187,7 +198,6 @@ class CudaContext final : public Context {
               cuda().free(pointer({owned}));
             }};
   }
-  std::int64_t size_of(void*) override { return -1; }
 
   std::shared_ptr<void> create_stream() override {
     const Housekeeping scope(handle);
@@ -202,12 +212,12 @@ class CudaContext final : public Context {
 
   bool is_capturing(void* stream) override {
     int status = 0;
-    call(cuda().stream_capturing, stream, &status);
+    call_hot(driver_, handle, driver_.stream_capturing, stream, &status);
     return status != 0;
   }
 
   const void* stream_identity(void* stream) override {
-    thread_local const char own_thread = 0;
+    thread_local char own_thread = 0;
     return reinterpret_cast<std::uintptr_t>(stream) == CudaDriver::stream_per_thread ? &own_thread
                                                                                      : stream;
   }
@@ -238,6 +248,8 @@ class CudaContext final : public Context {
     const Current current(handle);
     cuda().check(function, arguments...);
   }
+
+  const CudaDriver& driver_ = cuda();
 };
 
 CudaContext& primary_context(int ordinal) {
@@ -252,12 +264,13 @@ CudaContext& primary_context(int ordinal) {
 Context& cuda_context(int ordinal) { return primary_context(ordinal); }
 
 Context& current_cuda_context() {
-  if (CudaDriver::get() == nullptr) {
+  const CudaDriver* driver = CudaDriver::get();
+  if (driver == nullptr) {
     throw DeviceError("a CUDA stream was given, but there is no CUDA driver with a device");
   }
   thread_local CudaContext* last = nullptr;
   Handle current = nullptr;
-  cuda().context_current(&current);
+  driver->context_current(&current);
   if (last != nullptr && last->handle == current) return *last;
 
   // With no current context, the runtime API uses device 0 too.

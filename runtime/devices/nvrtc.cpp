@@ -66,9 +66,9 @@ const Nvrtc* load() {
       loaded.path = found.dli_fname;
     }
     // NVRTC opens this by its bare name, which finds it off the search path only if it is loaded.
-    const std::string builtins =
-        fmt::format("{}libnvrtc-builtins.so.{}.{}", loaded.path.substr(0, loaded.path.rfind('/') + 1),
-                    loaded.release.first, loaded.release.second);
+    const std::string builtins = fmt::format("{}libnvrtc-builtins.so.{}.{}",
+                                             loaded.path.substr(0, loaded.path.rfind('/') + 1),
+                                             loaded.release.first, loaded.release.second);
     dlopen(builtins.c_str(), RTLD_LAZY | RTLD_LOCAL);
     is_loaded = true;
     return &loaded;
@@ -105,12 +105,13 @@ std::string target_option(const Nvrtc& library, int architecture) {
   library.architectures(known.data());
   const auto newer = std::ranges::upper_bound(known, architecture);
   if (newer == known.begin()) {
-    throw CompileError(fmt::format("{} cannot compile for sm_{}; it knows sm_{}", version_of(library),
-                                   architecture,
+    throw CompileError(fmt::format("{} cannot compile for sm_{}; it knows sm_{}",
+                                   version_of(library), architecture,
                                    join(known, [](int a) { return std::to_string(a); }, ", sm_")));
   }
   const int nearest = *std::prev(newer);
-  return fmt::format("--gpu-architecture={}_{}", nearest == architecture ? "sm" : "compute", nearest);
+  return fmt::format("--gpu-architecture={}_{}", nearest == architecture ? "sm" : "compute",
+                     nearest);
 }
 
 std::vector<std::string> options_for(const Nvrtc& library, const KernelSource& source,
@@ -142,7 +143,8 @@ void note_nvrtc_version() {
   static std::atomic<bool> is_noted = false;
   if (!is_loaded || is_noted.exchange(true)) return;
   const std::string& path = nvrtc()->path;
-  write_if_possible(note_path(), fmt::format("{}\n{}\n{}", version_of(*nvrtc()), path, stamp(path)));
+  write_if_possible(note_path(),
+                    fmt::format("{}\n{}\n{}", version_of(*nvrtc()), path, stamp(path)));
 }
 
 std::string compile_cuda(const KernelSource& source, int architecture) {

@@ -89,7 +89,8 @@ const std::vector<cl_device_id>& all_devices() {
       cl_uint count = 0;
       if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
       found.resize(found.size() + count);
-      clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, found.data() + found.size() - count, nullptr);
+      clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, found.data() + found.size() - count,
+                     nullptr);
     }
     std::ranges::stable_sort(found, {}, kind_of);
     return found;
@@ -105,23 +106,23 @@ DeviceInfo describe(cl_device_id device) {
                                ? 10 * device_value<cl_int>(device, nvidia_capability_major) +
                                      device_value<cl_int>(device, nvidia_capability_minor)
                                : 0;
-  return {
-      .backend = Backend::opencl,
-      .kind = kind_of(device),
-      .name = device_text(device, CL_DEVICE_NAME),
-      .vendor = vendor_of(device),
-      .architecture = architecture,
-      .compute_units = device_value<cl_int>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-      .max_block = static_cast<int>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
-      // OpenCL 1.2 has no sub-groups, but NVIDIA's compiler takes shuffles as inline PTX.
-      .subgroup = architecture >= 70 ? 32 : 1,
-      .max_shared_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE),
-      .cache_bytes = bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
-      .memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE),
-      .max_allocation_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-      .has_f64 = has_extension(device, "cl_khr_fp64"),
-      .has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
-                            has_extension(device, "cl_khr_int64_extended_atomics")};
+  return {.backend = Backend::opencl,
+          .kind = kind_of(device),
+          .name = device_text(device, CL_DEVICE_NAME),
+          .vendor = vendor_of(device),
+          .architecture = architecture,
+          .compute_units = device_value<cl_int>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .max_block =
+              static_cast<int>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          // OpenCL 1.2 has no sub-groups, but NVIDIA's compiler takes shuffles as inline PTX.
+          .subgroup = architecture >= 70 ? 32 : 1,
+          .max_shared_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE),
+          .cache_bytes = bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+          .memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE),
+          .max_allocation_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .has_f64 = has_extension(device, "cl_khr_fp64"),
+          .has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
+                                has_extension(device, "cl_khr_int64_extended_atomics")};
 }
 
 std::string hardware_of(cl_device_id device) {

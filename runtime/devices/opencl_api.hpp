@@ -22,7 +22,8 @@ T query(cl_int (*get)(Object, cl_uint, std::size_t, void*, std::size_t*), Object
         cl_uint name) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): some values are handles.
-  return get(object, name, sizeof(T), static_cast<void*>(&value), nullptr) == CL_SUCCESS ? value : T{};
+  return get(object, name, sizeof(T), static_cast<void*>(&value), nullptr) == CL_SUCCESS ? value
+                                                                                         : T{};
 }
 
 /// Takes over a new handle.

@@ -17,7 +17,7 @@ using opencl::own;
 using opencl::query;
 using Program = std::shared_ptr<_cl_program>;
 
-cl_command_queue queue(void* stream) { return static_cast<cl_command_queue>(stream); }
+cl_command_queue as_queue(void* stream) { return static_cast<cl_command_queue>(stream); }
 cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
 
 /// A lap runs from the start of its first kernel to the end of its last.
@@ -36,7 +36,8 @@ class OpenClStopwatch final : public Stopwatch {
     std::vector<double> times;
     for (const auto& [first, last] : std::exchange(laps_, {})) {
       times.push_back(first ? double(when(last.get(), CL_PROFILING_COMMAND_END) -
-                                     when(first.get(), CL_PROFILING_COMMAND_START)) / 1000
+                                     when(first.get(), CL_PROFILING_COMMAND_START)) /
+                                  1000
                             : 0.0);
     }
     return times;
@@ -78,7 +79,7 @@ class OpenClFunction final : public Function {
       check(clSetKernelArg(kernel_.get(), i, arguments[i].bytes, values + i), "clSetKernelArg");
     }
     cl_event event = nullptr;
-    check(clEnqueueNDRangeKernel(queue(stream), kernel_.get(), 3, nullptr, global.data(),
+    check(clEnqueueNDRangeKernel(as_queue(stream), kernel_.get(), 3, nullptr, global.data(),
                                  local.data(), 0, nullptr, stopwatch != nullptr ? &event : nullptr),
           "clEnqueueNDRangeKernel");
     if (stopwatch != nullptr) static_cast<OpenClStopwatch*>(stopwatch)->add(event);
@@ -154,11 +155,6 @@ class OpenClContext final : public Context {
     return own(created, clReleaseMemObject, status, "clCreateBuffer");
   }
 
-  std::int64_t size_of(void* memory) override {
-    return static_cast<std::int64_t>(
-        query<std::size_t>(clGetMemObjectInfo, static_cast<cl_mem>(memory), CL_MEM_SIZE));
-  }
-
   std::shared_ptr<void> create_stream() override {
     cl_int status = CL_SUCCESS;
     cl_command_queue created =
@@ -168,13 +164,13 @@ class OpenClContext final : public Context {
   std::unique_ptr<Stopwatch> create_stopwatch() override {
     return std::make_unique<OpenClStopwatch>();
   }
-  void synchronize(void* stream) override { check(clFinish(queue(stream)), "clFinish"); }
+  void synchronize(void* stream) override { check(clFinish(as_queue(stream)), "clFinish"); }
   bool is_capturing(void*) override { return false; }
   const void* stream_identity(void* stream) override { return stream; }
 
   void upload(void* stream, Address to, const void* from, std::int64_t bytes) override {
     if (bytes > 0) {
-      check(clEnqueueWriteBuffer(queue(stream), buffer(to), CL_TRUE, to.offset, bytes, from, 0,
+      check(clEnqueueWriteBuffer(as_queue(stream), buffer(to), CL_TRUE, to.offset, bytes, from, 0,
                                  nullptr, nullptr),
             "clEnqueueWriteBuffer");
     }
@@ -183,15 +179,15 @@ class OpenClContext final : public Context {
 
   void download(void* stream, void* to, Address from, std::int64_t bytes) override {
     if (bytes == 0) return synchronize(stream);
-    check(clEnqueueReadBuffer(queue(stream), buffer(from), CL_TRUE, from.offset, bytes, to, 0,
+    check(clEnqueueReadBuffer(as_queue(stream), buffer(from), CL_TRUE, from.offset, bytes, to, 0,
                               nullptr, nullptr),
           "clEnqueueReadBuffer");
   }
 
   void copy(void* stream, Address to, Address from, std::int64_t bytes) override {
     if (bytes == 0) return;
-    check(clEnqueueCopyBuffer(queue(stream), buffer(from), buffer(to), from.offset, to.offset, bytes,
-                              0, nullptr, nullptr),
+    check(clEnqueueCopyBuffer(as_queue(stream), buffer(from), buffer(to), from.offset, to.offset,
+                              bytes, 0, nullptr, nullptr),
           "clEnqueueCopyBuffer");
   }
 
@@ -202,8 +198,8 @@ class OpenClContext final : public Context {
     pattern.fill(value);
     std::size_t width = pattern.size();
     while ((to.offset | bytes) % width != 0) width /= 2;
-    check(clEnqueueFillBuffer(queue(stream), buffer(to), pattern.data(), width, to.offset, bytes, 0,
-                              nullptr, nullptr),
+    check(clEnqueueFillBuffer(as_queue(stream), buffer(to), pattern.data(), width, to.offset, bytes,
+                              0, nullptr, nullptr),
           "clEnqueueFillBuffer");
   }
 
@@ -221,7 +217,8 @@ class OpenClContext final : public Context {
     const auto count = query<cl_uint>(clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
     const auto get = [&]<class T>(cl_program_info name, std::vector<T>& values) {
       // NOLINTNEXTLINE(bugprone-sizeof-expression): the values are handles and pointers.
-      check(clGetProgramInfo(program, name, count * sizeof(T), static_cast<void*>(values.data()), nullptr),
+      check(clGetProgramInfo(program, name, count * sizeof(T), static_cast<void*>(values.data()),
+                             nullptr),
             "clGetProgramInfo");
     };
     std::vector<cl_device_id> devices(count);
@@ -258,17 +255,24 @@ Context& context_for(cl_device_id device, cl_context context) {
 
 }  // namespace
 
-Context& opencl_context(int ordinal) { return context_for(opencl::all_devices().at(ordinal), nullptr); }
+Context& opencl_context(int ordinal) {
+  return context_for(opencl::all_devices().at(ordinal), nullptr);
+}
 
-Context& opencl_context_of(_cl_command_queue* own_queue) {
-  auto* const context = query<cl_context>(clGetCommandQueueInfo, own_queue, CL_QUEUE_CONTEXT);
+std::int64_t opencl_buffer_bytes(void* memory) {
+  return static_cast<std::int64_t>(
+      query<std::size_t>(clGetMemObjectInfo, static_cast<cl_mem>(memory), CL_MEM_SIZE));
+}
+
+Context& opencl_context_of(_cl_command_queue* queue) {
+  auto* const context = query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   if (context == nullptr) throw UsageError("the OpenCL queue is not valid");
   const auto properties =
-      query<cl_command_queue_properties>(clGetCommandQueueInfo, own_queue, CL_QUEUE_PROPERTIES);
+      query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     throw UsageError("the OpenCL queue runs out of order; a plan's launches need an in-order one");
   }
-  return context_for(query<cl_device_id>(clGetCommandQueueInfo, own_queue, CL_QUEUE_DEVICE), context);
+  return context_for(query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE), context);
 }
 
 }  // namespace hone::detail

@@ -16,7 +16,8 @@ template <class Result, class... Arguments>
 class Symbol<Result(Arguments...)> {
  public:
   Symbol(void* library, const char* symbol)
-      : name(symbol), function_(reinterpret_cast<Result (*)(Arguments...)>(dlsym(library, symbol))) {
+      : name(symbol),
+        function_(reinterpret_cast<Result (*)(Arguments...)>(dlsym(library, symbol))) {
     if (function_ == nullptr) {
       throw DeviceError(std::string("the installed CUDA is too old: it lacks ") + symbol);
     }

@@ -26,7 +26,9 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
       plan_(std::move(plan)),
       functions_(std::move(functions)),
       guard_bytes_(guard_bytes),
-      has_buffers_(!std::ranges::all_of(plan_.slots, &Slot::is_argument)) {
+      has_buffers_(std::ranges::any_of(plan_.slots, [&](const Slot& slot) {
+        return !slot.is_argument() && slot.bytes() + guard_bytes > 0;
+      })) {
   for (const std::string_view name : standard_stages) {
     const auto found = std::ranges::find(plan_.stages, name, &Stage::name);
     if (found != plan_.stages.end()) call_stages_.push_back(&*found);
@@ -54,7 +56,8 @@ Executable::Buffers Executable::allocate(const Buffers& tables) const {
       continue;
     }
     buffers[i] = context_.allocate(std::max<std::int64_t>(slot.bytes() + guard_bytes_, 1));
-    if (slot.role != Role::scratch) context_.initialize({buffers[i].get()}, slot.data, slot.bytes());
+    if (slot.role != Role::scratch)
+      context_.initialize({buffers[i].get()}, slot.data, slot.bytes());
   }
   return buffers;
 }
@@ -73,7 +76,7 @@ Executable::Workspace& Executable::workspace(void* stream) {
 
 Address Executable::scratch(void* stream, int slot) {
   const std::scoped_lock lock(mutex_);
-  return {workspace(stream).buffers[slot].get()};
+  return {has_buffers_ ? workspace(stream).buffers[slot].get() : nullptr};
 }
 
 void Executable::launch(void* stream, const Launch& launch, RawArguments arguments,
@@ -88,17 +91,20 @@ void Executable::launch(void* stream, const Launch& launch, RawArguments argumen
       continue;
     }
     const auto slot = static_cast<std::size_t>(argument.slot);
-    const Address address =
-        slot < arguments.size() ? arguments[slot].address : Address{(*buffers)[slot].get()};
+    const Address address = slot < arguments.size()
+                                ? arguments[slot].address
+                                : Address{buffers != nullptr ? (*buffers)[slot].get() : nullptr};
     if (argument.kind == LaunchArgument::Kind::buffer) {
-      *value++ = reinterpret_cast<std::uintptr_t>(address.memory) + (offsets_apart ? 0 : address.offset);
+      *value++ =
+          reinterpret_cast<std::uintptr_t>(address.memory) + (offsets_apart ? 0 : address.offset);
     } else if (argument.kind == LaunchArgument::Kind::offset) {
       *value++ = address.offset / size_of(plan_.slots[slot].type);
     } else {
       *value++ = address.offset;
     }
   }
-  functions_[launch.kernel]->launch(stream, launch.grid, launch.arguments, values.data(), stopwatch);
+  functions_[launch.kernel]->launch(stream, launch.grid, launch.arguments, values.data(),
+                                    stopwatch);
 }
 
 void Executable::queue(void* stream, std::span<const Stage* const> stages, RawArguments arguments,
@@ -117,7 +123,8 @@ void Executable::queue(void* stream, std::span<const Stage* const> stages, RawAr
   }
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
     for (const Stage* stage : stages) {
-      for (const Launch& each : stage->launches) launch(stream, each, arguments, buffers, stopwatch);
+      for (const Launch& each : stage->launches)
+        launch(stream, each, arguments, buffers, stopwatch);
     }
   }
 }
@@ -133,8 +140,8 @@ void Executable::run(void* stream, std::string_view stage, RawArguments argument
     return queue(stream, std::array<const Stage*, 1>{&*found}, arguments, repeats, stopwatch);
   }
   if (std::ranges::find(standard_stages, stage) != standard_stages.end()) return;
-  throw UsageError(fmt::format("the plan has no stage '{}'; valid stages: {}", stage,
-                               join_names(plan_.stages)));
+  throw UsageError(
+      fmt::format("the plan has no stage '{}'; valid stages: {}", stage, join_names(plan_.stages)));
 }
 
 }  // namespace hone::detail

@@ -18,7 +18,8 @@ class Executable {
 
   /// Queues "prepare", "main" and "finish".
   void call(void* stream, RawArguments arguments);
-  /// Queues a stage. Throws UsageError for a name that is neither the plan's nor one of those three.
+  /// Queues a stage. Throws UsageError for a name that is neither the plan's nor one of those
+  /// three.
   void run(void* stream, std::string_view stage, RawArguments arguments, std::int64_t repeats = 1,
            Stopwatch* stopwatch = nullptr);
 
@@ -48,7 +49,7 @@ class Executable {
   std::int64_t guard_bytes_;
   std::vector<const Stage*> call_stages_;
   std::mutex mutex_;
-  /// Empty if the plan has no buffers of its own.
+  /// Empty if the plan's own buffers are, which makes a launch cheaper.
   std::vector<Workspace> workspaces_;
   bool has_buffers_ = false;
 };

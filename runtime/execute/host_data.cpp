@@ -48,7 +48,8 @@ HostData::HostData(std::vector<Slot> slots, Descriptor memory)
   const bool is_new = !memory_;
   const std::int64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (total > host_bytes) {
-    throw UsageError(fmt::format("the problem's data takes {} bytes, and the host has {}", total, host_bytes));
+    throw UsageError(
+        fmt::format("the problem's data takes {} bytes, and the host has {}", total, host_bytes));
   }
   if (is_new) memory_ = Descriptor(memfd_create("hone-data", MFD_CLOEXEC));
   void* mapped = memory_ && (!is_new || ftruncate(memory_.get(), total) == 0)
@@ -121,7 +122,8 @@ std::string HostData::hash(bool with_expected) const {
     std::vector<std::string> hashes(ceil_div(std::ssize(bytes), piece));
     parallel_for(std::ssize(hashes), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) {
-        hashes[i] = detail::hash(bytes.subspan(i * piece, std::min(piece, std::ssize(bytes) - i * piece)));
+        hashes[i] =
+            detail::hash(bytes.subspan(i * piece, std::min(piece, std::ssize(bytes) - i * piece)));
       }
     });
     for (const std::string& part : hashes) hasher << part;
@@ -143,7 +145,8 @@ void check_memory(const std::vector<Slot>& slots, const DeviceInfo& device) {
     total += slot.bytes();
     if (slot.bytes() <= device.max_allocation_bytes) continue;
     throw UsageError(fmt::format("'{}' takes {} bytes, above the limit of {} for a buffer on {}",
-                                 slot.name, slot.bytes(), device.max_allocation_bytes, device.name));
+                                 slot.name, slot.bytes(), device.max_allocation_bytes,
+                                 device.name));
   }
   if (total > device.memory_bytes) {
     throw UsageError(fmt::format("the problem takes {} bytes, and {} has {}", total, device.name,

@@ -22,9 +22,8 @@ PlanData eviction_plan(const DeviceInfo& device) {
   constexpr int chunk = 4;
   const int block = std::min(256, device.max_block);
   const std::int64_t least = device.kind == DeviceKind::gpu ? 256 << 20 : 1 << 20;
-  const std::int64_t bytes =
-      std::min({std::max(4 * device.cache_bytes, least), device.memory_bytes / 8,
-                device.max_allocation_bytes});
+  const std::int64_t bytes = std::min({std::max(4 * device.cache_bytes, least),
+                                       device.memory_bytes / 8, device.max_allocation_bytes});
   const std::int64_t blocks = bytes / (4 * width * chunk * block);
   Plan plan(device, {});
   const auto zeros = plan.counters("zeros", blocks * width * chunk * block);
@@ -88,8 +87,10 @@ Timer::Timer(Stream stream)
       stopwatch_(context_.create_stopwatch()) {}
 
 void Timer::prepare(CacheState cache) {
-  if (!evictor_ && cache == CacheState::cold) evictor_.emplace(context_, eviction_plan(context_.info));
-  if (!holder_ && context_.info.kind == DeviceKind::gpu) holder_.emplace(context_, holding_plan(context_.info));
+  if (!evictor_ && cache == CacheState::cold)
+    evictor_.emplace(context_, eviction_plan(context_.info));
+  if (!holder_ && context_.info.kind == DeviceKind::gpu)
+    holder_.emplace(context_, holding_plan(context_.info));
 }
 
 std::vector<double> Timer::sample(Executable& executable, RawArguments arguments, int repeats,
@@ -112,7 +113,8 @@ std::vector<double> Timer::sample(Executable& executable, RawArguments arguments
 }
 
 void Timer::warm_up(Executable& executable, RawArguments arguments, double microseconds) {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double, std::micro>(microseconds);
+  const auto end =
+      std::chrono::steady_clock::now() + std::chrono::duration<double, std::micro>(microseconds);
   do {
     executable.run(stream_.native(), main_stage, arguments);
     stream_.synchronize();

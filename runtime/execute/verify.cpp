@@ -112,7 +112,8 @@ DeviceData::DeviceData(const Stream& stream, const HostData& data) {
     if (slot.is_read()) {
       buffer.upload(stream, data.initial(i).data(), slot.count);
     } else {
-      stream.device().context().fill(stream.native(), buffer.address(), poison_of(slot.type), slot.bytes());
+      stream.device().context().fill(stream.native(), buffer.address(), poison_of(slot.type),
+                                     slot.bytes());
     }
   }
 }
@@ -151,10 +152,10 @@ void Verifier::check(RawArguments arguments) const {
       });
       if (index < 0) continue;
       const std::int64_t byte = index * size_of(slot.type);
-      throw WrongResult(fmt::format(
-          "{}: {}", what_,
-          describe_mismatch(slot, index + std::int64_t(start) / size_of(slot.type), &actual[byte],
-                            &expected[byte], tolerances_[i])));
+      throw WrongResult(
+          fmt::format("{}: {}", what_,
+                      describe_mismatch(slot, index + std::int64_t(start) / size_of(slot.type),
+                                        &actual[byte], &expected[byte], tolerances_[i])));
     }
   }
 }

@@ -14,7 +14,8 @@ std::vector<Tolerance> tolerances_for(const HostData& data, std::optional<Tolera
 std::string describe_mismatch(const Slot& slot, std::int64_t index, const std::byte* actual,
                               const std::byte* expected, Tolerance tolerance);
 
-/// What an output is filled with before a run: NaN for real numbers, something unlikely for integers.
+/// What an output is filled with before a run: NaN for real numbers, something unlikely for
+/// integers.
 std::uint8_t poison_of(Type type);
 
 /// A copy of the inputs on a device, with poisoned outputs.

@@ -86,8 +86,8 @@ void check_arguments(const std::string& workload, std::span<const Slot> slots, C
     if (alignment(argument) < element) throw refuse("is not aligned to its element type");
     std::int64_t count = argument.count;
     if (count < 0) {
-      const std::int64_t bytes = context.size_of(argument.address.memory);
-      if (bytes < 0) continue;
+      if (argument.backend == Backend::cuda) continue;
+      const std::int64_t bytes = opencl_buffer_bytes(argument.address.memory);
       count = std::max<std::int64_t>(bytes - std::int64_t(argument.address.offset), 0) / element;
     }
     if (count < slot.count) {

@@ -71,15 +71,15 @@ Binder::~Binder() = default;
 
 std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : key.words) hash = random_bits(hash, word);
+  for (const std::uint64_t word : key.words) hash = hash * 1'000'003 + word;
 
   std::list<Cached> dropped;
   std::unique_lock lock(state_->mutex);
   Cached* cached = state_->find(hash, device, key.words);
   if (cached != nullptr && cached->binding) return cached->binding;
   if (cached == nullptr) {
-    state_->recent.push_front({hash, device, {key.words.begin(), key.words.end()}, nullptr,
-                               std::make_shared<Pending>()});
+    state_->recent.push_front(
+        {hash, device, {key.words.begin(), key.words.end()}, nullptr, std::make_shared<Pending>()});
     state_->index.emplace(hash, state_->recent.begin());
     cached = &state_->recent.front();
     state_->trim(dropped);

@@ -72,9 +72,11 @@ class BoundProblem final : public Binding {
   };
 
   std::unique_ptr<Variant> load(RawArguments arguments) {
-    auto loaded = std::make_unique<Variant>(context_, chooser_->find(context_, problem_, arguments));
+    auto loaded =
+        std::make_unique<Variant>(context_, chooser_->find(context_, problem_, arguments));
     const Match match = loaded->choice.match;
-    if (match != Match::exact && match != Match::pinned) loaded->counter = chooser_->counter(problem_);
+    if (match != Match::exact && match != Match::pinned)
+      loaded->counter = chooser_->counter(problem_);
     loaded->unverified = chooser_->options.verify && match != Match::exact;
     chooser_->announce(problem_, loaded->choice);
     return loaded;
@@ -92,9 +94,10 @@ class BoundProblem final : public Binding {
 
   Variant& variant_on(const Stream& stream, RawArguments arguments) {
     if (&stream.device().context() != &context_) {
-      throw UsageError(fmt::format("{}: the stream is of another device or context than the one "
-                                   "that the problem was bound on",
-                                   chooser_->workload.name()));
+      throw UsageError(
+          fmt::format("{}: the stream is of another device or context than the one "
+                      "that the problem was bound on",
+                      chooser_->workload.name()));
     }
     return variant(arguments);
   }

@@ -33,7 +33,8 @@ Chooser::~Chooser() {
   try {
     save_record();
   } catch (const Error& error) {
-    warn(options, fmt::format("the problems that had no exact match were not saved: {}", error.what()));
+    warn(options,
+         fmt::format("the problems that had no exact match were not saved: {}", error.what()));
   }
 }
 
@@ -51,9 +52,10 @@ void Chooser::announce(const Settings& problem, const Choice& choice) {
   if (choice.match == Match::exact || choice.match == Match::pinned) return;
   const unsigned bit = 1U << static_cast<unsigned>(choice.match);
   if ((announced_.fetch_or(bit) & bit) != 0) return;
-  warn(options, fmt::format("{}: the match is '{}', not exact: {}. `hone tune{}` finds the best config",
-                            describe(workload, problem), to_string(choice.match), choice.note,
-                            choice.match == Match::stale ? " --refresh" : ""));
+  warn(options,
+       fmt::format("{}: the match is '{}', not exact: {}. `hone tune{}` finds the best config",
+                   describe(workload, problem), to_string(choice.match), choice.note,
+                   choice.match == Match::stale ? " --refresh" : ""));
 }
 
 Chooser::Counter* Chooser::counter(const Settings& problem) {
@@ -74,7 +76,8 @@ void Chooser::save_record() {
   }
   if (problems.empty()) return;
   add_problems(options.record, problems);
-  for (const RecordedProblem& saved : problems) misses_[to_string(saved.problem)].count -= saved.count;
+  for (const RecordedProblem& saved : problems)
+    misses_[to_string(saved.problem)].count -= saved.count;
 }
 
 }  // namespace hone::detail

@@ -71,8 +71,8 @@ class Lookup {
   Found insist(Match match, const Settings& config, const std::string& note) {
     PlanData plan = trace(config);
     if (const std::string reason = objection_ ? objection_(plan) : ""; !reason.empty()) {
-      throw UsageError(fmt::format("{}: the {} config cannot run: {}", describe(workload_, problem_),
-                                   to_string(match), reason));
+      throw UsageError(fmt::format("{}: the {} config cannot run: {}",
+                                   describe(workload_, problem_), to_string(match), reason));
     }
     return {{match, config, note}, std::move(plan)};
   }
@@ -110,8 +110,9 @@ class Lookup {
         }
         const std::string change = staleness(*entry, *tuned, found->plan, target_);
         found->choice.match = change.empty() ? Match::exact : Match::stale;
-        found->choice.note = fmt::format("{}from {}{}{}", tuned == &entry->best ? "" : "the general config ",
-                                         file->path, change.empty() ? "" : "; ", change);
+        found->choice.note =
+            fmt::format("{}from {}{}{}", tuned == &entry->best ? "" : "the general config ",
+                        file->path, change.empty() ? "" : "; ", change);
         if (change.empty()) return found;
         if (!stale) stale = std::move(found);
         break;
@@ -128,9 +129,9 @@ class Lookup {
         auto found = consider(tuned->config, entry.problem == problem_);
         if (!found) continue;
         found->choice.match = match;
-        found->choice.note = fmt::format("tuned for {} on {} ({})", to_string(entry.problem),
-                                         neighbour.file->device.name,
-                                         to_string(neighbour.file->device.backend));
+        found->choice.note =
+            fmt::format("tuned for {} on {} ({})", to_string(entry.problem),
+                        neighbour.file->device.name, to_string(neighbour.file->device.backend));
         return found;
       }
     }
@@ -158,7 +159,8 @@ std::string staleness(const TunedEntry& entry, const TunedConfig& tuned, const P
         fmt::format("the toolchain was {} and is {}", entry.found.toolchain, target.toolchain));
   }
   if (!target.driver.empty() && target.driver != entry.found.driver) {
-    changes.push_back(fmt::format("the driver was {} and is {}", entry.found.driver, target.driver));
+    changes.push_back(
+        fmt::format("the driver was {} and is {}", entry.found.driver, target.driver));
   }
   return join(changes, "; ");
 }
@@ -169,9 +171,10 @@ Found look_up(const Workload& workload, const Settings& problem, const Target& t
   if (options.pinned) return lookup.pinned(*options.pinned);
   Found found = lookup.tuned(catalog);
   if (options.strict && found.choice.match != Match::exact) {
-    throw NotTuned(fmt::format("{}: strict mode needs an exact match on {}, and the best is '{}': {}",
-                               describe(workload, problem), target.device.name,
-                               to_string(found.choice.match), found.choice.note));
+    throw NotTuned(
+        fmt::format("{}: strict mode needs an exact match on {}, and the best is '{}': {}",
+                    describe(workload, problem), target.device.name, to_string(found.choice.match),
+                    found.choice.note));
   }
   return found;
 }

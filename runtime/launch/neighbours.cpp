@@ -62,11 +62,13 @@ std::vector<Neighbour> neighbours(const Workload& workload, const Settings& prob
         squares += apart * apart;
         widest = std::max(widest, apart);
       }
-      found.push_back({file.get(), &entry, std::sqrt(squares), widest <= std::log2(max_shape_ratio)});
+      found.push_back(
+          {file.get(), &entry, std::sqrt(squares), widest <= std::log2(max_shape_ratio)});
     }
   }
   std::ranges::stable_sort(found, {}, [&](const Neighbour& neighbour) {
-    return std::pair(neighbour.distance, neighbour.distance > 0 || neighbour.entry->problem != problem);
+    return std::pair(neighbour.distance,
+                     neighbour.distance > 0 || neighbour.entry->problem != problem);
   });
   return found;
 }

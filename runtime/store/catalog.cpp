@@ -21,7 +21,8 @@ void warn(const LaunchOptions& options, const std::string& message) {
 Catalog::Catalog(std::string workload, const LaunchOptions& options)
     : workload_(std::move(workload)), options_(options), folders_{configs_folder(options.configs)} {
   const std::string installed = options.installed_configs ? installed_configs_folder() : "";
-  if (std::error_code ignored; !installed.empty() && !fs::equivalent(installed, folders_[0], ignored)) {
+  if (std::error_code ignored;
+      !installed.empty() && !fs::equivalent(installed, folders_[0], ignored)) {
     folders_.push_back(installed);
   }
 }

@@ -29,7 +29,8 @@ bool write_and_rename(const std::string& path, std::string_view contents, bool d
   std::error_code ignored;
   fs::create_directories(folder_of(path), ignored);
   // Through a link, it is the linked file that is replaced.
-  const std::string target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored).string() : path;
+  const std::string target =
+      fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored).string() : path;
   const std::string temporary = fmt::format("{}.{}.tmp", target, gettid());
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) return false;

@@ -26,11 +26,12 @@ void check_depth(std::string_view text) {
   }
 }
 
-const Json& member_of_kind(const Json& object, const char* key, bool (Json::*is_kind)() const noexcept,
-                           const char* kind) {
+const Json& member_of_kind(const Json& object, const char* key,
+                           bool (Json::*is_kind)() const noexcept, const char* kind) {
   const Json& value = member(object, key);
   if ((value.*is_kind)()) return value;
-  throw UsageError(fmt::format("\"{}\" must be {}, but is {}", key, kind, to_line(value).substr(0, 40)));
+  throw UsageError(
+      fmt::format("\"{}\" must be {}, but is {}", key, kind, to_line(value).substr(0, 40)));
 }
 
 int count_at(const Json& object, const char* key, int least) {
@@ -54,7 +55,8 @@ Enum enum_at(const Json& object, const char* key, std::initializer_list<Enum> va
 std::string members(const Json& object, std::string_view separator) {
   return join(
       object.items(),
-      [](const auto& item) { return to_line(item.key()) + ": " + to_line(item.value()); }, separator);
+      [](const auto& item) { return to_line(item.key()) + ": " + to_line(item.value()); },
+      separator);
 }
 
 }  // namespace
@@ -97,9 +99,10 @@ void check_format(const Json& object, std::string_view format, int newest) {
   const std::int64_t version = integer_at(object, "version");
   if (version < 1) throw UsageError(fmt::format("there is no version {}", version));
   if (version > newest) {
-    throw UsageError(fmt::format("was written by a newer hone: it has version {}, and this hone "
-                                 "reads up to {}",
-                                 version, newest));
+    throw UsageError(
+        fmt::format("was written by a newer hone: it has version {}, and this hone "
+                    "reads up to {}",
+                    version, newest));
   }
 }
 
@@ -130,7 +133,8 @@ std::int64_t integer_at(const Json& object, const char* key) {
     const auto real = value.get<double>();
     if (real == std::floor(real) && std::abs(real) < 0x1p53) return static_cast<std::int64_t>(real);
   }
-  return member_of_kind(object, key, &Json::is_number_integer, "a whole number").get<std::int64_t>();
+  return member_of_kind(object, key, &Json::is_number_integer, "a whole number")
+      .get<std::int64_t>();
 }
 
 bool boolean_at(const Json& object, const char* key) {
@@ -154,7 +158,8 @@ Settings settings_at(const Json& object, const char* key) {
     } else if (value.is_string()) {
       settings.set(name, value.get<std::string>());
     } else {
-      throw UsageError(fmt::format(R"("{}" in "{}" must be a number, text, true or false)", name, key));
+      throw UsageError(
+          fmt::format(R"("{}" in "{}" must be a number, text, true or false)", name, key));
     }
   }
   return settings;

@@ -65,7 +65,8 @@ void add_problems(const std::string& path, std::vector<RecordedProblem> problems
     list.push_back(
         {{"workload", item.workload}, {"problem", to_json(item.problem)}, {"count", item.count}});
   }
-  const Json document{{"format", problems_format}, {"version", problems_version}, {"problems", list}};
+  const Json document{
+      {"format", problems_format}, {"version", problems_version}, {"problems", list}};
   replace_file(path, to_document(document, "problems"));
 }
 

@@ -22,15 +22,16 @@ TunedConfig config_at(const Json& entry, const char* key) {
 }
 
 Provenance provenance_of(const Json& found) {
-  return {.toolchain = text_at(found, "toolchain"),
-          .driver = text_at(found, "driver"),
-          .strategy = text_at(found, "strategy"),
-          .cache = text_at(found, "cache"),
-          .reference = text_at(found, "reference"),
-          .budget = has(found, "budget") ? std::optional(integer_at(found, "budget")) : std::nullopt,
-          .trials = integer_at(found, "trials"),
-          .seed = integer_at(found, "seed"),
-          .date = text_at(found, "date")};
+  return {
+      .toolchain = text_at(found, "toolchain"),
+      .driver = text_at(found, "driver"),
+      .strategy = text_at(found, "strategy"),
+      .cache = text_at(found, "cache"),
+      .reference = text_at(found, "reference"),
+      .budget = has(found, "budget") ? std::optional(integer_at(found, "budget")) : std::nullopt,
+      .trials = integer_at(found, "trials"),
+      .seed = integer_at(found, "seed"),
+      .date = text_at(found, "date")};
 }
 
 TunedEntry entry_of(const Json& object) {
@@ -61,20 +62,21 @@ Json config_json(const TunedConfig& tuned) {
 
 Json entry_json(const TunedEntry& entry) {
   const Provenance& found = entry.found;
-  return {{"problem", to_json(entry.problem)},
-          {"best", config_json(entry.best)},
-          {"general", entry.general ? config_json(*entry.general) : Json()},
-          {"default_time_us", entry.default_time_us ? microseconds(*entry.default_time_us) : Json()},
-          {"found",
-           {{"toolchain", found.toolchain},
-            {"driver", found.driver},
-            {"strategy", found.strategy},
-            {"budget", found.budget ? Json(*found.budget) : Json()},
-            {"trials", found.trials},
-            {"seed", found.seed},
-            {"cache", found.cache},
-            {"reference", found.reference},
-            {"date", found.date}}}};
+  return {
+      {"problem", to_json(entry.problem)},
+      {"best", config_json(entry.best)},
+      {"general", entry.general ? config_json(*entry.general) : Json()},
+      {"default_time_us", entry.default_time_us ? microseconds(*entry.default_time_us) : Json()},
+      {"found",
+       {{"toolchain", found.toolchain},
+        {"driver", found.driver},
+        {"strategy", found.strategy},
+        {"budget", found.budget ? Json(*found.budget) : Json()},
+        {"trials", found.trials},
+        {"seed", found.seed},
+        {"cache", found.cache},
+        {"reference", found.reference},
+        {"date", found.date}}}};
 }
 
 /// The file as it is, with any keys that this version does not know, or a new one.
@@ -82,8 +84,11 @@ Json document_to_update(const std::string& path, const std::string& workload,
                         const DeviceInfo& device) {
   const auto text = read_file(path, max_json_file_bytes);
   if (!text) {
-    return {{"format", tuned_format}, {"version", tuned_version}, {"workload", workload},
-            {"device", to_json(device)}, {"entries", Json::array()}};
+    return {{"format", tuned_format},
+            {"version", tuned_version},
+            {"workload", workload},
+            {"device", to_json(device)},
+            {"entries", Json::array()}};
   }
   try {
     Json document = parse_json(*text);
@@ -93,8 +98,9 @@ Json document_to_update(const std::string& path, const std::string& workload,
     }
     return document;
   } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}. It is left as it is: mend it, move it, or save to another folder",
-                                 path, error.what()));
+    throw UsageError(
+        fmt::format("{}: {}. It is left as it is: mend it, move it, or save to another folder",
+                    path, error.what()));
   }
 }
 
@@ -162,7 +168,8 @@ std::optional<TunedFile> read_tuned_file(const std::string& path) {
   return text ? std::optional(parse_tuned_file(path, *text)) : std::nullopt;
 }
 
-void check_can_save(const std::string& path, const std::string& workload, const DeviceInfo& device) {
+void check_can_save(const std::string& path, const std::string& workload,
+                    const DeviceInfo& device) {
   prepare_folder_of(path);
   document_to_update(path, workload, device);
 }

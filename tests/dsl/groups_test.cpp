@@ -43,7 +43,8 @@ TEST_CASE_TEMPLATE("shuffles read the right lane of groups of any size", T, int,
 }
 
 TEST_CASE("reductions and scans are right for groups within, of and across sub-groups") {
-  for (const auto& sizes : {std::array{64, 1}, {64, 4}, {64, 32}, {192, 96}, {256, 256}, {60, 12}}) {
+  for (const auto& sizes :
+       {std::array{64, 1}, {64, 4}, {64, 32}, {192, 96}, {256, 256}, {60, 12}}) {
     const int block = sizes[0], lanes = sizes[1], count = 2 * block;
     CAPTURE(lanes);
     const auto values = small_numbers<int>(count);
@@ -55,7 +56,8 @@ TEST_CASE("reductions and scans are right for groups within, of and across sub-g
           const Values<int> sums = group_sum(Values<int>{own, own * own}, lanes);
           out[global_id()] = sums[0] + sums[1];
           out[count + global_id()] = group_max(own, lanes);
-          out[2 * count + global_id()] = group_scan(own, lanes, [](auto a, auto b) { return a + b; });
+          out[2 * count + global_id()] =
+              group_scan(own, lanes, [](auto a, auto b) { return a + b; });
           // Associative but not commutative, so that the order shows.
           out[3 * count + global_id()] = group_scan(own, lanes, [](auto a, auto) { return a; });
         })) {
@@ -64,7 +66,8 @@ TEST_CASE("reductions and scans are right for groups within, of and across sub-g
     const auto results = harness.read(out);
     for (int t = 0; t < count; ++t) {
       const auto first = values.begin() + (t - t % lanes);
-      CHECK(results[t] == std::accumulate(first, first + lanes, 0, [](int sum, int v) { return sum + v + v * v; }));
+      CHECK(results[t] == std::accumulate(first, first + lanes, 0,
+                                          [](int sum, int v) { return sum + v + v * v; }));
       CHECK(results[count + t] == *std::max_element(first, first + lanes));
       CHECK(results[2 * count + t] == std::accumulate(first, values.begin() + t + 1, 0));
       CHECK(results[3 * count + t] == *first);
@@ -78,13 +81,15 @@ TEST_CASE("a reduction inside a loop does not meet its own earlier round") {
   const In<float> in = harness.input(values);
   const InOut<float> out = harness.output<float>(128 * 10);
   if (!harness.run(Grid{1}, Block{128}, [&] {
-        for (const Index row : range(10)) out[row * 128 + thread_id()] = group_min(in[row * 128 + thread_id()], 128);
+        for (const Index row : range(10))
+          out[row * 128 + thread_id()] = group_min(in[row * 128 + thread_id()], 128);
       })) {
     return;
   }
   const auto results = harness.read(out);
   for (int t = 0; t < 128 * 10; ++t) {
-    CHECK(results[t] == *std::min_element(values.begin() + (t - t % 128), values.begin() + (t - t % 128) + 128));
+    CHECK(results[t] ==
+          *std::min_element(values.begin() + (t - t % 128), values.begin() + (t - t % 128) + 128));
   }
 }
 
@@ -96,7 +101,8 @@ TEST_CASE("one block is the last, sees what all wrote, and leaves the counter at
   if (!harness.run(Grid{blocks}, Block{64}, [&] {
         when(thread_id() == 63, [&] { written[block_id()] = cast<int>(block_id()) + 1; });
         when(last_block(counter[0], blocks), [&] {
-          for (const Index i : range(thread_id(), blocks, 64)) atomic_add(out[0], written.load(i, 1, Cache::l2)[0]);
+          for (const Index i : range(thread_id(), blocks, 64))
+            atomic_add(out[0], written.load(i, 1, Cache::l2)[0]);
           atomic_add(out[1], 1);
         });
       })) {

@@ -21,22 +21,28 @@ bool Harness::run(Grid grid, Block block, const std::function<void()>& kernel) {
   INFO(data.kernels.back().source.text);
   if (compiles_only()) {
     require_nvrtc();
-    CHECK(detail::compile_cuda(data.kernels.back().source, device_.architecture).starts_with("\177ELF"));
+    CHECK(detail::compile_cuda(data.kernels.back().source, device_.architecture)
+              .starts_with("\177ELF"));
     return false;
   }
   detail::Context& context = test::device().context();
   detail::Executable executable(context, data);
   executable.call(stream().native(), {});
   for (const detail::Slot& slot : data.slots) {
-    const detail::Address address = executable.scratch(stream().native(), static_cast<int>(contents_.size()));
-    context.download(stream().native(), contents_.emplace_back(slot.bytes()).data(), address, slot.bytes());
+    const detail::Address address =
+        executable.scratch(stream().native(), static_cast<int>(contents_.size()));
+    context.download(stream().native(), contents_.emplace_back(slot.bytes()).data(), address,
+                     slot.bytes());
   }
   return true;
 }
 
-detail::PlanData trace(const std::function<void(Out<float>, In<float>)>& kernel, const char* profile, std::int64_t count) {
-  Plan plan(device_profile(profile), {{"out", Type::f32, detail::Role::output, count}, {"a", Type::f32, detail::Role::input, count}});
-  plan.launch("test", Threads{count}, Block{64}, [&] { kernel(Out<float>(plan.handle(0)), In<float>(plan.handle(1))); });
+detail::PlanData trace(const std::function<void(Out<float>, In<float>)>& kernel,
+                       const char* profile, std::int64_t count) {
+  Plan plan(device_profile(profile), {{"out", Type::f32, detail::Role::output, count},
+                                      {"a", Type::f32, detail::Role::input, count}});
+  plan.launch("test", Threads{count}, Block{64},
+              [&] { kernel(Out<float>(plan.handle(0)), In<float>(plan.handle(1))); });
   return std::move(plan).finish();
 }
 

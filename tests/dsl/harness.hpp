@@ -43,10 +43,10 @@ class Harness {
 };
 
 /// The plan of one kernel over a float input `a` and a float output `out` of `count` elements.
-detail::PlanData trace(const std::function<void(Out<float>, In<float>)>& kernel, const char* profile = "h100",
-                       std::int64_t count = 1024);
-inline std::string source_of(const std::function<void(Out<float>, In<float>)>& kernel, const char* profile = "h100",
-                             std::int64_t count = 1024) {
+detail::PlanData trace(const std::function<void(Out<float>, In<float>)>& kernel,
+                       const char* profile = "h100", std::int64_t count = 1024);
+inline std::string source_of(const std::function<void(Out<float>, In<float>)>& kernel,
+                             const char* profile = "h100", std::int64_t count = 1024) {
   return trace(kernel, profile, count).kernels.at(0).source.text;
 }
 

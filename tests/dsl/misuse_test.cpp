@@ -6,9 +6,11 @@ namespace hone::test {
 namespace {
 
 /// The kernel sets `line` on the line that the message must name.
-void check_refused(const std::string& reason, const std::function<void(Out<float>, In<float>, int&)>& kernel) {
+void check_refused(const std::string& reason,
+                   const std::function<void(Out<float>, In<float>, int&)>& kernel) {
   int line = 0;
-  const std::string message = message_of<TraceError>([&] { trace([&](Out<float> out, In<float> a) { kernel(out, a, line); }); });
+  const std::string message = message_of<TraceError>(
+      [&] { trace([&](Out<float> out, In<float> a) { kernel(out, a, line); }); });
   check_holds(message, reason);
   check_holds(message, std::string(__FILE__) + ":" + std::to_string(line) + ": ");
 }
@@ -97,14 +99,19 @@ TEST_CASE("values and buffers do not carry over to another kernel or plan") {
     kept = a[0];
     buffer = a;
   });
-  check_holds(message_of<TraceError>([&] { trace([&](Out<float> out, In<float>) { out[0] = kept; }); }), "another kernel");
-  check_holds(message_of<TraceError>([&] { trace([&](Out<float> out, In<float>) { out[0] = (*buffer)[0]; }); }), "another plan");
+  check_holds(
+      message_of<TraceError>([&] { trace([&](Out<float> out, In<float>) { out[0] = kept; }); }),
+      "another kernel");
+  check_holds(message_of<TraceError>(
+                  [&] { trace([&](Out<float> out, In<float>) { out[0] = (*buffer)[0]; }); }),
+              "another plan");
   check_holds(message_of<TraceError>([] { thread_id(); }), "only inside the kernel");
 }
 
 TEST_CASE("nesting past the limit is refused") {
   const std::function<void()> nest = [&] { when(thread_id() > 0, nest); };
-  check_holds(message_of<TraceError>([&] { trace([&](Out<float>, In<float>) { nest(); }); }), "nested more than 100 deep");
+  check_holds(message_of<TraceError>([&] { trace([&](Out<float>, In<float>) { nest(); }); }),
+              "nested more than 100 deep");
 }
 
 }  // namespace

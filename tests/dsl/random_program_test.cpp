@@ -26,12 +26,12 @@ class Generator {
     for (Statement& statement : statements) {
       const Word roll = next() % 20;
       statement.picks = {next(), next(), next(), next()};
-      statement.kind = roll < 11               ? Statement::compute
-                       : roll < 14             ? Statement::assign
+      statement.kind = roll < 11                ? Statement::compute
+                       : roll < 14              ? Statement::assign
                        : roll < 16 || depth > 2 ? Statement::store
-                       : roll < 18             ? Statement::branch
-                       : roll < 19 || !in_loop ? Statement::loop
-                                               : Statement::leave;
+                       : roll < 18              ? Statement::branch
+                       : roll < 19 || !in_loop  ? Statement::loop
+                                                : Statement::leave;
       if (statement.kind == Statement::branch) statement.otherwise = body(depth + 1, in_loop);
       if (statement.kind == Statement::branch || statement.kind == Statement::loop) {
         statement.body = body(depth + 1, in_loop || statement.kind == Statement::loop);
@@ -53,7 +53,9 @@ void interpret(Machine& m, const std::vector<Statement>& body, std::vector<V> va
   for (const Statement& s : body) {
     if (m.leaving) return;
     // Recent values are the likeliest, which makes long chains and repeated expressions.
-    const auto pick = [&](int i) { return values[values.size() - 1 - s.picks.at(i) % std::min<std::size_t>(values.size(), 6)]; };
+    const auto pick = [&](int i) {
+      return values[values.size() - 1 - s.picks.at(i) % std::min<std::size_t>(values.size(), 6)];
+    };
     const V a = pick(1), b = pick(2), c = pick(3);
     const auto compute = [&]() -> V {
       switch (s.picks[0] % 18) {
@@ -78,12 +80,17 @@ void interpret(Machine& m, const std::vector<Statement>& body, std::vector<V> va
     };
     switch (s.kind) {
       case Statement::compute: values.push_back(compute()); break;
-      case Statement::assign: m.write(s.picks[0] % variable_count, m.read(s.picks[0] % variable_count) * 3U + a); break;
+      case Statement::assign:
+        m.write(s.picks[0] % variable_count, m.read(s.picks[0] % variable_count) * 3U + a);
+        break;
       case Statement::store: m.store(a % Word{cell_count}, b); break;
       case Statement::branch:
-        m.branch((a & 3U) <= (b & 3U), [&] { interpret(m, s.body, values); }, [&] { interpret(m, s.otherwise, values); });
+        m.branch((a & 3U) <= (b & 3U), [&] { interpret(m, s.body, values); },
+                 [&] { interpret(m, s.otherwise, values); });
         break;
-      case Statement::leave: m.branch((a & 1U) == 1U, [&] { m.leave(); }, [&] { m.store(V(0U), a); }); break;
+      case Statement::leave:
+        m.branch((a & 1U) == 1U, [&] { m.leave(); }, [&] { m.store(V(0U), a); });
+        break;
       case Statement::loop:
         m.loop(a & 3U, [&](const V& counter) {
           std::vector<V> inner = values;
@@ -107,7 +114,9 @@ struct HostMachine {
   void write(Word i, V value) { state.at(i) = value; }
   [[nodiscard]] V load(Word i) const { return state.at(variable_count + i); }
   void store(V i, V value) { state.at(variable_count + i) = value; }
-  static void branch(bool condition, const Action& yes, const Action& no) { condition ? yes() : no(); }
+  static void branch(bool condition, const Action& yes, const Action& no) {
+    condition ? yes() : no();
+  }
   void leave() { leaving = true; }
   void loop(V count, const std::function<void(V)>& body) {
     for (V i = 0; i < count && !leaving; ++i) body(i);
@@ -128,7 +137,9 @@ struct TracingMachine {
   void write(Word i, V value) { state[i] = value; }
   [[nodiscard]] V load(Word i) const { return out[first + variable_count + i]; }
   void store(V i, V value) const { out[first + variable_count + i] = value; }
-  static void branch(Value<bool> condition, const Action& yes, const Action& no) { when(condition, yes).otherwise(no); }
+  static void branch(Value<bool> condition, const Action& yes, const Action& no) {
+    when(condition, yes).otherwise(no);
+  }
   static void leave() { break_loop(); }
   static void loop(V count, const std::function<void(V)>& body) {
     for (const Index i : range(count)) body(cast<Word>(i));
@@ -141,7 +152,8 @@ TEST_CASE("random programs compute what the host does, with and without the simp
   for (int kernel = 0; kernel < 6; ++kernel) {
     std::vector<std::vector<Statement>> programs;
     programs.reserve(programs_per_kernel);
-    for (int i = 0; i < programs_per_kernel; ++i) programs.push_back(Generator(kernel * programs_per_kernel + i).body(0, false));
+    for (int i = 0; i < programs_per_kernel; ++i)
+      programs.push_back(Generator(kernel * programs_per_kernel + i).body(0, false));
 
     for (const bool simplify : {true, false}) {
       Harness harness({.simplify = simplify});
@@ -150,7 +162,8 @@ TEST_CASE("random programs compute what the host does, with and without the simp
         for (const auto& program : programs) {
           TracingMachine machine{outputs.emplace_back(harness.output<Word>(size))};
           interpret(machine, program, {Value<Word>(1U), cast<Word>(thread_id()) * 2654435761U});
-          for (int v = 0; v < variable_count; ++v) machine.out[machine.first + v] = machine.state[v];
+          for (int v = 0; v < variable_count; ++v)
+            machine.out[machine.first + v] = machine.state[v];
         }
       });
       for (int i = 0; ran && i < programs_per_kernel; ++i) {

@@ -3,8 +3,8 @@
 
 #include "hone/runtime.hpp"
 
-void use(hone::Out<float> out, hone::In<float> a, const hone::Stream& stream, hone::Buffer<float>& floats,
-         [[maybe_unused]] hone::Buffer<double>& doubles) {
+void use(hone::Out<float> out, hone::In<float> a, const hone::Stream& stream,
+         hone::Buffer<float>& floats, [[maybe_unused]] hone::Buffer<double>& doubles) {
   const hone::Value<float> x = a[0];
   hone::Var<float> sum("sum", x);
   const hone::Launcher twice(hone::map("twice", [](hone::Value<float> v) { return v + v; }));

@@ -28,7 +28,13 @@ test_kernel(
     float* out,
     const float* __restrict__ a,
     int cols) {
+  const int row = (int)blockIdx.x * 64 + (int)threadIdx.x;
   float partial = 0.0f;
+  #pragma unroll 2
+  for (int col = 0; col < cols; ++col) {
+    partial += a[row * cols + col] * 0.5f;
+  }
+  out[row] = partial;
 }
 )");
 }
@@ -42,7 +48,8 @@ TEST_CASE("constants fold, equal values are computed once, and dead code goes") 
     out[i] = sqrt(a[i]) * sqrt(a[i]);
   });
   CHECK(occurrences(source, "sqrtf(a[(int)threadIdx.x])") == 1);
-  for (const char* gone : {"unused", "exp", "log", "for (", "if (", "+ 0", "* 1"}) CHECK(occurrences(source, gone) == 0);
+  for (const char* gone : {"unused", "exp", "log", "for (", "if (", "+ 0", "* 1"})
+    CHECK(occurrences(source, gone) == 0);
 }
 
 TEST_CASE("a load is not merged with one from before a write") {
@@ -96,17 +103,22 @@ TEST_CASE("the order in which the host evaluates operands does not show") {
 }
 
 TEST_CASE("indices are 32 bits wide only where that is proven to be enough") {
-  const auto is_narrow = [](const std::function<void(Out<float>, In<float>)>& kernel, std::int64_t count = 1024) {
+  const auto is_narrow = [](const std::function<void(Out<float>, In<float>)>& kernel,
+                            std::int64_t count = 1024) {
     return source_of(kernel, "opencl-1.2", count).find("(long)get_") == std::string::npos;
   };
   const auto copy = [](Out<float> out, In<float> a) { out[global_id()] = a[global_id()]; };
   CHECK(is_narrow(copy, 2'000'000'000));
   CHECK_FALSE(is_narrow(copy, 2'200'000'000));
-  const auto square = [](Out<float> out, In<float>) { out[global_id()] = cast<float>(global_id() * global_id()); };
+  const auto square = [](Out<float> out, In<float>) {
+    out[global_id()] = cast<float>(global_id() * global_id());
+  };
   CHECK(is_narrow(square, 40'000));
   CHECK_FALSE(is_narrow(square, 50'000));
-  CHECK(is_narrow([](Out<float> out, In<float> a) { out[global_id()] = a[Index(cast<int>(a[0])) * 16]; }));
-  CHECK_FALSE(is_narrow([](Out<float> out, In<float> a) { out[global_id()] = a[Index(cast<int>(a[0])) * 16 / 3]; }));
+  CHECK(is_narrow(
+      [](Out<float> out, In<float> a) { out[global_id()] = a[Index(cast<int>(a[0])) * 16]; }));
+  CHECK_FALSE(is_narrow(
+      [](Out<float> out, In<float> a) { out[global_id()] = a[Index(cast<int>(a[0])) * 16 / 3]; }));
   CHECK_FALSE(is_narrow([](Out<float> out, In<float>) {
     Var<index_t> grows("grows", thread_id());
     for ([[maybe_unused]] const Index i : range(40)) grows *= 2;
@@ -114,26 +126,31 @@ TEST_CASE("indices are 32 bits wide only where that is proven to be enough") {
   }));
 }
 
-TEST_CASE("a plan records its alignment and baking, and its fingerprint leaves out the user's lines") {
+TEST_CASE(
+    "a plan records its alignment and baking, and its fingerprint leaves out the user's lines") {
   const auto vectors = [](Out<float> out, In<float> a) { out[0] = a.load(0, 4)[1]; };
   const auto same_elsewhere = [](Out<float> out, In<float> a) { out[0] = a.load(0, 4)[1]; };
   CHECK(trace(vectors).slots[1].alignment == 16);
   CHECK_FALSE(trace(vectors).general());
   CHECK(trace(row_sum).general());
-  CHECK_FALSE(trace([](Out<float> out, In<float>) { out[argument("n", 3, Bake{true})] = 0.F; }).general());
+  CHECK_FALSE(
+      trace([](Out<float> out, In<float>) { out[argument("n", 3, Bake{true})] = 0.F; }).general());
   CHECK(trace(vectors).fingerprint() == trace(same_elsewhere).fingerprint());
   CHECK(trace(vectors).fingerprint() != trace(vectors, "h100", 2048).fingerprint());
 }
 
 TEST_CASE("a plan above a device's limit names the limit and both numbers") {
-  const auto plan = trace([](Out<float> out, In<float>) { out[0] = Shared<float>("tile", 10'000)[0]; }, "opencl-1.2");
+  const auto plan = trace(
+      [](Out<float> out, In<float>) { out[0] = Shared<float>("tile", 10'000)[0]; }, "opencl-1.2");
   check_holds(message_of<DeviceError>([&] { plan.check_limits(device_profile("opencl-1.2")); }),
               "shared bytes=40000 is above the limit of 32768 on plain OpenCL 1.2");
 }
 
-TEST_CASE("source and settings are the same under a decimal comma" * doctest::test_suite("locale")) {
+TEST_CASE("source and settings are the same under a decimal comma" *
+          doctest::test_suite("locale")) {
   const std::string plain = source_of(row_sum);
-  if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) skip("the locale de_DE.UTF-8 is not installed");
+  if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr)
+    skip("the locale de_DE.UTF-8 is not installed");
   std::locale::global(std::locale("de_DE.UTF-8"));
   CHECK(source_of(row_sum) == plain);
   CHECK(to_string(Settings{{"x", 1234.5}}) == "x=1234.5");

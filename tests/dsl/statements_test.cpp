@@ -15,10 +15,13 @@ std::vector<int> counting(int count, int first = 0) {
 }
 
 /// Checks each of 64 threads' result. A thread that ends early leaves 0.
-void check_threads(const std::function<Value<int>(Value<int>)>& on_device, const std::function<int(int)>& on_host) {
+void check_threads(const std::function<Value<int>(Value<int>)>& on_device,
+                   const std::function<int(int)>& on_host) {
   Harness harness;
   const InOut<int> out = harness.output<int>(64);
-  if (!harness.run(Grid{2}, Block{32}, [&] { out[global_id()] = on_device(cast<int>(global_id())); })) return;
+  if (!harness.run(Grid{2}, Block{32},
+                   [&] { out[global_id()] = on_device(cast<int>(global_id())); }))
+    return;
   std::vector<int> expected = counting(64);
   std::ranges::transform(expected, expected.begin(), on_host);
   CHECK(harness.read(out) == expected);
@@ -29,10 +32,14 @@ TEST_CASE("branches and exit_thread choose for each thread") {
       [](Value<int> t) {
         when(t == 7, [] { exit_thread(); });
         Var<int> result("result", 1);
-        when(t % 2 == 0, [&] { result = t * 3; }).otherwise([&] { when(t > 20, [&] { result -= t; }); });
+        when(t % 2 == 0, [&] { result = t * 3; }).otherwise([&] {
+          when(t > 20, [&] { result -= t; });
+        });
         return Value<int>(result);
       },
-      [](int t) { return t == 7 ? 0 : t % 2 == 0 ? t * 3 : t > 20 ? 1 - t : 1; });
+      [](int t) {
+        return t == 7 ? 0 : t % 2 == 0 ? t * 3 : t > 20 ? 1 - t : 1;
+      });
 }
 
 TEST_CASE("counted loops step, unroll, count down, break and continue") {
@@ -62,10 +69,11 @@ TEST_CASE("a conditional loop counts Collatz steps") {
       [](Value<int> t) {
         Var<int> n("n", t + 1);
         Var<int> steps("steps", 0);
-        loop_while([&] { return n != 1; }, [&] {
-          n = select(n % 2 == 0, n / 2, 3 * n + 1);
-          steps += 1;
-        });
+        loop_while([&] { return n != 1; },
+                   [&] {
+                     n = select(n % 2 == 0, n / 2, 3 * n + 1);
+                     steps += 1;
+                   });
         return Value<int>(steps);
       },
       [](int t) {
@@ -107,8 +115,9 @@ TEST_CASE("names that are keywords, macros or not names at all stay harmless") {
   check_threads(
       [](Value<int> t) {
         Value<int> sum = t;
-        for (const char* name : {"int", "kernel", "half", "float4", "min", "threadIdx", "M_PI", "NULL", "get_local_id", "", "7up",
-                                 "x; } #error", "größe", "t1", "i", "i", "out", "test_kernel", "__global"}) {
+        for (const char* name : {"int", "kernel", "half", "float4", "min", "threadIdx", "M_PI",
+                                 "NULL", "get_local_id", "", "7up", "x; } #error", "größe", "t1",
+                                 "i", "i", "out", "test_kernel", "__global"}) {
           sum = let(name, min(sum, 1000) + cast<int>(thread_id()));
         }
         return sum;
@@ -140,11 +149,16 @@ TEST_CASE("positions cover three dimensions, with narrow and wide indices") {
 TEST_CASE("index arithmetic past 32 bits is right") {
   Harness harness;
   const InOut<std::int64_t> out = harness.output<std::int64_t>(4);
-  if (!harness.run(Grid{1}, Block{4}, [&] { out[thread_id()] = cast<std::int64_t>(thread_id() * argument("big", 2'000'000'000) / 3); })) return;
-  CHECK(harness.read(out) == std::vector<std::int64_t>{0, 666'666'666, 1'333'333'333, 2'000'000'000});
+  if (!harness.run(Grid{1}, Block{4}, [&] {
+        out[thread_id()] = cast<std::int64_t>(thread_id() * argument("big", 2'000'000'000) / 3);
+      }))
+    return;
+  CHECK(harness.read(out) ==
+        std::vector<std::int64_t>{0, 666'666'666, 1'333'333'333, 2'000'000'000});
 }
 
-TEST_CASE_TEMPLATE("vector accesses of every width and hint keep their lanes apart", T, std::int8_t, std::int16_t, float, double, std::uint64_t) {
+TEST_CASE_TEMPLATE("vector accesses of every width and hint keep their lanes apart", T, std::int8_t,
+                   std::int16_t, float, double, std::uint64_t) {
   constexpr int threads = 4;
   constexpr int span = 16 * threads;
   const std::vector<int> numbers = counting(span, -20);
@@ -163,7 +177,8 @@ TEST_CASE_TEMPLATE("vector accesses of every width and hint keep their lanes apa
       std::ranges::reverse(lanes);
       tile.store(thread_id() * 16, lanes);
       out.store(row * span + first, tile.load(thread_id() * 16, width), hints.at(row % 4));
-      for (int i = 0; i < threads * width; ++i) expected[row * span + i] = i / width == 2 ? T(0) : values[i ^ (width - 1)];
+      for (int i = 0; i < threads * width; ++i)
+        expected[row * span + i] = i / width == 2 ? T(0) : values[i ^ (width - 1)];
     }
   });
   if (ran) CHECK(harness.read(out) == expected);
@@ -171,7 +186,8 @@ TEST_CASE_TEMPLATE("vector accesses of every width and hint keep their lanes apa
 
 TEST_CASE("shared memory past 48 KB works where the device has it") {
   Harness harness;
-  const int count = static_cast<int>(std::min<std::int64_t>(harness.device().max_shared_bytes / 8 - 64, 12'000));
+  const int count =
+      static_cast<int>(std::min<std::int64_t>(harness.device().max_shared_bytes / 8 - 64, 12'000));
   const InOut<int> out = harness.output<int>(count);
   if (!harness.run(Grid{1}, Block{64}, [&] {
         const Shared<int> up("up", count);
@@ -181,14 +197,16 @@ TEST_CASE("shared memory past 48 KB works where the device has it") {
           ones[i] = 1;
         }
         barrier();
-        for (const Index i : range(thread_id(), count, 64)) out[count - 1 - i] = up[count - 1 - i] + ones[i];
+        for (const Index i : range(thread_id(), count, 64))
+          out[count - 1 - i] = up[count - 1 - i] + ones[i];
       })) {
     return;
   }
   CHECK(harness.read(out) == counting(count, 1));
 }
 
-TEST_CASE_TEMPLATE("integer atomics see every thread", T, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t) {
+TEST_CASE_TEMPLATE("integer atomics see every thread", T, std::int32_t, std::uint32_t, std::int64_t,
+                   std::uint64_t) {
   Harness harness;
   const InOut<T> out = harness.output<T>(8), tickets = harness.output<T>(96);
   if (!harness.run(Grid{3}, Block{32}, [&] {
@@ -211,7 +229,8 @@ TEST_CASE_TEMPLATE("integer atomics see every thread", T, std::int32_t, std::uin
   }
   T squares = 0;
   for (T t = 0; t < 96; ++t) squares ^= t * t;
-  CHECK(harness.read(out) == std::vector<T>{96, 95, T(std::is_signed_v<T> ? -90 : 0), 0x3FFFFFFF, squares, 9, 1, 0x70});
+  CHECK(harness.read(out) ==
+        std::vector<T>{96, 95, T(std::is_signed_v<T> ? -90 : 0), 0x3FFFFFFF, squares, 9, 1, 0x70});
   CHECK(harness.read(tickets) == std::vector<T>(96, 1));
 }
 

@@ -51,7 +51,9 @@ ScopedVariable::~ScopedVariable() { old_ ? setenv(name_, old_->c_str(), 1) : uns
 
 std::string read_text(const std::string& path) { return detail::read_file_or_empty(path); }
 
-void write_text(const std::string& path, const std::string& text) { detail::replace_file(path, text); }
+void write_text(const std::string& path, const std::string& text) {
+  detail::replace_file(path, text);
+}
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   REQUIRE(text.find(from) != std::string::npos);
@@ -73,8 +75,10 @@ std::vector<std::pair<std::string, std::string>> files_below(const std::string& 
 
 Finished shell(const std::string& command) {
   const TempFolder folder;
-  const int status = std::system(("{ " + command + "\n} >" + folder / "out" + " 2>" + folder / "err").c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / "out"), read_text(folder / "err")};
+  const int status =
+      std::system(("{ " + command + "\n} >" + folder / "out" + " 2>" + folder / "err").c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / "out"),
+          read_text(folder / "err")};
 }
 
 void check_holds(const std::string& text, const std::string& part, Location where) {

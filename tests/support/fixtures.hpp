@@ -73,6 +73,7 @@ std::string message_of(const Call& call) {
 }
 
 /// Checks that `text` holds `part`, and shows both if not.
-void check_holds(const std::string& text, const std::string& part, Location where = Location::current());
+void check_holds(const std::string& text, const std::string& part,
+                 Location where = Location::current());
 
 }  // namespace hone::test

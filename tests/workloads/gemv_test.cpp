@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/store/paths.hpp"
 #include "dsl/describe/workload.hpp"
 #include "hone/tuner/search_space.hpp"
+#include "runtime/devices/nvrtc.hpp"
+#include "runtime/store/paths.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace hone::test {
@@ -37,7 +37,9 @@ TEST_CASE("an empty sum is zero, and an empty result is nothing") {
 }
 
 GemvProblem random_problem(Random& random) {
-  const auto side = [&](double most) { return static_cast<std::int64_t>(std::pow(most, random.uniform())) - 1; };
+  const auto side = [&](double most) {
+    return static_cast<std::int64_t>(std::pow(most, random.uniform())) - 1;
+  };
   GemvProblem p;
   p.rows = side(20'000);
   p.cols = side(400'000.0 / double(p.rows + 10));
@@ -50,13 +52,17 @@ GemvProblem random_problem(Random& random) {
 }
 
 /// Any config that is correct, whether or not a search would try it.
-Settings random_config(const Workload& workload, const Settings& problem, const DeviceInfo& device, Random& random) {
+Settings random_config(const Workload& workload, const Settings& problem, const DeviceInfo& device,
+                       Random& random) {
   DynamicSpace space = workload.space(problem, device);
-  std::erase_if(space.constraints, [](const Constraint& constraint) { return !constraint.required; });
+  std::erase_if(space.constraints,
+                [](const Constraint& constraint) { return !constraint.required; });
   // A compiler takes long over the largest, which a search never meets.
   while (true) {
     Settings config = space.config(SearchSpace(space).sample(random));
-    if (std::get<std::int64_t>(config.at("chunk")) * std::get<std::int64_t>(config.at("unroll")) <= 16) return config;
+    if (std::get<std::int64_t>(config.at("chunk")) * std::get<std::int64_t>(config.at("unroll")) <=
+        16)
+      return config;
   }
 }
 
@@ -72,7 +78,8 @@ void check_random_case(Random& random) {
   const std::int64_t offset = config.at("vector") == Setting(std::int64_t{1}) ? 1 : 4;
   const std::int64_t outputs = p.transpose ? p.cols : p.rows;
   const T pad = std::is_integral_v<T> ? T(1'000'000) : std::numeric_limits<T>::quiet_NaN();
-  std::vector<T> a(offset + p.rows * p.stride, pad), x(offset + (p.transpose ? p.rows : p.cols) + 1, pad);
+  std::vector<T> a(offset + p.rows * p.stride, pad),
+      x(offset + (p.transpose ? p.rows : p.cols) + 1, pad);
   std::vector<T> expected(outputs + 2, 0);
   expected.front() = expected.back() = 77;
   for (std::int64_t i = offset; i + 1 < std::ssize(x); ++i) x[i] = T(random.below(9)) - 4;
@@ -96,20 +103,27 @@ void check_random_case(Random& random) {
 TEST_CASE("random shapes, strides, types, directions and configs are exact") {
   // PoCL takes over a second to compile each.
   const std::string asked = detail::environment("HONE_TEST_GEMV_CASES");
-  const int cases = !asked.empty() ? std::stoi(asked) : device().info().kind == DeviceKind::gpu ? 200 : 36;
+  const int cases = !asked.empty()                            ? std::stoi(asked)
+                    : device().info().kind == DeviceKind::gpu ? 200
+                                                              : 36;
   for (int seed = 0; seed < cases; ++seed) {
     Random random(seed);
-    (seed % 3 == 0 ? check_random_case<float> : seed % 3 == 1 ? check_random_case<double> : check_random_case<std::int32_t>)(random);
+    (seed % 3 == 0   ? check_random_case<float>
+     : seed % 3 == 1 ? check_random_case<double>
+                     : check_random_case<std::int32_t>)(random);
   }
 }
 
 TEST_CASE("a matrix of more than 2^31 elements is right") {
   const GemvProblem p{.rows = 3, .cols = 5, .stride = 1'100'000'000};
   const Workload workload = Gemv<float>{};
-  check_holds(workload.source(workload.problem(detail::to_settings(p), device().info()), {}, device().info()), "long stride");
+  check_holds(workload.source(workload.problem(detail::to_settings(p), device().info()), {},
+                              device().info()),
+              "long stride");
   if (device().info().max_allocation_bytes < 9'000'000'000) return;
   Buffer<float> a(device(), 2 * p.stride + p.cols);
-  const Launcher fill(map("fill", [](Scalar<float> value) { return Value<float>(value); }), {.pinned = Settings{}});
+  const Launcher fill(map("fill", [](Scalar<float> value) { return Value<float>(value); }),
+                      {.pinned = Settings{}});
   for (int row = 0; row < 3; ++row) fill(stream(), {p.cols}, {a, row * p.stride}, float(row + 1));
   Buffer<float> y(device(), 3);
   gemv(stream(), p, y, a, Buffer<float>(stream(), std::vector<float>{1, 2, 3, 4, 5}));
@@ -124,7 +138,8 @@ TEST_CASE("the CUDA form of random configs compiles" * doctest::test_suite("nvrt
     Random random(seed);
     const Workload& workload = types[seed % 3];
     const Settings problem = workload.problem(detail::to_settings(random_problem(random)), h100);
-    const auto plan = detail::make_plan(workload, problem, random_config(workload, problem, h100, random), h100);
+    const auto plan =
+        detail::make_plan(workload, problem, random_config(workload, problem, h100, random), h100);
     CHECK(detail::compile_cuda(plan.kernels.at(0).source, 90).starts_with("\177ELF"));
   }
 }
@@ -136,7 +151,8 @@ TEST_CASE("every shape has configs to search, and a default") {
     for (const std::int64_t rows : {0, 1, 2, 7, 129, 20'000, 3'000'000}) {
       for (const std::int64_t cols : {0, 1, 3, 130, 17'000, 5'000'000}) {
         for (const bool transpose : {false, true}) {
-          const Settings problem = workload.problem({{"rows", rows}, {"cols", cols}, {"transpose", transpose}}, info);
+          const Settings problem =
+              workload.problem({{"rows", rows}, {"cols", cols}, {"transpose", transpose}}, info);
           INFO(to_string(problem));
           CHECK_NOTHROW(SearchSpace(workload.space(problem, info)));
         }

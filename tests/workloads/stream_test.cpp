@@ -46,8 +46,9 @@ TEST_CASE("map and reduce are right for random configs") {
     const DynamicSpace space = workload.space({{"n", n}}, device().info());
     return LaunchOptions{.pinned = space.config(SearchSpace(space).sample(random))};
   };
-  const auto largest = reduce("largest", [](Value<float> a, Value<float> b) { return cast<int>(a * b); },
-                              std::numeric_limits<int>::min(), [](Value<int> a, Value<int> b) { return max(a, b); });
+  const auto largest = reduce(
+      "largest", [](Value<float> a, Value<float> b) { return cast<int>(a * b); },
+      std::numeric_limits<int>::min(), [](Value<int> a, Value<int> b) { return max(a, b); });
   Random random(1);
   for (int i = 0; i < 3; ++i) {
     Buffer<float> out(device(), n), sum(device(), 1);
@@ -66,7 +67,8 @@ TEST_CASE("the default length is 3e8 on a GPU, and less where memory is short") 
   CHECK(StreamTriad<double>::default_problem(gpu).n == 300'000'000);
   gpu.memory_bytes = std::int64_t{4} << 30;
   CHECK(StreamTriad<double>::default_problem(gpu).n * 3 * 8 < gpu.memory_bytes / 2);
-  check_holds(Workload(StreamCopy<float>{}).source({{"n", std::int64_t{5'000'000'000}}}, {}, gpu), "long long n");
+  check_holds(Workload(StreamCopy<float>{}).source({{"n", std::int64_t{5'000'000'000}}}, {}, gpu),
+              "long long n");
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ std::string option_name(std::string field) {
   return field;
 }
 
-std::vector<Option> problem_options(const std::vector<Workload>& workloads, const std::string& name) {
+std::vector<Option> problem_options(const std::vector<Workload>& workloads,
+                                    const std::string& name) {
   const std::vector<Workload> family = named(workloads, name);
   const detail::WorkloadModel& first = family.front().model();
   std::vector<Option> options;
@@ -51,13 +52,16 @@ std::vector<Option> problem_options(const std::vector<Workload>& workloads, cons
       std::vector<std::string> choices = field.choices;
       std::erase(choices, "");
       static constexpr std::array kinds = {"", "N", "X", "TEXT"};
-      options.push_back({field.name, choices.empty() ? kinds.at(field.like.index()) : detail::join(choices, "|"), ""});
+      options.push_back(
+          {field.name, choices.empty() ? kinds.at(field.like.index()) : detail::join(choices, "|"),
+           ""});
     }
   }
   return options;
 }
 
-Case Invocation::case_of(const std::string& name, const Settings& given, const DeviceInfo& device) const {
+Case Invocation::case_of(const std::string& name, const Settings& given,
+                         const DeviceInfo& device) const {
   std::vector<Workload> family = named(workloads, name);
   if (family.empty()) {
     throw UsageError(fmt::format("unknown workload '{}'; valid workloads: {}", name,
@@ -94,7 +98,8 @@ std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
     }
     std::vector<Settings> longer;
     for (const Settings& combination : combinations) {
-      for (const std::string& value : values) longer.emplace_back(combination).set(option.name, value);
+      for (const std::string& value : values)
+        longer.emplace_back(combination).set(option.name, value);
     }
     combinations = std::move(longer);
   }

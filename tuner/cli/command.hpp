@@ -40,11 +40,13 @@ class Invocation {
   /// The option's last value.
   [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise = "") const;
   [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
-  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t least) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name,
+                                                    std::int64_t least) const;
   /// From "90", "90s", "500ms", "5m" or "2h".
   [[nodiscard]] std::optional<double> seconds(const std::string& name) const;
   /// One of `valid`, in lower case, or "" if the option is absent.
-  [[nodiscard]] std::string one_of(const std::string& name, const std::vector<std::string>& valid) const;
+  [[nodiscard]] std::string one_of(const std::string& name,
+                                   const std::vector<std::string>& valid) const;
 
   [[nodiscard]] std::optional<CacheState> cache() const;
   /// From --configs, --config and --strict.
@@ -54,7 +56,8 @@ class Invocation {
   [[nodiscard]] std::vector<Case> cases(const DeviceInfo& device) const;
   /// The workload of that name whose tags the problem has. Tags that it lacks have their defaults.
   /// Throws UsageError with the valid choices.
-  [[nodiscard]] Case case_of(const std::string& name, const Settings& given, const DeviceInfo& device) const;
+  [[nodiscard]] Case case_of(const std::string& name, const Settings& given,
+                             const DeviceInfo& device) const;
   /// The distinct names, or only the subject if there is one.
   [[nodiscard]] std::vector<std::string> workload_names() const;
 };
@@ -82,7 +85,8 @@ Command embed_command();
 
 /// The options that make up the problem of the workloads with this name. Their names are the
 /// fields' own, with underscores.
-std::vector<Option> problem_options(const std::vector<Workload>& workloads, const std::string& name);
+std::vector<Option> problem_options(const std::vector<Workload>& workloads,
+                                    const std::string& name);
 
 /// A field's name on the command line, without dashes.
 std::string option_name(std::string field);

@@ -20,10 +20,12 @@ namespace {
 using Subject = Command::Subject;
 
 std::vector<Option> with_common(std::vector<Option> options) {
-  options.insert(options.end(),
-                 {{"device", "ID", "cuda:0, opencl:0, ... (default: the best GPU, else a CPU device)"},
-                  {"configs", "DIR", "the folder of tuned configs (default: HONE_CONFIGS, else tuned_configs)"},
-                  {"json", "", "print one JSON object, and nothing else, on stdout"}});
+  options.insert(
+      options.end(),
+      {{"device", "ID", "cuda:0, opencl:0, ... (default: the best GPU, else a CPU device)"},
+       {"configs", "DIR",
+        "the folder of tuned configs (default: HONE_CONFIGS, else tuned_configs)"},
+       {"json", "", "print one JSON object, and nothing else, on stdout"}});
   return options;
 }
 
@@ -48,13 +50,15 @@ class Parser {
     }
     const std::vector<std::string> extras = app_.remaining(true);
     if (app_.get_subcommands().empty()) {
-      throw UsageError(fmt::format("{}; valid commands: {}",
-                                   extras.empty() ? "no command was given" : fmt::format("unknown command '{}'", extras[0]),
-                                   detail::join_names(commands_)));
+      throw UsageError(fmt::format(
+          "{}; valid commands: {}",
+          extras.empty() ? "no command was given" : fmt::format("unknown command '{}'", extras[0]),
+          detail::join_names(commands_)));
     }
     const CLI::App* chosen = app_.get_subcommands().front();
     const Command& command = *std::ranges::find(commands_, chosen->get_name(), &Command::name);
-    const bool takes_workload = command.subject == Subject::workload || command.subject == Subject::optional_workload;
+    const bool takes_workload =
+        command.subject == Subject::workload || command.subject == Subject::optional_workload;
     if (!chosen->get_subcommands().empty()) {
       chosen = chosen->get_subcommands().front();
       invocation_.subject = chosen->get_name();
@@ -64,9 +68,10 @@ class Parser {
       throw UsageError(fmt::format("{} needs a workload; {}", command.name, valid_workloads()));
     }
     if (!extras.empty()) {
-      throw UsageError(fmt::format("{} '{}'; valid options: {}",
-                                   extras[0].starts_with('-') ? "unknown option" : "unexpected word", extras[0],
-                                   detail::join(chosen->get_options(), [](const CLI::Option* o) { return o->get_name(); })));
+      throw UsageError(fmt::format(
+          "{} '{}'; valid options: {}",
+          extras[0].starts_with('-') ? "unknown option" : "unexpected word", extras[0],
+          detail::join(chosen->get_options(), [](const CLI::Option* o) { return o->get_name(); })));
     }
     return &command;
   }
@@ -78,10 +83,13 @@ class Parser {
     return "valid workloads: " + detail::join(invocation_.workload_names());
   }
 
-  static void add_option(CLI::App& app, const Option& option, const std::string& flag, Values& values) {
-    CLI::Option* added = option.value.empty() ? app.add_flag("--" + flag) : app.add_option("--" + flag);
+  static void add_option(CLI::App& app, const Option& option, const std::string& flag,
+                         Values& values) {
+    CLI::Option* added =
+        option.value.empty() ? app.add_flag("--" + flag) : app.add_option("--" + flag);
     added->description(option.help)->type_name(option.value)->take_all();
-    added->each([&values, name = option.name](const std::string& value) { values[name].push_back(value); });
+    added->each(
+        [&values, name = option.name](const std::string& value) { values[name].push_back(value); });
   }
 
   void add_command(const Command& command) {
@@ -93,8 +101,10 @@ class Parser {
 
     for (const std::string& name : invocation_.workload_names()) {
       const auto first = std::ranges::find(invocation_.workloads, name, &Workload::name);
-      CLI::App& inner = *app.add_subcommand("", first->model().summary)->name(name)->group("Workloads");
-      for (const Option& option : options) add_option(inner, option, option.name, invocation_.options);
+      CLI::App& inner =
+          *app.add_subcommand("", first->model().summary)->name(name)->group("Workloads");
+      for (const Option& option : options)
+        add_option(inner, option, option.name, invocation_.options);
       inner.option_defaults()->group("Problem (a list such as 16,4096 gives each in turn)");
       for (const Option& option : problem_options(invocation_.workloads, name)) {
         const std::string flag = option_name(option.name);
@@ -104,8 +114,9 @@ class Parser {
     }
   }
 
-  const std::vector<Command> commands_{devices_command(), list_command(), space_command(), emit_command(), tune_command(),
-                                       run_command(), status_command(), replay_command(), embed_command()};
+  const std::vector<Command> commands_{devices_command(), list_command(),   space_command(),
+                                       emit_command(),    tune_command(),   run_command(),
+                                       status_command(),  replay_command(), embed_command()};
   CLI::App app_;
   Invocation& invocation_;
 };
@@ -121,7 +132,8 @@ int command_line(int argc, const char* const* argv, const std::vector<Workload>&
     std::fflush(stdout);
     fmt::print(stderr, "{}: {}\n", program, error.what());
     const bool wants_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-    if (wants_json && dynamic_cast<const cli::Reported*>(&error) == nullptr) cli::print_error_as_json(error.what());
+    if (wants_json && dynamic_cast<const cli::Reported*>(&error) == nullptr)
+      cli::print_error_as_json(error.what());
     return status;
   };
   try {

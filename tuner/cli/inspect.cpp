@@ -17,7 +17,8 @@ using detail::Json;
 using detail::to_json;
 
 Option target_option() {
-  return {"target", "cuda|opencl", "use a built-in profile, an H100 or plain OpenCL 1.2, and no device"};
+  return {"target", "cuda|opencl",
+          "use a built-in profile, an H100 or plain OpenCL 1.2, and no device"};
 }
 
 /// The device that is named, else the target's profile, else the default device, else a profile.
@@ -26,7 +27,8 @@ DeviceInfo described_device(const Invocation& call) {
   if (call.has("device")) {
     DeviceInfo device = detail::find_device(call.text("device")).info;
     if (target.empty() || target == to_string(device.backend)) return device;
-    throw UsageError(fmt::format("--target {} does not go with --device {}", target, call.text("device")));
+    throw UsageError(
+        fmt::format("--target {} does not go with --device {}", target, call.text("device")));
   }
   if (target.empty() && !list_devices().empty()) return detail::find_device("").info;
   return device_profile(target == "opencl" ? "opencl-1.2" : "h100");
@@ -34,14 +36,17 @@ DeviceInfo described_device(const Invocation& call) {
 
 void devices(const Invocation& call) {
   const std::vector<DeviceListing> found = list_devices();
-  const std::string chosen = found.empty() && !call.has("device") ? "" : detail::find_device(call.text("device")).id;
+  const std::string chosen =
+      found.empty() && !call.has("device") ? "" : detail::find_device(call.text("device")).id;
   Json list = Json::array();
   Table table{{"id", "name", "kind", "units", "memory", ""}};
   for (const auto& [id, info] : found) {
     list.push_back({{"id", id}, {"default", id == chosen}});
     list.back().update(to_json(info));
-    table.push_back({id, info.name, std::string(to_string(info.kind)), std::to_string(info.compute_units),
-                     fmt::format("{:.1f} GiB", double(info.memory_bytes) / (1 << 30)), id == chosen ? "(default)" : ""});
+    table.push_back({id, info.name, std::string(to_string(info.kind)),
+                     std::to_string(info.compute_units),
+                     fmt::format("{:.1f} GiB", double(info.memory_bytes) / (1 << 30)),
+                     id == chosen ? "(default)" : ""});
   }
   if (call.flag("json")) return print_json({{"devices", list}});
   if (!found.empty()) return print_table(table);
@@ -52,10 +57,12 @@ void list(const Invocation& call) {
   Json workloads = Json::array();
   Table table{{"workload", "problem", "summary"}};
   for (const std::string& name : call.workload_names()) {
-    const std::string& summary = std::ranges::find(call.workloads, name, &Workload::name)->model().summary;
+    const std::string& summary =
+        std::ranges::find(call.workloads, name, &Workload::name)->model().summary;
     std::vector<std::string> options;
     for (const Option& option : problem_options(call.workloads, name)) {
-      options.push_back("--" + option_name(option.name) + (option.value.empty() ? "" : " " + option.value));
+      options.push_back("--" + option_name(option.name) +
+                        (option.value.empty() ? "" : " " + option.value));
     }
     workloads.push_back({{"name", name}, {"summary", summary}, {"options", options}});
     table.push_back({name, detail::join(options, " "), summary});
@@ -86,20 +93,29 @@ void space(const Invocation& call) {
     for (const Parameter& parameter : configs.parameters) {
       Json values = Json::array();
       for (const Setting& value : parameter.values) values.push_back(to_json(value));
-      parameters.push_back({{"name", parameter.name}, {"values", values}, {"default", values[parameter.default_index]}});
-      table.push_back({parameter.name, to_string(parameter.values[parameter.default_index]),
-                       detail::join(parameter.values, [](const Setting& v) { return to_string(v); })});
+      parameters.push_back({{"name", parameter.name},
+                            {"values", values},
+                            {"default", values[parameter.default_index]}});
+      table.push_back(
+          {parameter.name, to_string(parameter.values[parameter.default_index]),
+           detail::join(parameter.values, [](const Setting& v) { return to_string(v); })});
     }
     Json constraints = Json::array();
     for (const Constraint& constraint : configs.constraints) {
       constraints.push_back({{"name", constraint.name}, {"required", constraint.required}});
     }
     const double cartesian = searched.cartesian();
-    results.push_back({{"workload", workload.name()}, {"problem", to_json(problem)}, {"device", device.name},
-                       {"cartesian", cartesian < 0x1p53 ? Json(std::int64_t(cartesian)) : Json(cartesian)},
-                       {"valid", valid}, {"parameters", parameters}, {"constraints", constraints}});
+    results.push_back(
+        {{"workload", workload.name()},
+         {"problem", to_json(problem)},
+         {"device", device.name},
+         {"cartesian", cartesian < 0x1p53 ? Json(std::int64_t(cartesian)) : Json(cartesian)},
+         {"valid", valid},
+         {"parameters", parameters},
+         {"constraints", constraints}});
     if (call.flag("json")) continue;
-    fmt::print("{}{} on {}\n", results.size() > 1 ? "\n" : "", detail::describe(workload, problem), device.name);
+    fmt::print("{}{} on {}\n", results.size() > 1 ? "\n" : "", detail::describe(workload, problem),
+               device.name);
     print_table(table);
     for (const Constraint& constraint : configs.constraints) {
       fmt::print("{}: {}\n", constraint.required ? "requires" : "prefers", constraint.name);
@@ -117,10 +133,14 @@ void emit(const Invocation& call) {
     detail::Catalog catalog(workload.name(), options);
     const Choice choice = detail::look_up(workload, problem, {device}, options, catalog).choice;
     const std::string source = workload.source(problem, choice.config, device);
-    results.push_back({{"workload", workload.name()}, {"problem", to_json(problem)}, {"match", to_string(choice.match)},
-                       {"config", to_json(choice.config)}, {"source", source}});
+    results.push_back({{"workload", workload.name()},
+                       {"problem", to_json(problem)},
+                       {"match", to_string(choice.match)},
+                       {"config", to_json(choice.config)},
+                       {"source", source}});
     if (call.flag("json")) continue;
-    fmt::print(stderr, "{} with {} ({})\n", detail::describe(workload, problem), to_string(choice.config), to_string(choice.match));
+    fmt::print(stderr, "{} with {} ({})\n", detail::describe(workload, problem),
+               to_string(choice.config), to_string(choice.match));
     fmt::print("{}{}", results.size() > 1 ? "\n" : "", source);
   }
   if (call.flag("json")) print_results(results);
@@ -128,17 +148,29 @@ void emit(const Invocation& call) {
 
 }  // namespace
 
-Command devices_command() { return {"devices", "List the devices of both back ends", Command::Subject::none, {}, devices}; }
+Command devices_command() {
+  return {"devices", "List the devices of both back ends", Command::Subject::none, {}, devices};
+}
 
-Command list_command() { return {"list", "List the workloads and the strategies", Command::Subject::none, {}, list}; }
+Command list_command() {
+  return {"list", "List the workloads and the strategies", Command::Subject::none, {}, list};
+}
 
 Command space_command() {
-  return {"space", "Show a problem's parameters, constraints and number of configs", Command::Subject::workload, {target_option()}, space};
+  return {"space",
+          "Show a problem's parameters, constraints and number of configs",
+          Command::Subject::workload,
+          {target_option()},
+          space};
 }
 
 Command emit_command() {
-  return {"emit", "Print the source that is generated for a problem", Command::Subject::workload,
-          {target_option(), {"config", "K=V,...", "use this config, and not the one that a lookup finds"}}, emit};
+  return {"emit",
+          "Print the source that is generated for a problem",
+          Command::Subject::workload,
+          {target_option(),
+           {"config", "K=V,...", "use this config, and not the one that a lookup finds"}},
+          emit};
 }
 
 }  // namespace hone::cli

@@ -27,7 +27,8 @@ std::optional<std::int64_t> Invocation::integer(const std::string& name, std::in
 
 std::optional<double> Invocation::seconds(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  static const std::map<std::string, double> units{{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}};
+  static const std::map<std::string, double> units{{"", 1},   {"s", 1},    {"ms", 1e-3},
+                                                   {"m", 60}, {"min", 60}, {"h", 3600}};
   const std::string given = detail::lower(detail::trim(text(name)));
   const std::size_t end = given.find_last_of("0123456789.") + 1;
   const auto unit = units.find(std::string(detail::trim(std::string_view(given).substr(end))));
@@ -35,14 +36,17 @@ std::optional<double> Invocation::seconds(const std::string& name) const {
     const double value = std::get<double>(parse_setting("--" + name, given.substr(0, end), 0.0));
     if (value > 0) return value * unit->second;
   }
-  throw UsageError(fmt::format("--{}: expected a time above zero, such as 500ms, 90s, 5m or 2h, found '{}'",
-                               name, text(name)));
+  throw UsageError(
+      fmt::format("--{}: expected a time above zero, such as 500ms, 90s, 5m or 2h, found '{}'",
+                  name, text(name)));
 }
 
-std::string Invocation::one_of(const std::string& name, const std::vector<std::string>& valid) const {
+std::string Invocation::one_of(const std::string& name,
+                               const std::vector<std::string>& valid) const {
   std::string value = detail::lower(text(name));
   if (!has(name) || std::ranges::find(valid, value) != valid.end()) return value;
-  throw UsageError(fmt::format("--{} {} is unknown; valid values: {}", name, text(name), detail::join(valid)));
+  throw UsageError(
+      fmt::format("--{} {} is unknown; valid values: {}", name, text(name), detail::join(valid)));
 }
 
 std::optional<CacheState> Invocation::cache() const {
@@ -61,7 +65,8 @@ std::vector<std::string> Invocation::workload_names() const {
   std::vector<std::string> names;
   for (const Workload& workload : workloads) {
     const bool wanted = subject.empty() || subject == workload.name();
-    if (wanted && std::ranges::find(names, workload.name()) == names.end()) names.push_back(workload.name());
+    if (wanted && std::ranges::find(names, workload.name()) == names.end())
+      names.push_back(workload.name());
   }
   return names;
 }

@@ -30,7 +30,8 @@ void print_table(const Table& table) {
   }
   for (const auto& row : table) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line.append(row[i]).append(widths[i] - width_of(row[i]) + 2, ' ');
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line.append(row[i]).append(widths[i] - width_of(row[i]) + 2, ' ');
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
@@ -49,7 +50,8 @@ void print_error_as_json(const std::string& message) { print_json({{"error", mes
 
 std::string time_text(double microseconds) {
   if (microseconds < 1e3) return fmt::format("{:.2f} µs", microseconds);
-  return microseconds < 1e6 ? fmt::format("{:.3f} ms", microseconds / 1e3) : fmt::format("{:.3f} s", microseconds / 1e6);
+  return microseconds < 1e6 ? fmt::format("{:.3f} ms", microseconds / 1e3)
+                            : fmt::format("{:.3f} s", microseconds / 1e6);
 }
 
 }  // namespace hone::cli

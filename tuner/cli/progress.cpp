@@ -19,7 +19,8 @@ volatile std::sig_atomic_t interrupted = 0;
 std::string span_text(double seconds) {
   const auto whole = std::lround(seconds);
   if (whole < 100) return fmt::format("{} s", whole);
-  return whole < 6000 ? fmt::format("{} min", (whole + 30) / 60) : fmt::format("{:.1f} h", seconds / 3600);
+  return whole < 6000 ? fmt::format("{} min", (whole + 30) / 60)
+                      : fmt::format("{:.1f} h", seconds / 3600);
 }
 
 }  // namespace
@@ -33,7 +34,8 @@ void ProgressLine::show(const TuneProgress& progress) {
   if (progress.total) line += fmt::format(" of {}", *progress.total);
   if (progress.failed > 0) line += fmt::format(" ({} failed)", progress.failed);
   if (progress.best_time_us) line += ", best so far " + time_text(*progress.best_time_us);
-  line += progress.seconds_left ? ", about " + span_text(*progress.seconds_left) + " left" : ", until it stops improving";
+  line += progress.seconds_left ? ", about " + span_text(*progress.seconds_left) + " left"
+                                : ", until it stops improving";
   clear();
   fmt::print(stderr, "{}{}", line, is_terminal_ ? "" : "\n");
   is_shown_ = is_terminal_;

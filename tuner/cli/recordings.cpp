@@ -21,8 +21,9 @@ detail::Recording load_recording(const std::string& path) {
   const auto sections = sections_with_trials(path);
   for (const auto& section : sections) {
     if (section.conditions.problem == sections[0].conditions.problem) continue;
-    throw UsageError(fmt::format("{}: a replay needs a journal of one problem, and this holds {} and {}", path,
-                                 to_string(sections[0].conditions.problem), to_string(section.conditions.problem)));
+    throw UsageError(fmt::format(
+        "{}: a replay needs a journal of one problem, and this holds {} and {}", path,
+        to_string(sections[0].conditions.problem), to_string(section.conditions.problem)));
   }
   // Times taken under different conditions do not mix, so the latest are taken.
   const detail::JournalSection& latest = sections.back();
@@ -45,7 +46,9 @@ std::vector<Prior> load_priors(const Invocation& call) {
   return priors;
 }
 
-Option strategy_option() { return {"strategy", "NAME", "how to search; `list` shows them all (default: auto)"}; }
+Option strategy_option() {
+  return {"strategy", "NAME", "how to search; `list` shows them all (default: auto)"};
+}
 
 Option prior_option() {
   return {"prior", "FILE", "results from another device or problem to start from; may be repeated"};

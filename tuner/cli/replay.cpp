@@ -17,7 +17,8 @@ namespace {
 using detail::Json;
 
 void replay(const Invocation& call) {
-  const NamedStrategy& strategy = detail::find_strategy(call.text("strategy", "auto"), call.strategies);
+  const NamedStrategy& strategy =
+      detail::find_strategy(call.text("strategy", "auto"), call.strategies);
   const std::optional<std::size_t> budget = call.integer("budget", 1);
   const std::int64_t seeds = call.integer("seeds", 1).value_or(1);
   const std::int64_t first_seed = call.integer("seed", 0).value_or(0);
@@ -36,25 +37,34 @@ void replay(const Invocation& call) {
     if (!call.flag("json")) continue;
     Json configs = Json::array();
     for (const Settings& config : run.configs) configs.push_back(detail::to_json(config));
-    runs.push_back({{"seed", seed}, {"fraction_of_optimum", run.fraction_of_optimum}, {"configs", std::move(configs)}});
+    runs.push_back({{"seed", seed},
+                    {"fraction_of_optimum", run.fraction_of_optimum},
+                    {"configs", std::move(configs)}});
   }
   const auto count = static_cast<double>(seeds);
   if (call.flag("json")) {
-    return print_json({{"strategy", strategy.name}, {"fraction_of_optimum", sum / count}, {"runs", std::move(runs)}});
+    return print_json({{"strategy", strategy.name},
+                       {"fraction_of_optimum", sum / count},
+                       {"runs", std::move(runs)}});
   }
-  fmt::print("{} found {:.3f} of the optimum in {:.0f} trials of {} configs (the mean of {} seeds; the worst found {:.3f})\n",
-             strategy.name, sum / count, trials / count, recording.space().count(), seeds, worst);
+  fmt::print(
+      "{} found {:.3f} of the optimum in {:.0f} trials of {} configs (the mean of {} seeds; the "
+      "worst found {:.3f})\n",
+      strategy.name, sum / count, trials / count, recording.space().count(), seeds, worst);
 }
 
 }  // namespace
 
 Command replay_command() {
-  return {"replay", "Run a strategy against a recorded space: a journal, a Kernel Tuner cache or a T4 file", Command::Subject::file,
+  return {"replay",
+          "Run a strategy against a recorded space: a journal, a Kernel Tuner cache or a T4 file",
+          Command::Subject::file,
           {strategy_option(),
            {"budget", "N", "the most configs to try (default: the strategy decides)"},
            {"seeds", "N", "the number of runs (default: 1)"},
            {"seed", "N", "the first run's seed (default: 0)"},
-           {"in-flight", "N", "the trials that are asked for before the first result is told (default: 1)"},
+           {"in-flight", "N",
+            "the trials that are asked for before the first result is told (default: 1)"},
            prior_option()},
           replay};
 }

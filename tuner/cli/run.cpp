@@ -22,10 +22,13 @@ struct Outcome {
   std::string mismatch;
 
   /// In units of 10^9 bytes a second.
-  [[nodiscard]] double rate(double time_us) const { return time_us > 0 ? work.bytes / time_us / 1e3 : 0; }
+  [[nodiscard]] double rate(double time_us) const {
+    return time_us > 0 ? work.bytes / time_us / 1e3 : 0;
+  }
 };
 
-Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options, const TimingOptions& timing) {
+Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
+                 const TimingOptions& timing) {
   const auto slots = detail::argument_slots(which.workload, which.problem);
   detail::check_memory(slots, stream.device().info());
   const auto binding = detail::Binder(which.workload, options).bind(stream.device(), which.problem);
@@ -63,7 +66,8 @@ Json json_of(const Case& which, const Outcome& outcome, const Device& device, Ca
   }
   result["spread_us"] = detail::microseconds(timing.spread_us);
   result["cache"] = to_string(cache);
-  result["gb_per_s"] = {{"best", outcome.rate(timing.best_us)}, {"mean", outcome.rate(timing.mean_us)},
+  result["gb_per_s"] = {{"best", outcome.rate(timing.best_us)},
+                        {"mean", outcome.rate(timing.mean_us)},
                         {"worst", outcome.rate(timing.worst_us)}};
   return result;
 }
@@ -72,8 +76,11 @@ Json json_of(const Case& which, const Outcome& outcome, const Device& device, Ca
 Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outcomes, bool csv) {
   Table table(1);
   for (const auto& field : cases.front().problem) table[0].push_back(field.name);
-  const auto headings = csv ? std::vector<std::string>{"match", "verified", "time_us", "best_gb_per_s", "mean_gb_per_s", "worst_gb_per_s", "config"}
-                            : std::vector<std::string>{"match", "verified", "median", "best GB/s", "mean GB/s", "worst GB/s", "config"};
+  const auto headings =
+      csv ? std::vector<std::string>{"match",         "verified",       "time_us", "best_gb_per_s",
+                                     "mean_gb_per_s", "worst_gb_per_s", "config"}
+          : std::vector<std::string>{"match",     "verified",   "median", "best GB/s",
+                                     "mean GB/s", "worst GB/s", "config"};
   table[0].insert(table[0].end(), headings.begin(), headings.end());
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const Outcome& outcome = outcomes[i];
@@ -86,7 +93,9 @@ Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outco
     }
     row.emplace_back(to_string(outcome.choice.match));
     row.emplace_back(verified ? "true" : "false");
-    row.push_back(!verified ? "" : csv ? fmt::format("{:.3f}", timing.median_us) : time_text(timing.median_us));
+    row.push_back(!verified ? ""
+                  : csv     ? fmt::format("{:.3f}", timing.median_us)
+                            : time_text(timing.median_us));
     for (const double time : {timing.best_us, timing.mean_us, timing.worst_us}) {
       row.push_back(verified ? fmt::format("{:.1f}", outcome.rate(time)) : "");
     }
@@ -99,7 +108,8 @@ void run(const Invocation& call) {
   if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
   constexpr std::int64_t most_repeats = 100'000;
   TimingOptions timing;
-  timing.repeats = static_cast<int>(std::min(call.integer("repeats", 1).value_or(timing.repeats), most_repeats));
+  timing.repeats =
+      static_cast<int>(std::min(call.integer("repeats", 1).value_or(timing.repeats), most_repeats));
   const Stream stream{Device(call.text("device"))};
   const Device device = stream.device();
   timing.cache = detail::cache_state_for(device.info(), call.cache());
@@ -109,9 +119,11 @@ void run(const Invocation& call) {
   Json results = Json::array();
   std::string mismatches;
   for (const Case& which : cases) {
-    const Outcome& outcome = outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing));
+    const Outcome& outcome =
+        outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing));
     results.push_back(json_of(which, outcome, device, *timing.cache));
-    if (!outcome.mismatch.empty()) mismatches += (mismatches.empty() ? "" : "\n") + outcome.mismatch;
+    if (!outcome.mismatch.empty())
+      mismatches += (mismatches.empty() ? "" : "\n") + outcome.mismatch;
   }
 
   if (call.flag("json")) {
@@ -119,8 +131,9 @@ void run(const Invocation& call) {
   } else if (call.flag("csv")) {
     print_csv(table_of(cases, outcomes, true));
   } else {
-    fmt::print("{} on {} ({}), {} runs with a {} cache; 1 GB/s is 10^9 bytes a second\n", call.subject,
-               device.info().name, device.id(), timing.repeats, to_string(*timing.cache));
+    fmt::print("{} on {} ({}), {} runs with a {} cache; 1 GB/s is 10^9 bytes a second\n",
+               call.subject, device.info().name, device.id(), timing.repeats,
+               to_string(*timing.cache));
     print_table(table_of(cases, outcomes, false));
   }
   if (!mismatches.empty()) throw Reported("wrong result: " + mismatches);
@@ -129,10 +142,13 @@ void run(const Invocation& call) {
 }  // namespace
 
 Command run_command() {
-  return {"run", "Run a problem with its best known config, verify it and time it", Command::Subject::workload,
+  return {"run",
+          "Run a problem with its best known config, verify it and time it",
+          Command::Subject::workload,
           {{"config", "K=V,...", "use this config; what it leaves out has its default"},
            {"strict", "", "fail unless the match is exact or pinned"},
-           {"cache", "cold|warm", "empty the device's cache before each run, or not (default: cold on a GPU)"},
+           {"cache", "cold|warm",
+            "empty the device's cache before each run, or not (default: cold on a GPU)"},
            {"repeats", "N", "the number of timed runs (default: 21)"},
            {"csv", "", "print the table as CSV"}},
           run};

@@ -17,7 +17,9 @@ std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Ke
   std::vector<Case> cases;
   std::set<std::string> seen;
   for (const StoredCase& item : stored) {
-    if (!keep(item) || !seen.insert(item.file->workload + " " + to_string(item.entry->problem)).second) continue;
+    if (!keep(item) ||
+        !seen.insert(item.file->workload + " " + to_string(item.entry->problem)).second)
+      continue;
     if (item.which) {
       cases.push_back(*item.which);
     } else {
@@ -29,7 +31,8 @@ std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Ke
 
 }  // namespace
 
-std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& device, bool installed_too) {
+std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& device,
+                                     bool installed_too) {
   LaunchOptions options = call.launch_options();
   options.installed_configs = installed_too;
   std::vector<StoredCase> stored;
@@ -49,11 +52,13 @@ std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& d
 }
 
 std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device) {
-  return distinct_cases(stored_cases(call, device, true),
-                        [&](const StoredCase& item) { return detail::same_model(item.file->device, device); });
+  return distinct_cases(stored_cases(call, device, true), [&](const StoredCase& item) {
+    return detail::same_model(item.file->device, device);
+  });
 }
 
-std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device, const std::string& name) {
+std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device,
+                                  const std::string& name) {
   const auto stored = stored_cases(call, device, true);
   const std::string wanted = detail::lower(name);
   std::set<std::string> others, exact, partial, partial_names;

@@ -15,14 +15,17 @@ struct StoredCase {
   std::string error;
 };
 
-/// Every entry of the invocation's workloads in the caller's folder and, if asked, the installed one.
-std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& device, bool installed_too);
+/// Every entry of the invocation's workloads in the caller's folder and, if asked, the installed
+/// one.
+std::vector<StoredCase> stored_cases(const Invocation& call, const DeviceInfo& device,
+                                     bool installed_too);
 
 /// The problems of `tune --refresh`: those stored for this device.
 std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device);
 
-/// The problems stored for the device with that name, or with that part of a name. Throws UsageError,
-/// with the valid names, unless it is one other device's.
-std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device, const std::string& name);
+/// The problems stored for the device with that name, or with that part of a name. Throws
+/// UsageError, with the valid names, unless it is one other device's.
+std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device,
+                                  const std::string& name);
 
 }  // namespace hone::cli

@@ -9,30 +9,34 @@
 namespace hone::detail {
 
 Failures count_failures(const std::vector<Trial>& trials) {
-  const auto count = [&](Status status) { return std::ranges::count(trials, status, &Trial::status); };
+  const auto count = [&](Status status) {
+    return std::ranges::count(trials, status, &Trial::status);
+  };
   return {count(Status::compile), count(Status::launch), count(Status::crash),
           count(Status::timeout), count(Status::wrong)};
 }
 
 std::string describe_failures(const std::vector<Trial>& trials) {
   constexpr std::size_t longest_sample = 600;
-  std::string text = fmt::format("{} of {} configs failed", count_failures(trials).total(), trials.size());
-  for (const Status status : {Status::compile, Status::launch, Status::crash, Status::timeout, Status::wrong}) {
+  std::string text =
+      fmt::format("{} of {} configs failed", count_failures(trials).total(), trials.size());
+  for (const Status status :
+       {Status::compile, Status::launch, Status::crash, Status::timeout, Status::wrong}) {
     const auto sample = std::ranges::find(trials, status, &Trial::status);
     if (sample == trials.end()) continue;
     text += fmt::format("\n  {}: {}, such as {}: {}", to_string(status),
-                        std::ranges::count(trials, status, &Trial::status), to_string(sample->config),
-                        sample->message.substr(0, longest_sample));
+                        std::ranges::count(trials, status, &Trial::status),
+                        to_string(sample->config), sample->message.substr(0, longest_sample));
   }
   return text;
 }
 
 void throw_all_failed(const Job& job, const std::vector<Trial>& trials) {
-  const std::string text = fmt::format("{}: no config works: {}", describe(job.workload, job.problem),
-                                       describe_failures(trials));
+  const std::string text = fmt::format(
+      "{}: no config works: {}", describe(job.workload, job.problem), describe_failures(trials));
   if (count_failures(trials).wrong == 0) throw Error(text);
-  throw WrongResult(text +
-                    "\nWhen every config that runs is wrong, suspect the reference or the tolerance too.");
+  throw WrongResult(
+      text + "\nWhen every config that runs is wrong, suspect the reference or the tolerance too.");
 }
 
 }  // namespace hone::detail

@@ -22,7 +22,8 @@ bool beats(const Trial& a, const Trial& b) {
 }
 
 /// The fastest working trials with distinct plans.
-std::vector<const Trial*> fastest(const std::vector<Trial>& trials, bool general_only, std::size_t count) {
+std::vector<const Trial*> fastest(const std::vector<Trial>& trials, bool general_only,
+                                  std::size_t count) {
   std::vector<const Trial*> ranked;
   for (const Trial& trial : trials) {
     if (trial.status == Status::ok && (trial.general || !general_only)) ranked.push_back(&trial);
@@ -41,7 +42,8 @@ std::optional<std::size_t> working(const Podium& podium, const std::string& fing
   return found - podium.finalists.begin();
 }
 
-std::optional<std::size_t> winner(const Podium& podium, bool general_only, const std::string& holder) {
+std::optional<std::size_t> winner(const Podium& podium, bool general_only,
+                                  const std::string& holder) {
   const auto ranked = fastest(podium.finalists, general_only, 1);
   if (ranked.empty()) return std::nullopt;
   const auto held = working(podium, holder);

@@ -20,7 +20,10 @@ std::optional<GeneralSpace> GeneralSpace::of(const Job& job, const SearchSpace& 
     }
     if (std::ranges::count(special[i], true) == 0) continue;
     narrowed.constraints.push_back(
-        {"general", {i}, [i, marks = special[i]](std::span<const std::uint32_t> p) { return !marks[p[i]]; }, false});
+        {"general",
+         {i},
+         [i, marks = special[i]](std::span<const std::uint32_t> p) { return !marks[p[i]]; },
+         false});
   }
   if (narrowed.constraints.size() == constraints) return std::nullopt;
   try {

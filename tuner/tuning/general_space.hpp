@@ -5,7 +5,8 @@
 namespace hone::detail {
 
 /// The part of a space whose configs bake nothing in and take any alignment, as far as changing one
-/// value of the default config shows. It only steers a search: a trial's own plan has the last word.
+/// value of the default config shows. It only steers a search: a trial's own plan has the last
+/// word.
 class GeneralSpace {
  public:
   /// Nothing if that is all of the space, or none of it.
@@ -19,7 +20,8 @@ class GeneralSpace {
  private:
   /// For each parameter and value, whether it ties a plan to its problem or its pointers.
   using Marks = std::vector<std::vector<bool>>;
-  GeneralSpace(SearchSpace space, Marks special) : space_(std::move(space)), special_(std::move(special)) {}
+  GeneralSpace(SearchSpace space, Marks special)
+      : space_(std::move(space)), special_(std::move(special)) {}
 
   SearchSpace space_;
   Marks special_;

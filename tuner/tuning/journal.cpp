@@ -57,9 +57,9 @@ Trial trial_of(const Json& record) {
 }
 
 Conditions conditions_of(const Json& record) {
-  return {text_at(record, "workload"), settings_at(record, "problem"), device_at(record, "device"),
-          text_at(record, "toolchain"), text_at(record, "driver"), text_at(record, "cache"),
-          text_at(record, "inputs"), settings_at(record, "default")};
+  return {text_at(record, "workload"),  settings_at(record, "problem"), device_at(record, "device"),
+          text_at(record, "toolchain"), text_at(record, "driver"),      text_at(record, "cache"),
+          text_at(record, "inputs"),    settings_at(record, "default")};
 }
 
 void read_record(const Json& record, std::vector<JournalSection>& sections) {
@@ -67,7 +67,8 @@ void read_record(const Json& record, std::vector<JournalSection>& sections) {
   const std::string kind = text_at(record, "kind");
   const std::string id = text_at(record, "tuning");
   const auto section = std::ranges::find(sections, id, &JournalSection::id);
-  if (kind == "tuning" && section == sections.end()) sections.push_back({id, conditions_of(record), {}});
+  if (kind == "tuning" && section == sections.end())
+    sections.push_back({id, conditions_of(record), {}});
   if (kind != "trial") return;
   if (section == sections.end()) throw UsageError("its tuning is not described");
   section->trials.push_back(trial_of(record));
@@ -77,7 +78,8 @@ void read_record(const Json& record, std::vector<JournalSection>& sections) {
 
 std::string Conditions::id() const {
   Hasher hasher;
-  hasher << workload << to_string(problem) << device_slug(device) << toolchain << driver << cache << inputs;
+  hasher << workload << to_string(problem) << device_slug(device) << toolchain << driver << cache
+         << inputs;
   return hasher.digest().substr(0, 16);
 }
 
@@ -102,7 +104,8 @@ JournalContents read_journal(const std::string& path) {
       ++contents.damaged_lines;
     }
   }
-  if (!has_header) throw UsageError(fmt::format("{}: not a journal: it holds only blank lines", path));
+  if (!has_header)
+    throw UsageError(fmt::format("{}: not a journal: it holds only blank lines", path));
   return contents;
 }
 
@@ -116,14 +119,17 @@ bool is_journal(const std::string& path) {
 Prior prior_of(const JournalSection& section) {
   Prior prior;
   for (const Trial& trial : section.trials) {
-    prior.results.push_back({trial.config, trial.status == Status::ok ? std::optional(trial.timing.median_us) : std::nullopt});
+    prior.results.push_back({trial.config, trial.status == Status::ok
+                                               ? std::optional(trial.timing.median_us)
+                                               : std::nullopt});
   }
   return prior;
 }
 
 std::string default_journal(const std::string& workload, const Settings& problem,
                             const DeviceInfo& device) {
-  return in_cache(fmt::format("journals/{}/{}-{}.jsonl", path_component(workload), device_slug(device),
+  return in_cache(fmt::format("journals/{}/{}-{}.jsonl", path_component(workload),
+                              device_slug(device),
                               (Hasher() << to_string(problem)).digest().substr(0, 16)));
 }
 
@@ -132,7 +138,8 @@ JournalWriter::JournalWriter(std::string path, const Conditions& conditions, boo
   if (path_.empty()) return;
   const Descriptor lock = lock_folder_of(path_);
   file_ = Descriptor(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-  if (!file_) throw UsageError(fmt::format("{}: cannot be written: {}", path_, system_error_text()));
+  if (!file_)
+    throw UsageError(fmt::format("{}: cannot be written: {}", path_, system_error_text()));
 
   // A killed writer may have left part of the header, or part of a line.
   const std::string header = header_line();
@@ -154,7 +161,7 @@ JournalWriter::JournalWriter(std::string path, const Conditions& conditions, boo
                   {"driver", conditions.driver},
                   {"cache", conditions.cache},
                   {"inputs", conditions.inputs},
- {"default", to_json(conditions.default_config)}}) +
+                  {"default", to_json(conditions.default_config)}}) +
          "\n");
 }
 
@@ -171,7 +178,10 @@ void JournalWriter::add(const Trial& trial) {
 void JournalWriter::add_final(const std::vector<Trial>& finalists, const Settings& winner) {
   Json results = Json::array();
   for (const Trial& trial : finalists) results.push_back(trial_json(Json::object(), trial));
-  append(to_line({{"kind", "final"}, {"tuning", id_}, {"winner", to_json(winner)}, {"results", results}}) + "\n");
+  append(
+      to_line(
+          {{"kind", "final"}, {"tuning", id_}, {"winner", to_json(winner)}, {"results", results}}) +
+      "\n");
 }
 
 }  // namespace hone::detail

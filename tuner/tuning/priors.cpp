@@ -12,7 +12,8 @@ constexpr std::size_t other_devices = 2;
 Prior prior_from(const Workload& workload, const Neighbour& neighbour) {
   const TunedEntry& entry = *neighbour.entry;
   try {
-    const auto journal = read_journal(default_journal(workload.name(), entry.problem, neighbour.file->device));
+    const auto journal =
+        read_journal(default_journal(workload.name(), entry.problem, neighbour.file->device));
     if (!journal.sections.empty() && !journal.sections.back().trials.empty()) {
       return prior_of(journal.sections.back());
     }

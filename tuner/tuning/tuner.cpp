@@ -49,8 +49,11 @@ class Tuning {
          const TuneOptions& options, bool installed_configs)
       : context_(context),
         options_(options),
-        job_{workload, problem, context.info, options, workload.space(problem, context.info), evaluator},
-        lookup_{.configs = configs_folder(options.configs), .installed_configs = installed_configs, .warn = options.warn},
+        job_{workload, problem, context.info, options, workload.space(problem, context.info),
+             evaluator},
+        lookup_{.configs = configs_folder(options.configs),
+                .installed_configs = installed_configs,
+                .warn = options.warn},
         catalog_(workload.name(), lookup_),
         path_(tuned_file_path(lookup_.configs, workload.name(), context.info)),
         cache_(cache_state_for(context.info, options.cache)) {}
@@ -71,7 +74,8 @@ class Tuning {
     const HostData data(slots);
     job_.evaluator.begin(data, {cache_, options_.timeout_seconds, options_.should_stop});
     const std::shared_ptr<void> in_use(nullptr, [&](void*) { job_.evaluator.end(); });
-    stream != nullptr ? data.download(*stream, arguments) : data.generate(job_.workload, job_.problem);
+    stream != nullptr ? data.download(*stream, arguments)
+                      : data.generate(job_.workload, job_.problem);
     const Conditions conditions = expect_outputs(data);
 
     const auto section = std::ranges::find(earlier.sections, conditions.id(), &JournalSection::id);
@@ -83,7 +87,8 @@ class Tuning {
     if (!options_.refresh) {
       std::vector<Prior> priors = priors_nearby(job_.workload, job_.problem, job_.device, catalog_);
       priors.insert(priors.begin(), options_.priors.begin(), options_.priors.end());
-      outcome = run_search(job_, space, strategy, priors, resumes ? section->trials : std::vector<Trial>{}, journal);
+      outcome = run_search(job_, space, strategy, priors,
+                           resumes ? section->trials : std::vector<Trial>{}, journal);
       account_for(outcome, now() - start);
     }
     conclude(outcome, journal);
@@ -103,12 +108,15 @@ class Tuning {
 
   bool is_tuned() {
     const Target target{job_.device, context_.toolchain(), context_.driver};
-    return look_up(job_.workload, job_.problem, target, lookup_, catalog_).choice.match == Match::exact;
+    return look_up(job_.workload, job_.problem, target, lookup_, catalog_).choice.match ==
+           Match::exact;
   }
 
   TuneResult skipped() {
     find_stored();
-    const auto as_measured = [](const TunedConfig& c) { return Measured{c.config, c.time_us, c.spread_us}; };
+    const auto as_measured = [](const TunedConfig& c) {
+      return Measured{c.config, c.time_us, c.spread_us};
+    };
     TuneResult result{.best = as_measured(stored_->best), .skipped = true};
     if (stored_->general) result.general = as_measured(*stored_->general);
     return result;
@@ -145,8 +153,10 @@ class Tuning {
       inputs << reference.fingerprint();
     }
     job_.evaluator.expect(tolerances_for(data, asked));
-    return {job_.workload.name(), job_.problem, job_.device, context_.toolchain(), context_.driver,
-            std::string(to_string(cache_)), inputs.digest(), job_.space.config(job_.space.default_point())};
+    return {job_.workload.name(), job_.problem,
+            job_.device,          context_.toolchain(),
+            context_.driver,      std::string(to_string(cache_)),
+            inputs.digest(),      job_.space.config(job_.space.default_point())};
   }
 
   void account_for(const SearchOutcome& outcome, double elapsed) {
@@ -172,14 +182,16 @@ class Tuning {
     }
     if (result_.stopped) podium = without_final(job_, outcome.trials);
     if (!podium.best && result_.stopped) throw Stopped();
-    if (!podium.best) throw_all_failed(job_, outcome.trials.empty() ? podium.finalists : outcome.trials);
+    if (!podium.best)
+      throw_all_failed(job_, outcome.trials.empty() ? podium.finalists : outcome.trials);
     if (result_.failed.total() > 0) job_.warn(describe_failures(outcome.trials));
 
     const Trial& best = podium.finalists[*podium.best];
     result_.best = measured(best);
     result_.tie = podium.tie;
     if (podium.general) result_.general = measured(podium.finalists[*podium.general]);
-    if (podium.default_config) result_.default_config = measured(podium.finalists[*podium.default_config]);
+    if (podium.default_config)
+      result_.default_config = measured(podium.finalists[*podium.default_config]);
     if (!result_.stopped) journal.add_final(podium.finalists, best.config);
     // Only a final may replace a stored winner.
     if (result_.stopped && stored_ != nullptr) return;
@@ -196,8 +208,10 @@ class Tuning {
     if (options_.refresh) {
       found = stored_->found;
     } else {
-      found = {.strategy = options_.strategy, .budget = options_.budget,
-               .trials = result_.evaluated + result_.reused, .seed = static_cast<std::int64_t>(options_.seed)};
+      found = {.strategy = options_.strategy,
+               .budget = options_.budget,
+               .trials = result_.evaluated + result_.reused,
+               .seed = static_cast<std::int64_t>(options_.seed)};
     }
     found.toolchain = context_.toolchain();
     found.driver = context_.driver;
@@ -229,7 +243,8 @@ struct Tuner::State {
                   bool installed_configs, const Stream* stream, detail::RawArguments arguments) {
     detail::check(options);
     const Settings problem = workload.problem(given, device.info());
-    return detail::Tuning(device.context(), evaluator, workload, problem, options, installed_configs)
+    return detail::Tuning(device.context(), evaluator, workload, problem, options,
+                          installed_configs)
         .run(stream, arguments);
   }
 };
@@ -239,7 +254,8 @@ Tuner::Tuner(Device device, int jobs)
 
 Tuner::~Tuner() = default;
 
-TuneResult Tuner::tune(const Workload& workload, const Settings& problem, const TuneOptions& options) {
+TuneResult Tuner::tune(const Workload& workload, const Settings& problem,
+                       const TuneOptions& options) {
   return state_->tune(workload, problem, options, true, nullptr, {});
 }
 
@@ -248,8 +264,8 @@ TuneResult Tuner::tune(detail::Binder& binder, const Settings& problem, TuneOpti
   LaunchOptions launch = binder.options();
   if (options.configs.empty()) options.configs = launch.configs;
   if (!options.warn) options.warn = launch.warn;
-  TuneResult result =
-      state_->tune(binder.workload(), problem, options, launch.installed_configs, stream, arguments);
+  TuneResult result = state_->tune(binder.workload(), problem, options, launch.installed_configs,
+                                   stream, arguments);
   if (!result.saved.empty() || launch.configs != options.configs) {
     launch.configs = options.configs;
     binder.configure(std::move(launch));

@@ -32,14 +32,16 @@ PlanData comparison(const DeviceInfo& device, Slot slot, Tolerance tolerance) {
   slot.role = Role::input;
   Plan plan(device, {slot, slot});
   const int block = std::min(device.max_block, 256);
-  const std::int64_t blocks = std::min<std::int64_t>(ceil_div(slot.count, block), 32 * device.compute_units);
+  const std::int64_t blocks =
+      std::min<std::int64_t>(ceil_div(slot.count, block), 32 * device.compute_units);
   const auto firsts = plan.scratch<std::int64_t>("firsts", blocks);
   with_element_type(slot.type, [&]<class T>(T) {
     const In<T> actual(plan.handle(0));
     const In<T> expected(plan.handle(1));
     plan.launch("compare", Grid{blocks}, Block{block}, [&] {
       Var<std::int64_t> first("first", none);
-      for (const Index i : range(global_id(), argument("count", slot.count), block_count() * block)) {
+      for (const Index i :
+           range(global_id(), argument("count", slot.count), block_count() * block)) {
         const Value<bool> same = agrees(actual[i], expected[i], tolerance);
         first = min(first, select(same, none, cast<std::int64_t>(i)));
       }
@@ -54,7 +56,8 @@ PlanData comparison(const DeviceInfo& device, Slot slot, Tolerance tolerance) {
 
 Comparer::Comparer(Stream stream, const Slot& slot, Tolerance tolerance)
     : stream_(std::move(stream)),
-      executable_(stream_.device().context(), comparison(stream_.device().info(), slot, tolerance)) {}
+      executable_(stream_.device().context(),
+                  comparison(stream_.device().info(), slot, tolerance)) {}
 
 std::int64_t Comparer::first_mismatch(Address actual, Address expected) {
   executable_.call(stream_.native(), std::array{RawArgument{actual}, RawArgument{expected}});

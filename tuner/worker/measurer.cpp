@@ -59,13 +59,17 @@ void append(std::vector<double>& samples, const std::vector<double>& more) {
 }  // namespace
 
 Measurer::Measurer(Device device)
-    : stream_(device), context_(device.context()), timer_(stream_), device_lock_(open_device_lock(context_)) {}
+    : stream_(device),
+      context_(device.context()),
+      timer_(stream_),
+      device_lock_(open_device_lock(context_)) {}
 
 std::unique_ptr<Executable> Measurer::load(CompiledPlan compiled) {
   Functions functions;
   for (std::size_t i = 0; i < compiled.binaries.size(); ++i) {
     const Binary& binary = compiled.binaries[i];
-    auto found = std::ranges::find_if(modules_, [&](const auto& m) { return m.first == binary.image_id; });
+    auto found =
+        std::ranges::find_if(modules_, [&](const auto& m) { return m.first == binary.image_id; });
     if (found == modules_.end()) {
       if (modules_.size() == kept_modules) modules_.pop_back();
       modules_.emplace_front(binary.image_id, context_.load(binary.image));
@@ -96,7 +100,8 @@ void Measurer::warm_up(Executable& executable) {
 std::vector<double> Measurer::sample(Executable& executable, const Request& request) {
   std::vector<double> samples;
   const auto take = [&](std::size_t count) {
-    append(samples, timer_.sample(executable, rig_->arguments(), static_cast<int>(count), request.cache));
+    append(samples,
+           timer_.sample(executable, rig_->arguments(), static_cast<int>(count), request.cache));
     return summarize(samples);
   };
   const auto loses_by = [&](const Timing& timing, double factor) {
@@ -143,7 +148,8 @@ Reply Measurer::race(Request request) {
   Reply reply{};
   reply.samples.resize(runners.size());
   const double end = now() + race_seconds;
-  for (int round = 0; round < least_race_rounds || (round < most_race_rounds && now() < end); ++round) {
+  for (int round = 0; round < least_race_rounds || (round < most_race_rounds && now() < end);
+       ++round) {
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // The order rotates, so that no plan always follows the same one.
       const std::size_t i = (turn + round) % runners.size();

@@ -36,7 +36,8 @@ TestRig::TestRig(Stream stream, HostData data)
     arguments_.push_back({{held_[i].working.get()}, context_.info.backend});
     if (has_room && !data_.initial(i).empty()) {
       held_[i].clean = context_.allocate(slot.bytes());
-      context_.upload(stream_.native(), {held_[i].clean.get()}, data_.initial(i).data(), slot.bytes());
+      context_.upload(stream_.native(), {held_[i].clean.get()}, data_.initial(i).data(),
+                      slot.bytes());
     }
   }
 }
@@ -107,7 +108,8 @@ std::string TestRig::fault(Executable& executable) {
     if (slot.role == Role::scalar) continue;
     const Address start = address(executable, i);
     if (!holds_only(start + slot.bytes(), guard_bytes, guard_of(slot))) {
-      return fmt::format("it wrote past the end of '{}', which has {} elements", slot.name, slot.count);
+      return fmt::format("it wrote past the end of '{}', which has {} elements", slot.name,
+                         slot.count);
     }
     if (slot.role == Role::counters && !holds_only(start, slot.bytes(), 0)) {
       return fmt::format("it did not leave the counters '{}' at zero", slot.name);

@@ -49,19 +49,22 @@ KernelSource merge(const std::vector<std::shared_ptr<Compilation>>& batch) {
 }  // namespace
 
 CompilePool::CompilePool(Context& context, int jobs)
-    : arguments_(context.info.backend == Backend::cuda
-                     ? std::vector<std::string>{"compile-cuda", std::to_string(context.info.architecture)}
-                     : std::vector<std::string>{"compile", context.id}),
+    : arguments_(
+          context.info.backend == Backend::cuda
+              ? std::vector<std::string>{"compile-cuda", std::to_string(context.info.architecture)}
+              : std::vector<std::string>{"compile", context.id}),
       largest_batch_(context.info.backend == Backend::cuda ? cuda_batch : 1),
       cache_(context.info, context.toolchain(), context.driver),
       workers_(job_count(context.info, jobs)) {
   note_nvrtc_version();
 }
 
-std::shared_ptr<const Compilation> CompilePool::request(const KernelSource& source, bool as_production) {
+std::shared_ptr<const Compilation> CompilePool::request(const KernelSource& source,
+                                                        bool as_production) {
   auto& entry = known_[key_of(source, as_production)];
   if (entry) return entry;
-  auto compilation = entry = std::make_shared<Compilation>(Compilation{source, as_production, as_production});
+  auto compilation = entry =
+      std::make_shared<Compilation>(Compilation{source, as_production, as_production});
   if (std::string image = as_production ? cache_.find(source) : ""; !image.empty()) {
     compilation->symbol = source.name;
     finish({compilation}, {Status::ok, std::move(image), {}, 0, 0});
@@ -105,7 +108,8 @@ void CompilePool::collect() {
     auto reply = worker.process ? worker.process->collect() : std::nullopt;
     if (!reply) continue;
     const Batch batch = std::exchange(worker.batch, {});
-    if (reply->status == Status::ok && batch[0]->as_production) cache_.store(batch[0]->source, reply->text);
+    if (reply->status == Status::ok && batch[0]->as_production)
+      cache_.store(batch[0]->source, reply->text);
     if (reply->status == Status::ok || batch.size() == 1) {
       finish(batch, std::move(*reply));
       continue;
@@ -152,9 +156,7 @@ void CompilePool::cancel() {
   std::erase_if(known_, [](const auto& entry) { return !entry.second->done; });
 }
 
-bool CompilePool::busy() const {
-  return std::ranges::any_of(processes(), &WorkerProcess::busy);
-}
+bool CompilePool::busy() const { return std::ranges::any_of(processes(), &WorkerProcess::busy); }
 
 std::vector<const WorkerProcess*> CompilePool::processes() const {
   std::vector<const WorkerProcess*> result;

@@ -14,9 +14,12 @@ namespace {
 constexpr double patience_seconds = 600;
 
 bool is_done(const std::shared_ptr<const Compilation>& kernel) { return kernel->done; }
-bool has_failed(const std::shared_ptr<const Compilation>& kernel) { return kernel->status != Status::ok; }
+bool has_failed(const std::shared_ptr<const Compilation>& kernel) {
+  return kernel->status != Status::ok;
+}
 
-CompiledPlan with_binaries(PlanData plan, const std::vector<std::shared_ptr<const Compilation>>& kernels) {
+CompiledPlan with_binaries(PlanData plan,
+                           const std::vector<std::shared_ptr<const Compilation>>& kernels) {
   CompiledPlan compiled{std::move(plan), {}};
   for (Kernel& kernel : compiled.plan.kernels) kernel.source.text.clear();
   for (const auto& kernel : kernels) {
@@ -178,7 +181,8 @@ void Evaluator::collect(std::vector<Evaluation>& finished) {
   if (!reply) return;
   verify_seconds += reply->verify_seconds;
   measure_seconds += reply->measure_seconds;
-  Evaluation& result = finished.emplace_back(Evaluation{*measuring_, reply->status, std::move(reply->text)});
+  Evaluation& result =
+      finished.emplace_back(Evaluation{*measuring_, reply->status, std::move(reply->text)});
   measuring_.reset();
   if (result.status != Status::ok) return;
   result.timing = summarize(std::move(reply->samples.at(0)));
@@ -202,9 +206,10 @@ std::vector<Timing> Evaluator::race(const std::vector<PlanData>& plans) {
   ensure_worker();
   Reply reply = ask(message, 2 * rules_.timeout_seconds * static_cast<double>(plans.size() + 1));
   if (reply.status != Status::ok) {
-    throw Error(fmt::format("a config that had passed twice failed in the final ({}), so a kernel "
-                            "has a race or the device is unsound: {}",
-                            to_string(reply.status), reply.text));
+    throw Error(
+        fmt::format("a config that had passed twice failed in the final ({}), so a kernel "
+                    "has a race or the device is unsound: {}",
+                    to_string(reply.status), reply.text));
   }
   std::vector<Timing> timings;
   timings.reserve(reply.samples.size());

@@ -42,7 +42,8 @@ class Evaluator {
   /// Must come before the first `submit`, once the expected outputs are in the data.
   void expect(std::vector<Tolerance> tolerances);
 
-  /// A plan that is `as_production` is timed in full, and any other only while it might be the best.
+  /// A plan that is `as_production` is timed in full, and any other only while it might be the
+  /// best.
   void submit(std::size_t ticket, PlanData plan, bool as_production = false);
   [[nodiscard]] std::size_t in_flight() const { return waiting_.size() + (measuring_ ? 1 : 0); }
   /// How many plans it takes to keep the device busy.

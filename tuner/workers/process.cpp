@@ -24,7 +24,9 @@ constexpr int longest_wait_ms = 50;
 }  // namespace
 
 WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments)
-    : program_(worker_program()), deadline_(now() + start_seconds), timeout_seconds_(start_seconds) {
+    : program_(worker_program()),
+      deadline_(now() + start_seconds),
+      timeout_seconds_(start_seconds) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw Error(fmt::format("cannot make a socket for a worker: {}", system_error_text()));
@@ -72,8 +74,9 @@ std::string WorkerProcess::stop() {
   }
   pid_ = -1;
   busy_ = false;
-  return WIFSIGNALED(status) ? fmt::format("the worker was ended by a signal: {}", strsignal(WTERMSIG(status)))
-                             : fmt::format("the worker exited with status {}", WEXITSTATUS(status));
+  return WIFSIGNALED(status)
+             ? fmt::format("the worker was ended by a signal: {}", strsignal(WTERMSIG(status)))
+             : fmt::format("the worker exited with status {}", WEXITSTATUS(status));
 }
 
 std::optional<Reply> WorkerProcess::next_reply() {
@@ -101,10 +104,11 @@ std::optional<Reply> WorkerProcess::collect() {
   if (std::exchange(greeted_, true)) return reply;
   if (reply->status == Status::ok && reply->text == protocol_version) return std::nullopt;
   stop();
-  throw Error(reply->status == Status::ok
-                  ? fmt::format("{} is of another version of hone: it speaks '{}', and this is '{}'",
-                                program_, reply->text, protocol_version)
-                  : fmt::format("{} did not start: {}", program_, reply->text));
+  throw Error(
+      reply->status == Status::ok
+          ? fmt::format("{} is of another version of hone: it speaks '{}', and this is '{}'",
+                        program_, reply->text, protocol_version)
+          : fmt::format("{} did not start: {}", program_, reply->text));
 }
 
 void WorkerProcess::wait_for_any(const std::vector<const WorkerProcess*>& workers) {

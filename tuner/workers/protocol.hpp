@@ -18,7 +18,8 @@ inline std::string_view to_string(Status status) { return status_names.at(int(st
 
 /// A kernel within a compiled program, which may hold others too.
 struct Binary {
-  BOOST_HANA_DEFINE_STRUCT(Binary, (std::string, image_id), (std::string, image), (std::string, symbol));
+  BOOST_HANA_DEFINE_STRUCT(Binary, (std::string, image_id), (std::string, image),
+                           (std::string, symbol));
 };
 
 struct CompiledPlan {
@@ -41,9 +42,10 @@ enum class Task : std::uint8_t {
 };
 
 struct Request {
-  BOOST_HANA_DEFINE_STRUCT(Request, (Task, task), (KernelSource, source), (std::vector<Slot>, slots),
-                           (std::vector<Tolerance>, tolerances), (std::vector<CompiledPlan>, plans),
-                           (CacheState, cache), (double, best_us));
+  BOOST_HANA_DEFINE_STRUCT(Request, (Task, task), (KernelSource, source),
+                           (std::vector<Slot>, slots), (std::vector<Tolerance>, tolerances),
+                           (std::vector<CompiledPlan>, plans), (CacheState, cache),
+                           (double, best_us));
 };
 
 /// A worker's first message is a Reply too, with `protocol_version` as its text.
@@ -58,6 +60,8 @@ std::string encode(const Reply& reply);
 Request decode_request(std::string_view bytes);
 Reply decode_reply(std::string_view bytes);
 
-inline Reply failure(Status status, std::string text) { return {status, std::move(text), {}, 0, 0}; }
+inline Reply failure(Status status, std::string text) {
+  return {status, std::move(text), {}, 0, 0};
+}
 
 }  // namespace hone::detail

@@ -28,10 +28,12 @@ GemvProblem Gemv<T>::normalize(Problem p) {
   }
   if (p.stride == 0) p.stride = p.cols;
   if (p.stride < p.cols) {
-    throw UsageError(fmt::format("stride={} is too short; valid strides are cols={} and up", p.stride, p.cols));
+    throw UsageError(
+        fmt::format("stride={} is too short; valid strides are cols={} and up", p.stride, p.cols));
   }
   if (double(p.rows) * double(p.stride) > 0x1p56) {
-    throw UsageError(fmt::format("{} rows of {} are above the limit of 2^56 elements", p.rows, p.stride));
+    throw UsageError(
+        fmt::format("{} rows of {} are above the limit of 2^56 elements", p.rows, p.stride));
   }
   return p;
 }
@@ -45,7 +47,8 @@ template <class T>
 Arguments Gemv<T>::arguments(const Problem& p) {
   // The last row needs no padding.
   const std::int64_t matrix = p.rows == 0 || p.cols == 0 ? 0 : (p.rows - 1) * p.stride + p.cols;
-  return {{"y", p.transpose ? p.cols : p.rows}, {"a", matrix}, {"x", p.transpose ? p.rows : p.cols}};
+  return {
+      {"y", p.transpose ? p.cols : p.rows}, {"a", matrix}, {"x", p.transpose ? p.rows : p.cols}};
 }
 
 template <class T>
@@ -60,7 +63,8 @@ void Gemv<T>::space(Space<Config>& space, const Problem& p, const DeviceInfo& de
 }
 
 template <class T>
-void Gemv<T>::inputs(const Problem& p, std::span<T>, std::span<T> a, [[maybe_unused]] std::span<T> x) {
+void Gemv<T>::inputs(const Problem& p, std::span<T>, std::span<T> a,
+                     [[maybe_unused]] std::span<T> x) {
   if constexpr (std::is_integral_v<T>) {
     for (const std::span<T> values : {a, x}) {
       parallel_for(std::ssize(values), [&](std::int64_t begin, std::int64_t end) {
@@ -70,7 +74,8 @@ void Gemv<T>::inputs(const Problem& p, std::span<T>, std::span<T> a, [[maybe_unu
   } else if (!a.empty()) {
     // A kernel that reads the padding gives itself away.
     for (std::int64_t row = 1; row < p.rows; ++row) {
-      std::fill_n(&a[(row - 1) * p.stride + p.cols], p.stride - p.cols, std::numeric_limits<T>::quiet_NaN());
+      std::fill_n(&a[(row - 1) * p.stride + p.cols], p.stride - p.cols,
+                  std::numeric_limits<T>::quiet_NaN());
     }
   }
 }
@@ -124,8 +129,11 @@ template struct Gemv<std::int32_t>;
 template const Launcher<Gemv<float>>& gemv_launcher();
 template const Launcher<Gemv<double>>& gemv_launcher();
 template const Launcher<Gemv<std::int32_t>>& gemv_launcher();
-template void gemv(const Stream&, const GemvProblem&, DevicePointer<float>, DevicePointer<const float>, DevicePointer<const float>);
-template void gemv(const Stream&, const GemvProblem&, DevicePointer<double>, DevicePointer<const double>, DevicePointer<const double>);
-template void gemv(const Stream&, const GemvProblem&, DevicePointer<std::int32_t>, DevicePointer<const std::int32_t>, DevicePointer<const std::int32_t>);
+template void gemv(const Stream&, const GemvProblem&, DevicePointer<float>,
+                   DevicePointer<const float>, DevicePointer<const float>);
+template void gemv(const Stream&, const GemvProblem&, DevicePointer<double>,
+                   DevicePointer<const double>, DevicePointer<const double>);
+template void gemv(const Stream&, const GemvProblem&, DevicePointer<std::int32_t>,
+                   DevicePointer<const std::int32_t>, DevicePointer<const std::int32_t>);
 
 }  // namespace hone

@@ -40,7 +40,8 @@ struct Frame : Buffers<T> {
         first(let("first", block_id() * tiling.block_outputs)) {}
 
   /// Where a part's sum for a position of this block's tile is kept.
-  [[nodiscard]] Index partial(const Index& of_part, const Index& position, bool parts_adjoin) const {
+  [[nodiscard]] Index partial(const Index& of_part, const Index& position,
+                              bool parts_adjoin) const {
     return parts_adjoin ? (first + position) * parts + of_part
                         : first * parts + of_part * tiling.block_outputs + position;
   }
@@ -75,7 +76,8 @@ class RowSums {
       const Index col = start + f_.lane * c_.vector + u * c_.lanes * c_.vector;
       const Value<bool> inside = guarded ? col < f_.cols : Value<bool>(true);
       xs.push_back(f_.x.load_if(inside, col, c_.vector));
-      for (const Index& row : starts_) as.push_back(f_.a.load_if(inside, row + col, c_.vector, c_.loads));
+      for (const Index& row : starts_)
+        as.push_back(f_.a.load_if(inside, row + col, c_.vector, c_.loads));
     }
     for (int r = 0; r < c_.chunk; ++r) {
       Value<T> sum = sums[r];
@@ -206,7 +208,9 @@ class ColumnSums {
   std::vector<Var<T>> sums;
 
  private:
-  [[nodiscard]] Index position(int k) const { return f_.lane * c_.vector + k * c_.lanes * c_.vector; }
+  [[nodiscard]] Index position(int k) const {
+    return f_.lane * c_.vector + k * c_.lanes * c_.vector;
+  }
 
   void keep(const Values<T>& totals) {
     for (std::size_t i = 0; i < totals.size(); ++i) sums[i] = totals[i];
@@ -227,7 +231,8 @@ void multiply(const Frame<T>& f, Direction direction) {
   for (const Index start : range(f.part * step, whole, f.parts * step, Unroll{1}).named("start")) {
     direction.add_step(start, false);
   }
-  when(all(whole < direction.terms(), f.part == f.parts - 1), [&] { direction.add_step(whole, true); });
+  when(all(whole < direction.terms(), f.part == f.parts - 1),
+       [&] { direction.add_step(whole, true); });
 
   const Deliver<T> write_y = [&](const Index& position, const Value<T>& sum) {
     const Index output = f.first + position;
@@ -269,8 +274,11 @@ void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T
               });
 }
 
-template void Gemv<float>::plan(Plan&, const Problem&, const Config&, Out<float>, In<float>, In<float>);
-template void Gemv<double>::plan(Plan&, const Problem&, const Config&, Out<double>, In<double>, In<double>);
-template void Gemv<std::int32_t>::plan(Plan&, const Problem&, const Config&, Out<std::int32_t>, In<std::int32_t>, In<std::int32_t>);
+template void Gemv<float>::plan(Plan&, const Problem&, const Config&, Out<float>, In<float>,
+                                In<float>);
+template void Gemv<double>::plan(Plan&, const Problem&, const Config&, Out<double>, In<double>,
+                                 In<double>);
+template void Gemv<std::int32_t>::plan(Plan&, const Problem&, const Config&, Out<std::int32_t>,
+                                       In<std::int32_t>, In<std::int32_t>);
 
 }  // namespace hone

@@ -14,7 +14,8 @@ constexpr std::int64_t tiny_problem = 16384;
 
 /// Enough lanes to cover a row, but for Aᵀx few enough to leave each block many rows at once.
 int default_lanes(const GemvProblem& p, int block) {
-  const std::int64_t wanted = p.transpose ? std::min<std::int64_t>(p.cols, 32) : ceil_div(p.cols, 8);
+  const std::int64_t wanted =
+      p.transpose ? std::min<std::int64_t>(p.cols, 32) : ceil_div(p.cols, 8);
   return static_cast<int>(std::bit_ceil(std::uint64_t(std::clamp<std::int64_t>(wanted, 1, block))));
 }
 
@@ -63,7 +64,8 @@ void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int
   if (p.transpose) {
     const std::int64_t room = std::min<std::int64_t>(device.max_shared_bytes, 48 << 10) - 64;
     s.require("a block's sums fit in shared memory", &C::lanes, &C::rows_per_block, &C::vector,
-              &C::chunk, [=, subgroup = device.subgroup](int team, int teams, int vector, int chunk) {
+              &C::chunk,
+              [=, subgroup = device.subgroup](int team, int teams, int vector, int chunk) {
                 const int groups = teams / std::clamp(subgroup / team, 1, teams);
                 return groups == 1 || groups * team * vector * chunk * element_bytes <= room;
               });
@@ -75,7 +77,8 @@ void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int
            &C::rows_per_block, &C::vector, &C::chunk, &C::unroll,
            [=](int team, int teams, int vector, int chunk, int unroll) {
              const int bytes = vector * chunk * unroll * element_bytes;
-             return bytes >= 16 && bytes <= (team * teams > 512 ? 128 : 256) && chunk * unroll <= 32;
+             return bytes >= 16 && bytes <= (team * teams > 512 ? 128 : 256) &&
+                    chunk * unroll <= 32;
            });
   s.prefer("a split sum has more than one part", &C::lanes, &C::rows_per_block, &C::vector,
            &C::chunk, &C::unroll, &C::split, [=, units = device.compute_units](auto... values) {

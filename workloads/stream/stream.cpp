@@ -41,7 +41,8 @@ StreamScale<T>::StreamScale()
     : StreamScale::StreamKernel("scale", [](Scalar<T> alpha, Value<T> x) { return alpha * x; }) {}
 
 template <class T>
-Tolerance StreamScale<T>::reference(const Length&, std::span<T> out, T alpha, std::span<const T> x) {
+Tolerance StreamScale<T>::reference(const Length&, std::span<T> out, T alpha,
+                                    std::span<const T> x) {
   fill(out, [&](std::int64_t i) { return alpha * x[i]; });
   // A device may flush results below the normal range to zero.
   return {.absolute = std::numeric_limits<T>::min()};

@@ -80,7 +80,8 @@ const Launcher<W>& stream_launcher() {
 // stream_dot, `out` may be one of the inputs.
 
 template <class T>
-void stream_copy(const Stream& stream, std::int64_t n, DevicePointer<T> out, DevicePointer<const T> x) {
+void stream_copy(const Stream& stream, std::int64_t n, DevicePointer<T> out,
+                 DevicePointer<const T> x) {
   stream_launcher<StreamCopy<T>>()(stream, {n}, out, x);
 }
 
@@ -91,8 +92,8 @@ void stream_scale(const Stream& stream, std::int64_t n, DevicePointer<T> out, T 
 }
 
 template <class T>
-void stream_add(const Stream& stream, std::int64_t n, DevicePointer<T> out, DevicePointer<const T> x,
-                DevicePointer<const T> y) {
+void stream_add(const Stream& stream, std::int64_t n, DevicePointer<T> out,
+                DevicePointer<const T> x, DevicePointer<const T> y) {
   stream_launcher<StreamAdd<T>>()(stream, {n}, out, x, y);
 }
 
@@ -103,8 +104,8 @@ void stream_triad(const Stream& stream, std::int64_t n, DevicePointer<T> out,
 }
 
 template <class T>
-void stream_dot(const Stream& stream, std::int64_t n, DevicePointer<T> out, DevicePointer<const T> x,
-                DevicePointer<const T> y) {
+void stream_dot(const Stream& stream, std::int64_t n, DevicePointer<T> out,
+                DevicePointer<const T> x, DevicePointer<const T> y) {
   stream_launcher<StreamDot<T>>()(stream, {n}, out, x, y);
 }
 

@@ -89,8 +89,8 @@ void for_each_field(Struct& object, const Visit& visit) {
 template <class Struct>
 Settings to_settings(const Struct& object) {
   Settings settings;
-  for_each_field(object,
-                 [&](const char* name, const auto& field) { settings.set(name, to_setting(field)); });
+  for_each_field(
+      object, [&](const char* name, const auto& field) { settings.set(name, to_setting(field)); });
   return settings;
 }
 

@@ -2,8 +2,8 @@
 
 // The bridge from a user's workload struct to the type-erased rest of hone.
 
-#include <boost/hana/type.hpp>
 #include <boost/hana/tuple.hpp>
+#include <boost/hana/type.hpp>
 #include <boost/hana/unpack.hpp>
 #include <optional>
 
@@ -25,8 +25,8 @@ struct Work {
   double operations = 0;
 };
 
-/// A real output is right if |actual - expected| <= absolute + relative * |expected|. Integers, NaNs
-/// and infinities must match exactly.
+/// A real output is right if |actual - expected| <= absolute + relative * |expected|. Integers,
+/// NaNs and infinities must match exactly.
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
@@ -148,7 +148,8 @@ class Model final : public WorkloadModel {
     has_reference_plan = requires { &W::reference_plan; };
   }
 
-  std::optional<Settings> default_problem([[maybe_unused]] const DeviceInfo& device) const override {
+  std::optional<Settings> default_problem(
+      [[maybe_unused]] const DeviceInfo& device) const override {
     if constexpr (requires { &W::default_problem; }) return to_settings(w_.default_problem(device));
     return std::nullopt;
   }
@@ -179,7 +180,8 @@ class Model final : public WorkloadModel {
     return std::nullopt;
   }
 
-  std::optional<std::vector<double>> shape([[maybe_unused]] const Settings& problem) const override {
+  std::optional<std::vector<double>> shape(
+      [[maybe_unused]] const Settings& problem) const override {
     if constexpr (requires { &W::shape; }) return w_.shape(typed(problem));
     return std::nullopt;
   }
@@ -202,7 +204,8 @@ class Model final : public WorkloadModel {
       const Settings& problem, [[maybe_unused]] std::span<const HostView> views) const override {
     if constexpr (requires { &W::reference; }) {
       const auto call = [&](auto... i) {
-        return w_.reference(typed(problem), ParameterTraits<Parameters>::for_reference(views[i])...);
+        return w_.reference(typed(problem),
+                            ParameterTraits<Parameters>::for_reference(views[i])...);
       };
       if constexpr (std::is_void_v<decltype(with_positions(call))>) {
         with_positions(call);

@@ -69,8 +69,9 @@ Value<T> shared_reduce(const Value<T>& value, int lanes, const Combine& combine,
   exchange[rank] = value;
   barrier();
   if (leaders < lanes) {
-    when(lane < leaders,
-         [&] { exchange[rank] = serial_reduce(exchange, rank, lanes / leaders, leaders, combine); });
+    when(lane < leaders, [&] {
+      exchange[rank] = serial_reduce(exchange, rank, lanes / leaders, leaders, combine);
+    });
     barrier();
   }
   const Value<T> result = serial_reduce(exchange, rank - lane, leaders, 1, combine);

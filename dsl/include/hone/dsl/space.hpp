@@ -91,7 +91,8 @@ class Space {
   void add(std::string name, bool required, const Arguments& arguments, std::index_sequence<i...>) {
     Constraint constraint{std::move(name), {}, {}, required};
     auto columns = std::tuple{column(std::get<i>(arguments), constraint)...};
-    constraint.holds = [columns = std::move(columns), predicate = std::get<sizeof...(i)>(arguments)](
+    constraint.holds = [columns = std::move(columns),
+                        predicate = std::get<sizeof...(i)>(arguments)](
                            std::span<const std::uint32_t> point) -> bool {
       return predicate(std::get<i>(columns)(point)...);
     };

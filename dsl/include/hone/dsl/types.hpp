@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
@@ -36,7 +37,10 @@ enum class Type { boolean, i8, u8, i16, u16, i32, u32, i64, u64, index, f16, bf1
 /// "f32", "i64" and so on.
 std::string_view to_string(Type type);
 /// The size of an element in bytes.
-int size_of(Type type);
+constexpr int size_of(Type type) {
+  constexpr std::array<std::int8_t, 14> sizes{1, 1, 1, 2, 2, 4, 4, 8, 8, 8, 2, 2, 4, 8};
+  return sizes[static_cast<int>(type)];
+}
 
 namespace detail {
 

@@ -19,8 +19,8 @@ concept OnDevice = requires { typename S::device_type; };
 
 /// Conversions need a cast, except that integers widen to an index.
 template <class From, class To>
-concept Widens = std::same_as<From, To> || (std::same_as<To, index_t> && Integer<From> &&
-                                            !std::same_as<From, std::uint64_t>);
+concept Widens = std::same_as<From, To> ||
+                 (std::same_as<To, index_t> && Integer<From> && !std::same_as<From, std::uint64_t>);
 
 template <class Host, class T>
 concept LiteralOf = std::same_as<Host, T> || (Integer<Host> && Number<T>);
@@ -137,14 +137,15 @@ class Value : public detail::Operators<T> {
   /// A placeholder, to be assigned before it is used.
   Value() = default;
 
-  Value(const Value& other, Location where = Location::current()) : operand_(other.operand(where)) {}
+  Value(const Value& other, Location where = Location::current())
+      : operand_(other.operand(where)) {}
 
   /// A constant. Throws if an integer does not fit.
   template <detail::LiteralOf<T> Host>
   Value(Host host, Location where = Location::current()) {
     if constexpr (detail::Integer<T>) {
-      operand_ = detail::record_integer(type_of<T>, detail::to_bits(host),
-                                        std::cmp_less(+host, 0), where);
+      operand_ =
+          detail::record_integer(type_of<T>, detail::to_bits(host), std::cmp_less(+host, 0), where);
     } else {
       operand_ = detail::record_constant(type_of<T>, detail::to_bits(static_cast<T>(host)), where);
     }

@@ -60,8 +60,9 @@ class DevicePointer {
   DevicePointer(_cl_mem* opencl_buffer, std::size_t first = 0)
       : argument_{{opencl_buffer, first * sizeof(T)}, Backend::opencl} {}
   /// From element `first` of the buffer on.
-  DevicePointer(std::conditional_t<std::is_const_v<T>, const Buffer<Element>, Buffer<Element>>& buffer,
-                std::int64_t first = 0)
+  DevicePointer(
+      std::conditional_t<std::is_const_v<T>, const Buffer<Element>, Buffer<Element>>& buffer,
+      std::int64_t first = 0)
       : argument_(buffer.allocation_.argument(first)) {}
   template <std::same_as<Element> Mutable>
     requires std::is_const_v<T>

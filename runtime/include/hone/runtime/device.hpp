@@ -7,7 +7,8 @@
 
 #include "hone/dsl/device_info.hpp"
 
-// What cudaStream_t, cl_command_queue and cl_mem point to, so that neither vendor's header is needed.
+// What cudaStream_t, cl_command_queue and cl_mem point to, so that neither vendor's header is
+// needed.
 struct CUstream_st;
 struct _cl_command_queue;
 struct _cl_mem;

@@ -72,7 +72,8 @@ class TypedLauncher {
 
   /// What `bind` would choose. It compiles nothing and writes nothing.
   [[nodiscard]] Choice look_up(Device device, const Problem& problem) const {
-    return binder_->look_up(device, binder_->workload().problem(to_settings(problem), device.info()));
+    return binder_->look_up(device,
+                            binder_->workload().problem(to_settings(problem), device.info()));
   }
 
   [[nodiscard]] LaunchOptions options() const { return binder_->options(); }
@@ -87,10 +88,12 @@ class TypedLauncher {
 
  private:
   [[nodiscard]] std::shared_ptr<Binding> binding(Device device, const Problem& problem) const {
-    std::array<std::uint64_t, decltype(boost::hana::length(boost::hana::accessors<Problem>()))::value>
+    std::array<std::uint64_t,
+               decltype(boost::hana::length(boost::hana::accessors<Problem>()))::value>
         words{};
     std::size_t next = 0;
-    for_each_field(problem, [&](const char*, const auto& field) { words[next++] = key_word(field); });
+    for_each_field(problem,
+                   [&](const char*, const auto& field) { words[next++] = key_word(field); });
     const auto settings = [](const void* typed) {
       return to_settings(*static_cast<const Problem*>(typed));
     };

@@ -86,8 +86,9 @@ struct TuneResult {
   TuneSeconds seconds;
 };
 
-/// Tunes problems on one device. It keeps its worker processes and compiled kernels from one problem
-/// to the next. No candidate runs in the caller's process. Use it from one thread at a time.
+/// Tunes problems on one device. It keeps its worker processes and compiled kernels from one
+/// problem to the next. No candidate runs in the caller's process. Use it from one thread at a
+/// time.
 class Tuner {
  public:
   /// `jobs` is the number of compiling processes. 0 means one for each core but one.
@@ -98,7 +99,8 @@ class Tuner {
 
   /// Searches, holds the final and saves the winner, on the workload's generated inputs. Throws
   /// UsageError before any trial if the result could not be saved, and Error if no config works.
-  TuneResult tune(const Workload& workload, const Settings& problem, const TuneOptions& options = {});
+  TuneResult tune(const Workload& workload, const Settings& problem,
+                  const TuneOptions& options = {});
 
   /// For the `tune` functions below. The stream is null for generated inputs.
   TuneResult tune(detail::Binder& binder, const Settings& problem, TuneOptions options,
@@ -116,8 +118,8 @@ TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, Device 
   return Tuner(device).tune(launcher.binder(), detail::to_settings(problem), options, nullptr, {});
 }
 
-/// Tunes a launcher's problem on a copy of the caller's own arguments, as they are after the stream's
-/// earlier work. The caller's buffers do not change. The launcher then uses the result.
+/// Tunes a launcher's problem on a copy of the caller's own arguments, as they are after the
+/// stream's earlier work. The caller's buffers do not change. The launcher then uses the result.
 template <class W, class... Parameters>
 TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, const Stream& stream,
                 const typename W::Problem& problem, const TuneOptions& options,
