@@ -11,6 +11,8 @@ function(hone_own_target target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
     # In a unity build, g++ takes every source file for a header.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+    # clang reports a deprecated call that libstdc++ 12 makes inside std::stable_sort.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${HONE_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 

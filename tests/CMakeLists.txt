@@ -4,7 +4,8 @@ add_library(hone_test_support STATIC support/fixtures.cpp support/main.cpp)
 hone_own_target(hone_test_support)
 target_link_libraries(hone_test_support PUBLIC doctest::doctest hone::runtime fmt::fmt)
 target_compile_options(hone_test_support PRIVATE -O0)
-target_compile_definitions(hone_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_definitions(hone_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" HONE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 # Adds a doctest program. Test code is built without optimisation, which halves its build time.
 function(hone_add_test_program name)
@@ -33,4 +34,13 @@ function(hone_add_backend_tests name program)
 endfunction()
 
 add_subdirectory(dsl)
+add_subdirectory(runtime)
+add_subdirectory(tuner)
 add_subdirectory(workloads)
+
+set(folders ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+hone_add_test(docs ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${folders})
+hone_add_test(shipped_configs ${CMAKE_CURRENT_SOURCE_DIR}/package/shipped.sh ${folders})
+hone_add_test(packages ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${folders})
+# The longest test starts first.
+set_tests_properties(packages PROPERTIES COST 1000)

@@ -37,54 +37,61 @@ std::string why_stale(const StoredCase& item, const detail::Target& target) {
   return "";
 }
 
+class Report {
+ public:
+  /// Each problem of a device counts once: a later file's entry is hidden by an earlier one's.
+  void check(const StoredCase& item, const detail::Target& target) {
+    if (!is_new(item, target.device)) return;
+    const std::string reason = why_stale(item, target);
+    reason.empty() ? void(++current_) : add("stale", item, reason);
+  }
+
+  void note_if_missing(const StoredCase& item, const DeviceInfo& device) {
+    if (item.which && is_new(item, device)) add("missing", item, "tuned for " + detail::device_slug(item.file->device));
+  }
+
+  void print(const std::string& device, bool as_json) const {
+    const Json &stale = lists_["stale"], &missing = lists_["missing"];
+    if (as_json) return print_json({{"device", device}, {"current", current_}, {"stale", stale}, {"missing", missing}});
+    if (table_.size() > 1) print_table(table_);
+    fmt::print("{}: {} current, {} stale, {} missing\n", device, current_, stale.size(), missing.size());
+    if (!stale.empty()) fmt::print("`tune --refresh` verifies and times the stale ones again.\n");
+    if (!missing.empty()) fmt::print("`tune --from-device NAME` tunes the missing ones here.\n");
+  }
+
+ private:
+  bool is_new(const StoredCase& item, const DeviceInfo& device) {
+    const Settings& problem = item.which ? item.which->problem : item.entry->problem;
+    return seen_.insert(detail::device_slug(device) + " " + item.file->workload + " " + to_string(problem)).second;
+  }
+
+  void add(const char* state, const StoredCase& item, const std::string& reason) {
+    lists_[state].push_back({{"workload", item.file->workload}, {"problem", detail::to_json(item.entry->problem)},
+                             {"file", item.file->path}, {"reason", reason}});
+    table_.push_back({state, item.file->workload, to_string(item.entry->problem), reason});
+  }
+
+  std::set<std::string> seen_;
+  std::size_t current_ = 0;
+  Json lists_{{"stale", Json::array()}, {"missing", Json::array()}};
+  Table table_{{"state", "workload", "problem", "reason"}};
+};
+
 void status(const Invocation& call) {
-  if (!call.problem.empty())
-    throw UsageError("status covers every stored problem, so it takes none");
+  if (!call.problem.empty()) throw UsageError("status covers every stored problem, so it takes none");
+  Report report;
+  if (call.flag("stored-devices")) {
+    for (const StoredCase& item : stored_cases(call, std::nullopt)) report.check(item, {item.file->device});
+    return report.print("the stored devices", call.flag("json"));
+  }
   const Device device(call.text("device"));
   const detail::Target target{device.info(), device.context().toolchain(), device.context().driver};
-  const auto stored = stored_cases(call, target.device, true);
-
-  Json lists{{"stale", Json::array()}, {"missing", Json::array()}};
-  Table table{{"state", "workload", "problem", "reason"}};
-  const auto add = [&](const char* state, const StoredCase& item, const std::string& reason) {
-    lists[state].push_back({{"workload", item.file->workload},
-                            {"problem", detail::to_json(item.entry->problem)},
-                            {"file", item.file->path},
-                            {"reason", reason}});
-    table.push_back({state, item.file->workload, to_string(item.entry->problem), reason});
-  };
-  const auto key = [](const StoredCase& item) {
-    return item.file->workload + " " +
-           to_string(item.which ? item.which->problem : item.entry->problem);
-  };
-
-  std::set<std::string> seen;
-  std::size_t current = 0;
+  const auto stored = stored_cases(call, target.device);
   for (const StoredCase& item : stored) {
-    if (!detail::same_model(item.file->device, target.device) || !seen.insert(key(item)).second)
-      continue;
-    const std::string reason = why_stale(item, target);
-    reason.empty() ? void(++current) : add("stale", item, reason);
+    if (detail::same_model(item.file->device, target.device)) report.check(item, target);
   }
-  for (const StoredCase& item : stored) {
-    if (item.which && seen.insert(key(item)).second) {
-      add("missing", item, "tuned for " + detail::device_slug(item.file->device));
-    }
-  }
-
-  if (call.flag("json")) {
-    return print_json({{"device", target.device.name},
-                       {"current", current},
-                       {"stale", lists["stale"]},
-                       {"missing", lists["missing"]}});
-  }
-  if (table.size() > 1) print_table(table);
-  fmt::print("{} ({}): {} current, {} stale, {} missing\n", target.device.name, device.id(),
-             current, lists["stale"].size(), lists["missing"].size());
-  if (!lists["stale"].empty())
-    fmt::print("`tune --refresh` verifies and times the stale ones again.\n");
-  if (!lists["missing"].empty())
-    fmt::print("`tune --from-device NAME` tunes another device's problems here.\n");
+  for (const StoredCase& item : stored) report.note_if_missing(item, target.device);
+  report.print(target.device.name, call.flag("json"));
 }
 
 }  // namespace
@@ -93,7 +100,7 @@ Command status_command() {
   return {"status",
           "List the tuned configs that are stale or missing for a device",
           Command::Subject::optional_workload,
-          {},
+          {{"stored-devices", "", "check each file's code against its own device's description; it needs no device"}},
           status};
 }
 

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# The shipped CUDA configs follow their schema, match today's generated code, and can be embedded.
+#
+#   shipped.sh SOURCE_DIR BUILD_DIR
+set -euo pipefail
+cd "$1"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+for file in tuned_configs/*/*.json examples/tuned_configs/*/*.json; do
+  /usr/bin/python3 -m jsonschema -i "$file" docs/schema/tuned-configs.schema.json
+done
+
+check_current() {
+  local report
+  report=$("$1" status --configs "$2" --stored-devices --json)
+  [[ $report == *'"stale": []'* && $report != *'"current": 0'* ]] || {
+    echo "stale configs in $2; run 'tune --refresh' on their GPU: $report" && exit 1
+  }
+}
+check_current "$2/bin/hone" tuned_configs
+check_current "$2/examples/kernels_tool" examples/tuned_configs
+
+if ! "$2/examples/kernels_tool" embed stencil --configs examples/tuned_configs --architectures 80,90 \
+  --output "$work/embedded.cpp" 2>"$work/log"; then
+  cat "$work/log"
+  grep -q 'NVRTC was not found' "$work/log" && exit 77
+  exit 1
+fi
+grep -q '", 80, {"\\177ELF' "$work/embedded.cpp"
+grep -q '", 90, {"\\177ELF' "$work/embedded.cpp"
+c++ -std=c++20 -fsyntax-only -Iruntime/include "$work/embedded.cpp"
