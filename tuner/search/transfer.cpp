@@ -22,6 +22,8 @@ struct Match {
   double speed = 0;
   /// How many values are stand-ins.
   int guesses = 0;
+  /// Breaks ties in the prior's own order, so that every standard library sorts alike.
+  std::size_t position = 0;
 };
 
 /// The position of the value, or of the number closest to it in ratio; and whether it is exact.
@@ -64,6 +66,7 @@ std::vector<Match> match(const std::vector<Parameter>& parameters, const Prior& 
     }
     if (!informative || !std::isfinite(next.speed)) continue;
     const auto [number, is_new] = points.insert(next.point);
+    next.position = number;
     const auto order = [](const Match& m) { return std::pair(m.guesses, -m.speed); };
     if (is_new) {
       matches.push_back(std::move(next));
@@ -71,7 +74,7 @@ std::vector<Match> match(const std::vector<Parameter>& parameters, const Prior& 
       matches[number] = std::move(next);
     }
   }
-  std::ranges::stable_sort(matches, std::greater{}, &Match::speed);
+  std::ranges::sort(matches, {}, [](const Match& m) { return std::pair(-m.speed, m.position); });
   if (matches.empty() || matches.front().speed == 0) return {};
   const double best = matches.front().speed;
   for (Match& each : matches) each.speed /= best;
