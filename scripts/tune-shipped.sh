@@ -53,7 +53,7 @@ for set in "${sets[@]}"; do
     stream) tune stream --type f64,f32 --device cuda --budget 120 ;;
     benchmark)
       for type in f32 f64; do benchmark_shapes $type false && benchmark_shapes $type true; done |
-        tune_gemv --device cuda --budget 500
+        tune_gemv --device cuda --budget 300
       ;;
     grid)
       { grid_shapes f32 false && grid_shapes f32 true; } |

@@ -5,7 +5,10 @@ hone_add_test(dsl.nvrtc ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=nvrtc $<TARGET
 
 hone_add_test_program(dsl_host_tests SOURCES harness.cpp misuse_test.cpp source_test.cpp)
 hone_add_test(dsl.host dsl_host_tests --test-suite-exclude=locale)
-hone_add_test(dsl.locale dsl_host_tests --test-suite=locale)
+# A locale with a decimal comma is made in the build folder, so that the system needs none.
+hone_add_test(dsl.locale sh -c
+  "mkdir -p locales && localedef -i de_DE -f UTF-8 locales/de_DE.UTF-8 || exit 77
+   LOCPATH=locales $<TARGET_FILE:dsl_host_tests> --test-suite=locale")
 
 add_library(dsl_accepted OBJECT rejected.cpp)
 hone_own_target(dsl_accepted)

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Configures and builds in build/. Its arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+options=()
+[[ -e build/CMakeCache.txt ]] || options+=(-G Ninja)
+command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+cmake -B build --log-level=WARNING "${options[@]}" "$@"
+cmake --build build --parallel "$(nproc)"

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds hone, tunes GEMV on the best device, saves the config, and runs from it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/install-packages.sh
+scripts/build.sh -DHONE_BUILD_TESTS=OFF
+
+# tuned_configs/ holds what ships with hone, so this run saves elsewhere.
+configs=build/tuned_configs
+set -x
+build/bin/hone devices
+build/bin/hone tune gemv --time 20s --budget 300 --configs $configs
+build/bin/hone run gemv --configs $configs
