@@ -51,7 +51,8 @@ TEST_CASE("awkward pointers get a config that holds for them") {
     CHECK(data.download(stream())[99] == 198);
   }
   SUBCASE("overlapping, which no config allows") {
-    check_holds(message_of<UsageError>([&] { bound(stream(), {data, 1}, data); }), "'out' and 'in' overlap");
+    check_holds(message_of<UsageError>([&] { bound(stream(), {data, 1}, data); }),
+                "'out' and 'in' overlap");
     CHECK(data.download(stream()) == ramp(101));
   }
 }
@@ -69,13 +70,15 @@ TEST_CASE("a buffer that cannot be the argument is refused before the launch") {
     check_holds(refusal(static_cast<_cl_mem*>(small.native())), "has 99 elements");
     check_holds(refusal(ramp(100).data()), "is cuda memory");
   }
-  check_holds(message_of<UsageError>([&] { twice(stream(), {-1, 10}, large, small); }), "would have -10 elements");
+  check_holds(message_of<UsageError>([&] { twice(stream(), {-1, 10}, large, small); }),
+              "would have -10 elements");
 }
 
 TEST_CASE("1,000 unseen sizes take one compile and bounded memory") {
   Spy& spy = Spy::fresh();
   const Stream queue{Device(spy)};
-  const Launcher<Gemv<float>> launcher({}, {.pinned = parse_settings("lanes=8,rows_per_block=4"), .capacity = 16});
+  const Launcher<Gemv<float>> launcher(
+      {}, {.pinned = parse_settings("lanes=8,rows_per_block=4"), .capacity = 16});
   const Buffer<float> ones(queue, std::vector<float>(30'000, 1));
   Buffer<float> y(queue.device(), 3);
   for (int size = 1; size <= 1000; ++size) {
@@ -170,7 +173,8 @@ TEST_CASE("production runs with no HOME, and with a cache that cannot be written
     const ScopedVariable cache("HONE_CACHE_DIR", folder);
     const Stream queue{Device(Spy::fresh())};
     Buffer<float> data(queue, ramp(16));
-    Launcher<Twice<>>({}, {.configs = "/proc/version/configs", .warn = [](const std::string&) {}})(queue, {4, 4}, data, data);
+    Launcher<Twice<>>({}, {.configs = "/proc/version/configs", .warn = [](const std::string&) {}})(
+        queue, {4, 4}, data, data);
     CHECK(data.download(queue) == ramp(16, 2));
   }
 }
@@ -184,7 +188,8 @@ TEST_CASE("HONE_VERIFY checks an inexact match once, on the caller's data") {
   const Stream queue{Device(spy)};
   const Launcher<Twice<>> twice({}, store.options());
   Buffer<float> data(queue, ramp(1000)), out(queue.device(), 1000);
-  check_holds(message_of<WrongResult>([&] { twice(queue, {10, 11}, out, data); }), "out[0] is 1, expected 0");
+  check_holds(message_of<WrongResult>([&] { twice(queue, {10, 11}, out, data); }),
+              "out[0] is 1, expected 0");
 
   twice(queue, {1000, 1}, data, data);
   const int waits = spy.waits;
@@ -202,7 +207,8 @@ TEST_CASE("problems without an exact match are recorded with their counts, acros
   Buffer<float> data(stream(), ramp(200));
   for (int run = 0; run < 2; ++run) {
     const Launcher<Twice<>> twice({}, options);
-    for (const std::int64_t cols : {11, 10, 12, 12, 10, 12}) twice(stream(), {10, cols}, data, data);
+    for (const std::int64_t cols : {11, 10, 12, 12, 10, 12})
+      twice(stream(), {10, cols}, data, data);
   }
   const auto problems = detail::read_problems(options.record);
   REQUIRE(problems.size() == 2);

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <csignal>
 
-
 #include "runtime/store/files.hpp"
 #include "runtime/store/problem_file.hpp"
 #include "tests/runtime/toy.hpp"
@@ -57,7 +56,8 @@ TEST_CASE("a winner serves a neighbour only if it bakes nothing in and its const
 
 TEST_CASE("another device is the most similar one of the same vendor and kind") {
   Store store;
-  const auto add_on = [&](const std::string& config, const std::function<void(DeviceInfo&)>& change) {
+  const auto add_on = [&](const std::string& config,
+                          const std::function<void(DeviceInfo&)>& change) {
     DeviceInfo other = device().info();
     other.name = "other " + config;
     change(other);
@@ -100,7 +100,8 @@ TEST_CASE("strict mode takes exact and pinned alone") {
   options.strict = true;
   const Launcher<Twice<>> strict({}, options);
   CHECK(strict.look_up(device(), {10, 10}).match == Match::exact);
-  check_holds(message_of<NotTuned>([&] { (void)strict.bind(device(), {10, 11}); }), "the best is 'nearest'");
+  check_holds(message_of<NotTuned>([&] { (void)strict.bind(device(), {10, 11}); }),
+              "the best is 'nearest'");
   options.pinned = Settings{{"block", "16"}};
   CHECK(Launcher<Twice<>>({}, options).look_up(device(), {10, 11}).match == Match::pinned);
 }
@@ -110,8 +111,10 @@ TEST_CASE("a bad pinned config is answered with the valid choices") {
     const Launcher<Twice<>> launcher({}, {.pinned = parse_settings(config)});
     return message_of<UsageError>([&] { (void)launcher.look_up(device(), {3, 3}); });
   };
-  CHECK(refusal("blok=8") == "twice: unknown parameter 'blok'; valid parameters: block, vector, baked, wrong");
-  CHECK(refusal("block=7") == "twice: block=7 is not in the space; valid values: 4, 8, 16, 32, 64, 128");
+  CHECK(refusal("blok=8") ==
+        "twice: unknown parameter 'blok'; valid parameters: block, vector, baked, wrong");
+  CHECK(refusal("block=7") ==
+        "twice: block=7 is not in the space; valid values: 4, 8, 16, 32, 64, 128");
   CHECK(refusal("vector=2") == "twice: vector=2 breaks the constraint \"whole vectors\"");
 }
 
@@ -136,7 +139,8 @@ TEST_CASE("a damaged or newer file is named with its cause, passed over and left
            {good.substr(0, good.size() / 2), "not valid JSON"},
            {"", "not valid JSON"},
            {replaced(good, "\"version\": 1", "\"version\": 2"), "a newer hone"},
-           {replaced(good, "\"time_us\": 1.0", "\"time_us\": \"fast\""), "entry 1: best: \"time_us\" must be a number"},
+           {replaced(good, "\"time_us\": 1.0", "\"time_us\": \"fast\""),
+            "entry 1: best: \"time_us\" must be a number"},
            {std::string(100'000, '['), "nested more than 32 deep"},
            {"{\"name\": \"my notes\"}", "another kind of file"}}) {
     write_text(store.file(), damage.first);
@@ -145,7 +149,8 @@ TEST_CASE("a damaged or newer file is named with its cause, passed over and left
     REQUIRE(store.warnings.size() == 1);
     check_holds(store.warnings[0], store.file());
     check_holds(store.warnings[0], damage.second);
-    check_holds(message_of<UsageError>([&] { store.add({1, 1}, "block=4"); }), "It is left as it is");
+    check_holds(message_of<UsageError>([&] { store.add({1, 1}, "block=4"); }),
+                "It is left as it is");
     CHECK(read_text(store.file()) == damage.first);
   }
 }
@@ -153,18 +158,23 @@ TEST_CASE("a damaged or newer file is named with its cause, passed over and left
 TEST_CASE("a file that an editor has saved reads like a clean one, and its extra keys survive") {
   Store store;
   store.add({10, 10}, "block=8");
-  const std::string noted = replaced(read_text(store.file()), "\"general\":", "\"note\": \"keep\", \"general\":");
-  write_text(store.file(), "\xEF\xBB\xBF\r\n" + replaced(replaced(noted, "\n", "\r\n\r\n"), "  ", "\t"));
+  const std::string noted =
+      replaced(read_text(store.file()), "\"general\":", "\"note\": \"keep\", \"general\":");
+  write_text(store.file(),
+             "\xEF\xBB\xBF\r\n" + replaced(replaced(noted, "\n", "\r\n\r\n"), "  ", "\t"));
   CHECK(store.found({10, 10}) == "exact 8");
   store.add({1, 1}, "block=4");
   check_holds(read_text(store.file()), "\"note\": \"keep\"");
 }
 
-TEST_CASE("32 processes that save to one folder lose nothing, and a reader never sees half a file") {
+TEST_CASE(
+    "32 processes that save to one folder lose nothing, and a reader never sees half a file") {
   const TempFolder folder;
   const DeviceInfo info = device_profile("h100");
   const std::string path = detail::tuned_file_path(folder.path(), "many", info);
-  const auto save = [&](std::int64_t n) { detail::save_entry(path, "many", info, {.problem = {{"n", n}}}); };
+  const auto save = [&](std::int64_t n) {
+    detail::save_entry(path, "many", info, {.problem = {{"n", n}}});
+  };
   const auto in_child = [](const std::function<void()>& work) {
     const pid_t child = fork();
     if (child != 0) return child;
@@ -186,7 +196,8 @@ TEST_CASE("32 processes that save to one folder lose nothing, and a reader never
   }
   const auto entries = detail::read_tuned_file(path)->entries;
   CHECK(entries.size() == 64);
-  CHECK(std::ranges::is_sorted(entries, {}, [](const auto& entry) { return entry.problem.at("n"); }));
+  CHECK(
+      std::ranges::is_sorted(entries, {}, [](const auto& entry) { return entry.problem.at("n"); }));
 }
 
 TEST_CASE("a workload's name cannot lead out of the folder") {

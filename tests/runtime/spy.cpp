@@ -13,9 +13,11 @@ using detail::Address;
 thread_local std::int64_t new_calls = 0;
 
 struct SpiedFunction : detail::Function {
-  SpiedFunction(Spy& owner, std::shared_ptr<Function> wrapped) : spy(owner), real(std::move(wrapped)) {}
-  void launch(void* queue, const std::array<std::int64_t, 3>& grid, std::span<const detail::LaunchArgument> arguments,
-              std::uint64_t* values, detail::Stopwatch* stopwatch) override {
+  SpiedFunction(Spy& owner, std::shared_ptr<Function> wrapped)
+      : spy(owner), real(std::move(wrapped)) {}
+  void launch(void* queue, const std::array<std::int64_t, 3>& grid,
+              std::span<const detail::LaunchArgument> arguments, std::uint64_t* values,
+              detail::Stopwatch* stopwatch) override {
     ++spy.launches;
     if (!spy.mute_launches) real->launch(queue, grid, arguments, values, stopwatch);
   }
@@ -25,7 +27,8 @@ struct SpiedFunction : detail::Function {
 
 struct SpiedModule : detail::Module {
   SpiedModule(Spy& owner, std::shared_ptr<Module> wrapped) : spy(owner), real(std::move(wrapped)) {}
-  std::shared_ptr<detail::Function> function(const std::string& symbol, const detail::Kernel& kernel) override {
+  std::shared_ptr<detail::Function> function(const std::string& symbol,
+                                             const detail::Kernel& kernel) override {
     return std::make_shared<SpiedFunction>(spy, real->function(symbol, kernel));
   }
   Spy& spy;
@@ -41,7 +44,9 @@ struct ForwardingSpy : Spy {
     driver = real.driver;
   }
   std::string toolchain() override { return real.toolchain(); }
-  std::string compile(const detail::KernelSource& source) override { return ++compiles, real.compile(source); }
+  std::string compile(const detail::KernelSource& source) override {
+    return ++compiles, real.compile(source);
+  }
   std::shared_ptr<detail::Module> load(std::string_view image) override {
     return ++loads, std::make_shared<SpiedModule>(*this, real.load(image));
   }
@@ -56,10 +61,18 @@ struct ForwardingSpy : Spy {
   void synchronize(void* queue) override { ++waits, real.synchronize(queue); }
   bool is_capturing(void* queue) override { return real.is_capturing(queue); }
   const void* stream_identity(void* queue) override { return real.stream_identity(queue); }
-  void upload(void* queue, Address to, const void* from, std::int64_t bytes) override { ++waits, real.upload(queue, to, from, bytes); }
-  void download(void* queue, void* to, Address from, std::int64_t bytes) override { ++waits, real.download(queue, to, from, bytes); }
-  void copy(void* queue, Address to, Address from, std::int64_t bytes) override { real.copy(queue, to, from, bytes); }
-  void fill(void* queue, Address to, std::uint8_t value, std::int64_t bytes) override { real.fill(queue, to, value, bytes); }
+  void upload(void* queue, Address to, const void* from, std::int64_t bytes) override {
+    ++waits, real.upload(queue, to, from, bytes);
+  }
+  void download(void* queue, void* to, Address from, std::int64_t bytes) override {
+    ++waits, real.download(queue, to, from, bytes);
+  }
+  void copy(void* queue, Address to, Address from, std::int64_t bytes) override {
+    real.copy(queue, to, from, bytes);
+  }
+  void fill(void* queue, Address to, std::uint8_t value, std::int64_t bytes) override {
+    real.fill(queue, to, value, bytes);
+  }
 };
 
 }  // namespace

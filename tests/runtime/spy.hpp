@@ -13,7 +13,8 @@ class Spy : public detail::Context {
   /// It lives until the program ends, as contexts do.
   static Spy& fresh();
 
-  std::atomic<int> compiles = 0, loads = 0, allocations = 0, live_allocations = 0, waits = 0, launches = 0;
+  std::atomic<int> compiles = 0, loads = 0, allocations = 0, live_allocations = 0, waits = 0,
+                   launches = 0;
   /// Launches are counted but do not reach the driver, whose own allocations would hide hone's.
   bool mute_launches = false;
 };

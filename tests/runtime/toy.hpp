@@ -23,14 +23,17 @@ struct Twice {
   };
 
   static Settings tags() { return {{"type", std::string(to_string(type_of<T>))}}; }
-  static Arguments arguments(const Problem& p) { return {{"out", p.rows * p.cols}, {"in", p.rows * p.cols}}; }
+  static Arguments arguments(const Problem& p) {
+    return {{"out", p.rows * p.cols}, {"in", p.rows * p.cols}};
+  }
 
   static void space(Space<Config>& s, const Problem& p, const DeviceInfo&) {
     s.choose(&Config::block, powers_of_two(4, 128), Default{32});
     s.choose(&Config::vector, {1, 2}, Default{1});
     s.choose(&Config::baked, {false, true}, Default{false});
     s.choose(&Config::wrong, {false, true}, Default{false});
-    s.require("whole vectors", &Config::vector, [=](int vector) { return p.rows * p.cols % vector == 0; });
+    s.require("whole vectors", &Config::vector,
+              [=](int vector) { return p.rows * p.cols % vector == 0; });
   }
 
   static void plan(Plan& plan, const Problem& p, const Config& c, Out<T> out, In<T> in) {
@@ -62,10 +65,15 @@ class Store {
     const Settings problem = workload.problem(detail::to_settings(typed), info);
     const auto tuned = [&](const std::string& text) {
       const Settings config = workload.space(problem, info).complete(parse_settings(text));
-      return detail::TunedConfig{config, 1, 0, detail::make_plan(workload, problem, config, info).fingerprint()};
+      return detail::TunedConfig{config, 1, 0,
+                                 detail::make_plan(workload, problem, config, info).fingerprint()};
     };
-    detail::TunedEntry entry{problem, tuned(best), tuned(general.empty() ? best : general), 2,
-                             {.toolchain = device().context().toolchain(), .driver = device().context().driver}};
+    detail::TunedEntry entry{
+        problem,
+        tuned(best),
+        tuned(general.empty() ? best : general),
+        2,
+        {.toolchain = device().context().toolchain(), .driver = device().context().driver}};
     if (edit) edit(entry);
     detail::save_entry(file(info), "twice", info, entry);
   }

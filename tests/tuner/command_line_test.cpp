@@ -12,11 +12,14 @@ using Document = nlohmann::json;
 /// Runs programs in a folder of its own, so that its configs and journals are the only ones.
 class Console {
  public:
-  [[nodiscard]] Finished run(const std::string& words, const std::string& program = "bin/hone") const {
-    return shell("cd " + folder.path() + " && HONE_DEVICE=" + device().id() + " HONE_CACHE_DIR=cache " HONE_BINARY_DIR "/" + program + " " + words);
+  [[nodiscard]] Finished run(const std::string& words,
+                             const std::string& program = "bin/hone") const {
+    return shell("cd " + folder.path() + " && HONE_DEVICE=" + device().id() +
+                 " HONE_CACHE_DIR=cache " HONE_BINARY_DIR "/" + program + " " + words);
   }
 
-  [[nodiscard]] Document json(const std::string& words, const std::string& program = "bin/hone") const {
+  [[nodiscard]] Document json(const std::string& words,
+                              const std::string& program = "bin/hone") const {
     const Finished finished = run(words + " --json", program);
     INFO(words, ": ", finished.err);
     REQUIRE(finished.status == 0);
@@ -27,7 +30,8 @@ class Console {
 };
 
 Finished validate(const std::string& file) {
-  return shell("/usr/bin/python3 -m jsonschema -i " + file + " " HONE_SOURCE_DIR "/docs/schema/tuned-configs.schema.json");
+  return shell("/usr/bin/python3 -m jsonschema -i " + file +
+               " " HONE_SOURCE_DIR "/docs/schema/tuned-configs.schema.json");
 }
 
 TEST_CASE("tune, and then run in a new process, gives an exact match with the same config") {
@@ -37,7 +41,8 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
   const Document tuned = console.json("tune " + problem + " --budget 3 --strategy random");
   CHECK(tuned["evaluated"] == 3);
   CHECK(tuned["reused"] == 0);
-  CHECK(tuned["failed"] == Document{{"compile", 0}, {"launch", 0}, {"crash", 0}, {"timeout", 0}, {"wrong", 0}});
+  CHECK(tuned["failed"] ==
+        Document{{"compile", 0}, {"launch", 0}, {"crash", 0}, {"timeout", 0}, {"wrong", 0}});
   CHECK(tuned["best"]["time_us"] > 0);
   CHECK(tuned["default"]["config"].is_object());
 
@@ -48,7 +53,8 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
 
   const std::string saved = console.folder / tuned["saved"].get<std::string>();
   CHECK(validate(saved).status == 0);
-  write_text(console.folder / "bad.json", replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
+  write_text(console.folder / "bad.json",
+             replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
   CHECK(validate(console.folder / "bad.json").status != 0);
 
   const Finished again = console.run("tune " + problem + " --budget 3 --strategy random");
@@ -56,7 +62,8 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
   check_holds(again.out, "speed-up over the default: ");
   check_holds(again.out, "saved to tuned_configs/gemv/");
 
-  const Document replayed = console.json("replay " + tuned["journal"].get<std::string>() + " --strategy exhaustive --budget 9 --seeds 2");
+  const Document replayed = console.json("replay " + tuned["journal"].get<std::string>() +
+                                         " --strategy exhaustive --budget 9 --seeds 2");
   CHECK(replayed["fraction_of_optimum"] == 1.0);
   CHECK(replayed["runs"][1]["configs"].size() == 3);
 }
@@ -71,7 +78,8 @@ TEST_CASE("a sweep, recorded problems, status, refresh and from-device keep a fo
 
   const ScopedVariable record("HONE_RECORD", "missed.json");
   check_holds(console.run("", "examples/row_sums_app").out, "sums[0] = 250 (nearest)");
-  CHECK(console.json("tune --problems missed.json --budget 1", tool)["problem"] == Document{{"rows", 300}, {"cols", 500}});
+  CHECK(console.json("tune --problems missed.json --budget 1", tool)["problem"] ==
+        Document{{"rows", 300}, {"cols", 500}});
   check_holds(console.run("", "examples/row_sums_app").out, "sums[0] = 250 (exact)");
 
   const std::string file = console.folder / swept["results"][0]["saved"].get<std::string>();
@@ -84,7 +92,8 @@ TEST_CASE("a sweep, recorded problems, status, refresh and from-device keep a fo
   CHECK(console.json("status", tool)["current"] == 5);
 
   std::remove(file.c_str());
-  write_text(console.folder / "tuned_configs/row_sums/other.json", replaced(current, device().info().name, "Imagined 9000"));
+  write_text(console.folder / "tuned_configs/row_sums/other.json",
+             replaced(current, device().info().name, "Imagined 9000"));
   CHECK(console.json("status", tool)["missing"].size() == 5);
   check_holds(console.run("tune --from-device nothing", tool).err, "(Imagined 9000)");
   CHECK(console.json("tune --from-device imagined --budget 1", tool)["results"].size() == 5);
@@ -100,19 +109,23 @@ TEST_CASE("stream runs all its kernels, as JSON, a table or CSV") {
     CHECK(result["verified"] == true);
     CHECK(result["gb_per_s"]["best"] >= result["gb_per_s"]["worst"]);
   }
-  check_holds(console.run("run stream --n 1e5 --type f32 --kernel add").out, "best GB/s  mean GB/s  worst GB/s");
-  check_holds(console.run("run stream --n 1e5 --type f32 --kernel add --csv").out, "mean_gb_per_s,worst_gb_per_s,config\nadd,f32,100000,");
+  check_holds(console.run("run stream --n 1e5 --type f32 --kernel add").out,
+              "best GB/s  mean GB/s  worst GB/s");
+  check_holds(console.run("run stream --n 1e5 --type f32 --kernel add --csv").out,
+              "mean_gb_per_s,worst_gb_per_s,config\nadd,f32,100000,");
 }
 
 TEST_CASE("devices, list, space and emit describe without running") {
   const Console console;
   check_holds(console.run("devices").out, device().info().name);
   CHECK(console.json("list")["workloads"][1]["name"] == "gemv");
-  const Document space = console.json("space row_sums --rows 1 --cols 1 --target opencl", "examples/row_sums_tool");
+  const Document space =
+      console.json("space row_sums --rows 1 --cols 1 --target opencl", "examples/row_sums_tool");
   CHECK(space["cartesian"] == 4 * 9 * 4);
   CHECK(space["valid"] == (6 + 7 + 8 + 9) * 4);
   const ScopedVariable no_opencl("OCL_ICD_VENDORS", "/no/such/folder");
-  check_holds(console.run("emit gemv --target cuda --config lanes=32,rows_per_block=2").out, "__launch_bounds__(64)");
+  check_holds(console.run("emit gemv --target cuda --config lanes=32,rows_per_block=2").out,
+              "__launch_bounds__(64)");
   check_holds(console.run("emit stream --kernel dot --target opencl").out, "__kernel ");
 }
 
@@ -151,11 +164,14 @@ TEST_CASE("the example programs give right results") {
   const Console console;
   CHECK(console.run("", "examples/saxpy").out == "y[0] = 5\n");
   CHECK(console.run("", "examples/opencl_queue").out == "y = 8 18 28\n");
-  CHECK(console.json("tune row_sums --rows 9 --cols 9 --strategy climb --budget 3", "examples/own_strategy")["evaluated"] == 3);
+  CHECK(console.json("tune row_sums --rows 9 --cols 9 --strategy climb --budget 3",
+                     "examples/own_strategy")["evaluated"] == 3);
   for (const std::string problem :
-       {"stencil --height 37 --width 70", "stencil --height 1 --width 3 --config block_x=16,pixels=8", "sgemm --m 100 --n 70 --k 33",
+       {"stencil --height 37 --width 70",
+        "stencil --height 1 --width 3 --config block_x=16,pixels=8", "sgemm --m 100 --n 70 --k 33",
         "sgemm --m 65 --n 130 --k 17 --config tile_n=128,tile_k=16,thread_n=16",
-        "sgemm --m 128 --n 256 --k 64 --config aligned=true,tile_m=128,tile_n=128,thread_n=8", "softmax --rows 5 --cols 1001",
+        "sgemm --m 128 --n 256 --k 64 --config aligned=true,tile_m=128,tile_n=128,thread_n=8",
+        "softmax --rows 5 --cols 1001",
         "softmax --rows 5 --cols 1000 --type f16 --config algorithm=registers,vector=8,chunk=2"}) {
     CHECK(console.json("run " + problem, "examples/kernels_tool")["verified"] == true);
   }

@@ -8,19 +8,23 @@
 namespace hone::test {
 namespace {
 
-TEST_CASE("a run over every kind of fault finishes, blames each on its cause, and saves a right winner") {
+TEST_CASE(
+    "a run over every kind of fault finishes, blames each on its cause, and saves a right winner") {
   Bench bench;
   bench.options.timeout_seconds = 8;
-  const Faulty faulty{.faults = {Fault::none, Fault::no_compile, Fault::no_trace, Fault::too_large, Fault::illegal, Fault::endless,
-                                 Fault::writes_nothing, Fault::nan, Fault::past_the_end, Fault::dirty_counter}};
+  const Faulty faulty{.faults = {Fault::none, Fault::no_compile, Fault::no_trace, Fault::too_large,
+                                 Fault::illegal, Fault::endless, Fault::writes_nothing, Fault::nan,
+                                 Fault::past_the_end, Fault::dirty_counter}};
   const TuneResult result = bench.tune(faulty);
   CHECK(result.evaluated == 10);
   const Failures& failed = result.failed;
-  CHECK(std::vector{failed.compile, failed.launch, failed.crash, failed.timeout, failed.wrong} == std::vector<std::int64_t>{2, 1, 1, 1, 4});
+  CHECK(std::vector{failed.compile, failed.launch, failed.crash, failed.timeout, failed.wrong} ==
+        std::vector<std::int64_t>{2, 1, 1, 1, 4});
   CHECK(to_string(result.best.config) == "fault=none,block=32");
   const std::string journal = read_text(result.journal);
-  for (const char* message : {"this is not code", "block=65536 is above the limit of", "out[0] was not written", "out[5] ",
-                              "past the end of 'out'", "counters 'counter' at zero"}) {
+  for (const char* message :
+       {"this is not code", "block=65536 is above the limit of", "out[0] was not written",
+        "out[5] ", "past the end of 'out'", "counters 'counter' at zero"}) {
     check_holds(journal, message);
   }
   check_holds(bench.warnings, "9 of 10 configs failed");
@@ -55,7 +59,8 @@ TEST_CASE("a second run resumes from the journal, and tries only what is new") {
   bench.options.budget = 100;
   CHECK(counts({.blocks = {32, 16, 64, 128}}) == Counts{2, 2});
   CHECK(counts({.blocks = {32}}, 512) == Counts{1, 0});
-  bench.options.cache = device().info().kind == DeviceKind::gpu ? CacheState::warm : CacheState::cold;
+  bench.options.cache =
+      device().info().kind == DeviceKind::gpu ? CacheState::warm : CacheState::cold;
   CHECK(counts({.blocks = {32}}) == Counts{1, 0});
 }
 
@@ -86,11 +91,13 @@ TEST_CASE("a journal that is cut at any byte keeps its whole lines, and can be a
     const auto before = detail::read_journal(path).sections;
     detail::JournalWriter(path, whole.conditions, !before.empty()).add(whole.trials[0]);
     const auto lines = std::ranges::count(sample.substr(0, size + 1), '\n');
-    REQUIRE(std::ssize(detail::read_journal(path).sections.at(0).trials) == std::clamp<std::ptrdiff_t>(lines - 2, 0, 3) + 1);
+    REQUIRE(std::ssize(detail::read_journal(path).sections.at(0).trials) ==
+            std::clamp<std::ptrdiff_t>(lines - 2, 0, 3) + 1);
   }
 }
 
-TEST_CASE("what cannot be written is found before the first trial, and no foreign file is touched") {
+TEST_CASE(
+    "what cannot be written is found before the first trial, and no foreign file is touched") {
   Bench bench;
   bench.options.progress = [](const TuneProgress&) { FAIL("a trial ran"); };
   SUBCASE("the configs") {
@@ -137,10 +144,13 @@ struct Staged {
   static void plan(Plan& plan, const Length& p, const Config& c, Out<float> sums, In<float> in) {
     const auto packed = plan.scratch<float>("packed", (p.n + c.padding) * (width + c.padding));
     const auto at = [&](const Index& k) {
-      return c.interleaved ? k * (p.n + c.padding) + global_id() : global_id() * (width + c.padding) + k;
+      return c.interleaved ? k * (p.n + c.padding) + global_id()
+                           : global_id() * (width + c.padding) + k;
     };
     const auto totals = plan.scratch<float>("totals", p.n);
-    const auto each = [&](const char* kernel, const std::function<void()>& body) { plan.launch(kernel, Threads{p.n}, Block{32}, body); };
+    const auto each = [&](const char* kernel, const std::function<void()>& body) {
+      plan.launch(kernel, Threads{p.n}, Block{32}, body);
+    };
     plan.stage("prepare", [&] {
       each("pack", [&] {
         for (const Index k : range(width)) packed[at(k)] = in[global_id() * width + k];
@@ -156,7 +166,8 @@ struct Staged {
   }
 
   static void reference(const Length&, std::span<float> sums, std::span<const float> in) {
-    for (std::size_t i = 0; i < in.size(); ++i) sums[i / width] = (i % width == 0 ? 0 : sums[i / width]) + in[i];
+    for (std::size_t i = 0; i < in.size(); ++i)
+      sums[i / width] = (i % width == 0 ? 0 : sums[i / width]) + in[i];
   }
 };
 
@@ -166,7 +177,8 @@ TEST_CASE("a layout that depends on the config tunes through prepare, main and f
   CHECK(result.evaluated == 4);
   CHECK(result.failed.total() == 0);
 
-  const auto bound = Launcher(Staged{}, {.configs = bench.options.configs, .strict = true}).bind(device(), {64});
+  const auto bound =
+      Launcher(Staged{}, {.configs = bench.options.configs, .strict = true}).bind(device(), {64});
   const Buffer<float> in(stream(), std::vector(64 * Staged::width, 0.5F));
   Buffer<float> sums(device(), 64);
   bound(stream(), sums, in);
@@ -174,7 +186,8 @@ TEST_CASE("a layout that depends on the config tunes through prepare, main and f
   bound.run(stream(), "double", 3, sums, in);
   bound.run(stream(), "finish", 1, sums, in);
   CHECK(sums.download(stream()) == std::vector(64, 32.F));
-  check_holds(message_of<UsageError>([&] { bound.run(stream(), "triple", 1, sums, in); }), "valid stages: main, prepare, double, finish");
+  check_holds(message_of<UsageError>([&] { bound.run(stream(), "triple", 1, sums, in); }),
+              "valid stages: main, prepare, double, finish");
 }
 
 /// x += 1. Its reference insists on the caller's own data.
@@ -185,7 +198,9 @@ struct Increment {
     BOOST_HANA_DEFINE_STRUCT(Config, (int, block));
   };
   static Arguments arguments(const Length& p) { return {{"x", p.n}}; }
-  static void space(Space<Config>& s, const Length&, const DeviceInfo&) { s.choose(&Config::block, {16, 32}, Default{16}); }
+  static void space(Space<Config>& s, const Length&, const DeviceInfo&) {
+    s.choose(&Config::block, {16, 32}, Default{16});
+  }
   static void plan(Plan& plan, const Length& p, const Config& c, InOut<int> x) {
     plan.launch("increment", Threads{p.n}, Block{c.block}, [&] { x[global_id()] += 1; });
   }
@@ -195,11 +210,13 @@ struct Increment {
   }
 };
 
-TEST_CASE("tuning on the caller's buffers uses their data, leaves them as they were, and happens once") {
+TEST_CASE(
+    "tuning on the caller's buffers uses their data, leaves them as they were, and happens once") {
   Bench bench;
   bench.options.skip_if_tuned = true;
   Buffer<int> x(stream(), std::vector(64, 41));
-  const Launcher increment(Increment{}, {.configs = bench.options.configs, .warn = [](const std::string&) {}});
+  const Launcher increment(Increment{},
+                           {.configs = bench.options.configs, .warn = [](const std::string&) {}});
   CHECK(increment.bind(device(), {64}).choice().match == Match::default_config);
 
   const TuneResult result = tune(increment, stream(), {64}, bench.options, x);
@@ -208,14 +225,16 @@ TEST_CASE("tuning on the caller's buffers uses their data, leaves them as they w
   CHECK(x.download(stream()) == std::vector(64, 41));
   CHECK(increment.bind(device(), {64}).choice().match == Match::exact);
   CHECK(tune(increment, stream(), {64}, bench.options, x).skipped);
-  check_holds(message_of<UsageError>([&] { bench.tune(Increment{}, 32); }), "'x' holds integers, which hone does not make up");
+  check_holds(message_of<UsageError>([&] { bench.tune(Increment{}, 32); }),
+              "'x' holds integers, which hone does not make up");
 }
 
 TEST_CASE("a missing worker, or another program in its place, gets a clear error") {
   const Bench bench;
   const auto refusal = [&](const char* path) {
     const ScopedVariable worker("HONE_WORKER", path);
-    return message_of<Error>([&] { Tuner(device()).tune(Faulty{}, {{"n", std::int64_t{32}}}, bench.options); });
+    return message_of<Error>(
+        [&] { Tuner(device()).tune(Faulty{}, {{"n", std::int64_t{32}}}, bench.options); });
   };
   check_holds(refusal("/no/such/worker"), "hone-worker was not found");
   check_holds(refusal("/bin/true"), "/bin/true did not start");

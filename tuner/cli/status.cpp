@@ -47,14 +47,18 @@ class Report {
   }
 
   void note_if_missing(const StoredCase& item, const DeviceInfo& device) {
-    if (item.which && is_new(item, device)) add("missing", item, "tuned for " + detail::device_slug(item.file->device));
+    if (item.which && is_new(item, device))
+      add("missing", item, "tuned for " + detail::device_slug(item.file->device));
   }
 
   void print(const std::string& device, bool as_json) const {
     const Json &stale = lists_["stale"], &missing = lists_["missing"];
-    if (as_json) return print_json({{"device", device}, {"current", current_}, {"stale", stale}, {"missing", missing}});
+    if (as_json)
+      return print_json(
+          {{"device", device}, {"current", current_}, {"stale", stale}, {"missing", missing}});
     if (table_.size() > 1) print_table(table_);
-    fmt::print("{}: {} current, {} stale, {} missing\n", device, current_, stale.size(), missing.size());
+    fmt::print("{}: {} current, {} stale, {} missing\n", device, current_, stale.size(),
+               missing.size());
     if (!stale.empty()) fmt::print("`tune --refresh` verifies and times the stale ones again.\n");
     if (!missing.empty()) fmt::print("`tune --from-device NAME` tunes the missing ones here.\n");
   }
@@ -62,12 +66,16 @@ class Report {
  private:
   bool is_new(const StoredCase& item, const DeviceInfo& device) {
     const Settings& problem = item.which ? item.which->problem : item.entry->problem;
-    return seen_.insert(detail::device_slug(device) + " " + item.file->workload + " " + to_string(problem)).second;
+    return seen_
+        .insert(detail::device_slug(device) + " " + item.file->workload + " " + to_string(problem))
+        .second;
   }
 
   void add(const char* state, const StoredCase& item, const std::string& reason) {
-    lists_[state].push_back({{"workload", item.file->workload}, {"problem", detail::to_json(item.entry->problem)},
-                             {"file", item.file->path}, {"reason", reason}});
+    lists_[state].push_back({{"workload", item.file->workload},
+                             {"problem", detail::to_json(item.entry->problem)},
+                             {"file", item.file->path},
+                             {"reason", reason}});
     table_.push_back({state, item.file->workload, to_string(item.entry->problem), reason});
   }
 
@@ -78,10 +86,12 @@ class Report {
 };
 
 void status(const Invocation& call) {
-  if (!call.problem.empty()) throw UsageError("status covers every stored problem, so it takes none");
+  if (!call.problem.empty())
+    throw UsageError("status covers every stored problem, so it takes none");
   Report report;
   if (call.flag("stored-devices")) {
-    for (const StoredCase& item : stored_cases(call, std::nullopt)) report.check(item, {item.file->device});
+    for (const StoredCase& item : stored_cases(call, std::nullopt))
+      report.check(item, {item.file->device});
     return report.print("the stored devices", call.flag("json"));
   }
   const Device device(call.text("device"));
@@ -100,7 +110,8 @@ Command status_command() {
   return {"status",
           "List the tuned configs that are stale or missing for a device",
           Command::Subject::optional_workload,
-          {{"stored-devices", "", "check each file's code against its own device's description; it needs no device"}},
+          {{"stored-devices", "",
+            "check each file's code against its own device's description; it needs no device"}},
           status};
 }
 

@@ -31,7 +31,8 @@ std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Ke
 
 }  // namespace
 
-std::vector<StoredCase> stored_cases(const Invocation& call, const std::optional<DeviceInfo>& device) {
+std::vector<StoredCase> stored_cases(const Invocation& call,
+                                     const std::optional<DeviceInfo>& device) {
   const LaunchOptions options = call.launch_options();
   std::vector<StoredCase> stored;
   for (const std::string& name : call.workload_names()) {

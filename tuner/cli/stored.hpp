@@ -17,7 +17,8 @@ struct StoredCase {
 
 /// Every entry of the invocation's workloads that a lookup can see. Problems are completed for the
 /// device, or without one for that of their file.
-std::vector<StoredCase> stored_cases(const Invocation& call, const std::optional<DeviceInfo>& device);
+std::vector<StoredCase> stored_cases(const Invocation& call,
+                                     const std::optional<DeviceInfo>& device);
 
 /// The problems of `tune --refresh`: those stored for this device.
 std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device);
