@@ -5,6 +5,9 @@ function(hone_add_bench name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endfunction()
 
+hone_add_bench(search_quality hone::tuner Threads::Threads)
+target_sources(search_quality PRIVATE search_plot.cpp)
+
 if(NOT TARGET CUDA::cublas)
   message(STATUS "No CUDA Toolkit: the GPU benchmarks are not built")
   return()

@@ -1,5 +1,5 @@
 // How well the shipped configs serve shapes that were never tuned: the lookup against tuning each
-// shape for 200 trials, and against cuBLAS.
+// shape for 200 trials, and against cuBLAS. Its argument is the seed of the shapes.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -13,10 +13,9 @@
 namespace {
 
 constexpr int shape_count = 30;
-constexpr std::uint64_t seed = 2026;
 
 /// Sides are log-uniform from 2 to 10^7, and a matrix has 10^5 to 10^8 elements.
-std::vector<hone::GemvProblem> random_shapes() {
+std::vector<hone::GemvProblem> random_shapes(std::uint64_t seed) {
   hone::Random random(seed);
   const auto side = [&] { return std::llround(2 * std::pow(5e6, random.uniform())); };
   std::vector<hone::GemvProblem> shapes;
@@ -31,8 +30,8 @@ std::vector<hone::GemvProblem> random_shapes() {
 
 }  // namespace
 
-int main() {
-  return bench::run([] {
+int main(int argc, char** argv) {
+  return bench::run([&] {
     const bench::Queue queue;
     const hone::Device device("cuda:0");
     // Tuned apart from the shipped configs, which the lookup alone reads. The tuner starts from
@@ -46,7 +45,7 @@ int main() {
                "cuBLAS µs", "of tuned", "cuBLAS");
     std::vector<double> of_tuned, of_cublas;
     bool all_agree = true;
-    for (const hone::GemvProblem& p : random_shapes()) {
+    for (const hone::GemvProblem& p : random_shapes(argc > 1 ? std::stoull(argv[1]) : 2026)) {
       const auto found = shipped.bind(device, p);
       if (found.choice().match == hone::Match::exact)
         throw std::runtime_error("a shape of this benchmark has been tuned");

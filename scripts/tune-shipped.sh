@@ -3,7 +3,7 @@
 #
 #   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [-- TUNE_OPTIONS]
 #
-# With no set named it tunes all of them, which takes about ten minutes on an H100. After a change
+# With no set named it tunes all of them, which takes about a quarter of an hour on an H100. After a change
 # to the generated code, `hone tune --refresh` on each back end is enough.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -38,12 +38,12 @@ benchmark_shapes() {
 # Both sides are odd: such a config takes any stride and any pointer.
 grid_shapes() {
   local elements short long
-  for elements in 200000 1600000 12800000 80000000; do
-    for short in 3 7 15 41 127 501 2001; do
+  for elements in 200000 570000 1600000 4500000 12800000 32000000 80000000; do
+    for short in 3 7 15 25 41 71 127 251 501 1001 2001 4001 8001; do
       long=$((elements / short | 1))
       ((long >= short / 2)) || continue
       echo "$1 $2 $long $short"
-      ((long < 4 * short)) || echo "$1 $2 $short $long"
+      ((long < 2 * short)) || echo "$1 $2 $short $long"
     done
   done
 }
@@ -57,7 +57,7 @@ for set in "${sets[@]}"; do
       ;;
     grid)
       { grid_shapes f32 false && grid_shapes f32 true; } |
-        tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming
+        tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming,prefetch
       ;;
     examples)
       example() { "$build/examples/kernels_tool" tune "$@" --device cuda --configs examples/tuned_configs "${extra[@]}"; }

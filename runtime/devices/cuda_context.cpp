@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -264,6 +265,10 @@ CudaContext& primary_context(int ordinal) {
 Context& cuda_context(int ordinal) { return primary_context(ordinal); }
 
 Context& current_cuda_context() {
+  // With one device there is nothing to ask, which spares each launch a call of the driver.
+  static std::atomic<CudaContext*> only = nullptr;
+  if (CudaContext* known = only.load(std::memory_order_acquire)) return *known;
+
   const CudaDriver* driver = CudaDriver::get();
   if (driver == nullptr) {
     throw DeviceError("a CUDA stream was given, but there is no CUDA driver with a device");
@@ -275,13 +280,14 @@ Context& current_cuda_context() {
 
   // With no current context, the runtime API uses device 0 too.
   int device = 0;
-  if (current != nullptr) cuda().check(cuda().context_device, &device);
+  if (current != nullptr) driver->check(driver->context_device, &device);
   last = &primary_context(device);
   if (current != nullptr && current != last->handle) {
     throw UsageError(
         "the current CUDA context is not its device's primary one; use the runtime API or "
         "cuDevicePrimaryCtxRetain");
   }
+  if (int count = 0; driver->device_count(&count) == 0 && count == 1) only = last;
   return *last;
 }
 

@@ -65,6 +65,35 @@ std::optional<std::pair<std::size_t, std::size_t>> first_conflict(const PlanData
 
 }  // namespace
 
+QuickCheck::QuickCheck(const PlanData& plan, const Context& context)
+    : context_(&context), backend_(context.info.backend) {
+  for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
+    const Slot& slot = plan.slots[i];
+    if (!slot.is_argument() || !holds_data(slot)) continue;
+    rules_.insert(slot.is_written() ? rules_.begin() : rules_.end(),
+                  {i, std::uint32_t(slot.alignment - 1), slot.is_written(), slot.count,
+                   std::uint64_t(slot.bytes())});
+  }
+}
+
+bool QuickCheck::passes(RawArguments arguments) const {
+  const bool is_cuda = backend_ == Backend::cuda;
+  for (const Rule& rule : rules_) {
+    const RawArgument& own = arguments[rule.slot];
+    const std::uint64_t start = position(own);
+    const bool belongs = own.owner == nullptr ? is_cuda && own.backend == backend_ && start != 0
+                                              : own.owner == context_ && own.count >= rule.count;
+    if (!belongs || (start & rule.misalignment) != 0) return false;
+    for (const Rule* other = rules_.data(); other != &rule && other->written; ++other) {
+      const RawArgument& written = arguments[other->slot];
+      if (!is_cuda && written.address.memory != own.address.memory) continue;
+      if (start < position(written) + other->bytes && position(written) < start + rule.bytes)
+        return false;
+    }
+  }
+  return true;
+}
+
 void check_arguments(const std::string& workload, std::span<const Slot> slots, Context& context,
                      RawArguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {

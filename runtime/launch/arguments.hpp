@@ -6,6 +6,27 @@
 
 namespace hone::detail {
 
+/// Lets the usual launch through in a few instructions: buffers that are large enough, aligned as
+/// the plan assumes, and apart. What it does not pass may still be fine, and the functions below
+/// decide.
+class QuickCheck {
+ public:
+  QuickCheck(const PlanData& plan, const Context& context);
+  [[nodiscard]] bool passes(RawArguments arguments) const;
+
+ private:
+  struct Rule {
+    std::uint32_t slot, misalignment;
+    bool written;
+    std::int64_t count;
+    std::uint64_t bytes;
+  };
+  const Context* context_;
+  Backend backend_;
+  /// Those of written buffers first.
+  std::vector<Rule> rules_;
+};
+
 /// Throws UsageError for a buffer that is null, too small, misaligned for its type, or of another
 /// device or back end.
 void check_arguments(const std::string& workload, std::span<const Slot> slots, Context& context,

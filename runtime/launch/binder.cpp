@@ -34,7 +34,7 @@ struct Binder::State {
   std::unordered_multimap<std::uint64_t, std::list<Cached>::iterator> index;
 
   Cached* find(std::uint64_t hash, Device device, std::span<const std::uint64_t> words) {
-    for (auto [entry, end] = index.equal_range(hash); entry != end; ++entry) {
+    for (auto entry = index.find(hash); entry != index.end() && entry->first == hash; ++entry) {
       Cached& cached = *entry->second;
       if (cached.device != device || !std::ranges::equal(cached.words, words)) continue;
       recent.splice(recent.begin(), recent, entry->second);
@@ -73,10 +73,11 @@ std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
   std::uint64_t hash = 0;
   for (const std::uint64_t word : key.words) hash = hash * 1'000'003 + word;
 
-  std::list<Cached> dropped;
   std::unique_lock lock(state_->mutex);
   Cached* cached = state_->find(hash, device, key.words);
   if (cached != nullptr && cached->binding) return cached->binding;
+
+  std::list<Cached> dropped;
   if (cached == nullptr) {
     state_->recent.push_front(
         {hash, device, {key.words.begin(), key.words.end()}, nullptr, std::make_shared<Pending>()});
@@ -87,6 +88,7 @@ std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
   const std::shared_ptr<Pending> pending = cached->pending;
   const std::shared_ptr<Chooser> chooser = state_->chooser;
   lock.unlock();
+  dropped.clear();
 
   // Binding may compile, so launches of other problems go on meanwhile.
   const std::scoped_lock making(pending->mutex);

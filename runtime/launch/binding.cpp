@@ -20,7 +20,8 @@ class BoundProblem final : public Binding {
       : chooser_(std::move(chooser)),
         context_(device.context()),
         problem_(std::move(problem)),
-        first_(load({})) {}
+        first_(load({})),
+        quick_check_(first_->executable.plan(), context_) {}
 
   [[nodiscard]] const Choice& choice() const override { return first_->choice; }
   const Choice& choice(RawArguments arguments) override { return variant(arguments).choice; }
@@ -83,6 +84,10 @@ class BoundProblem final : public Binding {
   }
 
   Variant& variant(RawArguments arguments) {
+    return quick_check_.passes(arguments) ? *first_ : checked_variant(arguments);
+  }
+
+  [[gnu::noinline]] Variant& checked_variant(RawArguments arguments) {
     const PlanData& plan = first_->executable.plan();
     check_arguments(chooser_->workload.name(), plan.slots, context_, arguments);
     if (meets_assumptions(plan, arguments)) return *first_;
@@ -102,7 +107,8 @@ class BoundProblem final : public Binding {
     return variant(arguments);
   }
 
-  void call_and_verify(Variant& chosen, const Stream& stream, RawArguments arguments) {
+  [[gnu::noinline]] void call_and_verify(Variant& chosen, const Stream& stream,
+                                         RawArguments arguments) {
     const HostData data(argument_slots(chooser_->workload, problem_));
     data.download(stream, arguments);
     const Verifier verifier(chooser_->workload, problem_, stream, data);
@@ -115,6 +121,7 @@ class BoundProblem final : public Binding {
   Context& context_;
   Settings problem_;
   std::unique_ptr<Variant> first_;
+  QuickCheck quick_check_;
   std::mutex mutex_;
   std::map<std::uint64_t, std::unique_ptr<Variant>> fallbacks_;
   std::optional<Stream> timing_stream_;

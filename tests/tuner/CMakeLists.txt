@@ -8,4 +8,3 @@ if(TARGET cuda_runtime)
 endif()
 
 add_subdirectory(search)
-set_target_properties(search_tests PROPERTIES UNITY_BUILD OFF)

@@ -23,8 +23,8 @@ TEST_CASE(
   CHECK(to_string(result.best.config) == "fault=none,block=32");
   const std::string journal = read_text(result.journal);
   for (const char* message :
-       {"this is not code", "block=65536 is above the limit of", "out[0] was not written",
-        "out[5] ", "past the end of 'out'", "counters 'counter' at zero"}) {
+       {"faulty_kernel: ", "block=65536 is above the limit of", "out[0] was not written", "out[5] ",
+        "past the end of 'out'", "counters 'counter' at zero"}) {
     check_holds(journal, message);
   }
   check_holds(bench.warnings, "9 of 10 configs failed");

@@ -1,15 +1,10 @@
-target_sources(hone_tuner PRIVATE
+set(sources
   annealing.cpp exhaustive.cpp features.cpp first_point.cpp gaussian_process.cpp genetic.cpp
   heuristic.cpp json_text.cpp local_search.cpp model_search.cpp nlopt_search.cpp opening.cpp
   point_table.cpp random.cpp read_recording.cpp recording.cpp replay.cpp search.cpp
   search_space.cpp snap.cpp strategies.cpp transfer.cpp walk.cpp)
+target_sources(hone_tuner PRIVATE ${sources})
+hone_compile_by_folder(hone_tuner ${sources})
 target_link_libraries(hone_tuner PRIVATE
   $<BUILD_INTERFACE:Eigen3::Eigen> ZLIB::ZLIB ${HONE_NLOPT_LIBRARY})
 target_include_directories(hone_tuner SYSTEM PRIVATE ${HONE_NLOPT_INCLUDE_DIR})
-
-if(HONE_BUILD_TESTS)
-  add_executable(search_quality
-    ${PROJECT_SOURCE_DIR}/bench/search_plot.cpp ${PROJECT_SOURCE_DIR}/bench/search_quality.cpp)
-  hone_own_target(search_quality)
-  target_link_libraries(search_quality PRIVATE hone::tuner fmt::fmt Threads::Threads)
-endif()

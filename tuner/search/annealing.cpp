@@ -7,7 +7,7 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t opening_trials = 8;
+constexpr std::size_t annealing_opening = 8;
 // Temperatures are in units of log time: at first, a move that is 20% slower is often accepted.
 constexpr double hot = 0.2;
 constexpr double cold = 0.005;
@@ -20,7 +20,7 @@ class Annealing final : public Heuristic {
 
  private:
   std::optional<Point> choose() override {
-    if (tried().size() < opening_trials || !current_) return std::nullopt;
+    if (tried().size() < annealing_opening || !current_) return std::nullopt;
     for (int attempt = 0; attempt < 256; ++attempt) {
       Point move = wander(tried()[*current_], 1 + attempt / 32);
       const auto trial = tried().find(move);
@@ -32,7 +32,7 @@ class Annealing final : public Heuristic {
 
   void learn(std::size_t trial) override {
     consider(trial);
-    if (results() == opening_trials && !ranking().empty()) current_ = ranking().front();
+    if (results() == annealing_opening && !ranking().empty()) current_ = ranking().front();
   }
 
   void consider(std::size_t trial) {

@@ -4,7 +4,7 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t opening_trials = 8;
+constexpr std::size_t local_opening = 8;
 constexpr int kick_steps = 3;
 
 /// Moves to the first faster neighbour. At a local optimum it kicks the best point and climbs
@@ -15,7 +15,7 @@ class IteratedLocalSearch final : public Heuristic {
 
  private:
   std::optional<Point> choose() override {
-    if (tried().size() < opening_trials || ranking().empty()) return std::nullopt;
+    if (tried().size() < local_opening || ranking().empty()) return std::nullopt;
     if (current_) {
       const std::vector<Point> neighbours = fresh_neighbours(tried()[*current_]);
       if (!neighbours.empty()) return neighbours[random().below(neighbours.size())];

@@ -19,7 +19,7 @@ namespace {
 
 /// Bounds the cost of running the optimiser again.
 constexpr int most_evaluations = 600;
-constexpr std::size_t opening_trials = 10;
+constexpr std::size_t nlopt_opening = 10;
 
 enum class Reach { local, global };
 
@@ -88,7 +88,7 @@ class NloptSearch final : public Heuristic {
   };
 
   std::optional<Point> choose() override {
-    if (tried().size() < opening_trials || ranking().empty() || axes_.empty()) return std::nullopt;
+    if (tried().size() < nlopt_opening || ranking().empty() || axes_.empty()) return std::nullopt;
     for (int restart = 0; restart < 4; ++restart) {
       if (!run_) run_ = next_run();
       if (std::optional<Point> point = advance()) return point;

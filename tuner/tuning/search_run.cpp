@@ -61,7 +61,8 @@ class SearchRun {
     Search whole(strategy_, {space, options_.seed, expected_trials(), priors});
     replay_into(whole);
     active_ = &whole;
-    if (const Point point = job_.space.default_point(); space.valid(point) && has_room(1)) start(point);
+    if (const Point point = job_.space.default_point(); space.valid(point) && has_room(1))
+      start(point);
     search(whole, general ? 1 - general_share : 1);
     if (!general) return;
 
@@ -89,7 +90,8 @@ class SearchRun {
       if (options_.should_stop && options_.should_stop()) throw Stopped();
       const auto point = job_.space.find(old->config);
       if (!point || !space.valid(*point) || started_.contains(*point)) continue;
-      if (old->status == Status::timeout && old->timeout_seconds < options_.timeout_seconds) continue;
+      if (old->status == Status::timeout && old->timeout_seconds < options_.timeout_seconds)
+        continue;
       const Trial now_traced = job_.trace(*point).first;
       if (now_traced.fingerprint != old->fingerprint) continue;
       started_.insert(*point);
@@ -101,7 +103,8 @@ class SearchRun {
 
   void replay_into(Search& search) {
     const Timed timed(outcome_.seconds);
-    for (std::size_t i = 0; i < points_.size(); ++i) search.report(points_[i], time_of(outcome_.trials[i]));
+    for (std::size_t i = 0; i < points_.size(); ++i)
+      search.report(points_[i], time_of(outcome_.trials[i]));
   }
 
   [[nodiscard]] bool has_room(double share) const {
@@ -221,12 +224,15 @@ DynamicSpace sliced(DynamicSpace space, const std::vector<Parameter>& slice) {
     std::size_t position = 0;
     for (const Setting& value : wanted.values) {
       const Point point = *space.find(unconstrained.complete({{wanted.name, value}}));
-      position = std::ranges::find(space.parameters, wanted.name, &Parameter::name) - space.parameters.begin();
+      position = std::ranges::find(space.parameters, wanted.name, &Parameter::name) -
+                 space.parameters.begin();
       allowed.insert(point[position]);
     }
     space.constraints.push_back(
-        {"the chosen values of " + wanted.name, {position},
-         [=](std::span<const std::uint32_t> point) { return allowed.contains(point[position]); }, false});
+        {"the chosen values of " + wanted.name,
+         {position},
+         [=](std::span<const std::uint32_t> point) { return allowed.contains(point[position]); },
+         false});
   }
   return space;
 }

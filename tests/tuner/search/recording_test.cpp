@@ -31,7 +31,7 @@ constexpr std::string_view t4 = R"({"schema_version": "1.0.0", "results": [
 {"configuration": {"block": 64, "kind": "b"}, "invalidity": "correctness", "correctness": 0,
  "measurements": [{"name": "time", "value": 0.1}]}]})";
 
-constexpr std::string_view expected =
+constexpr std::string_view described =
     "block=32,kind=b failed; block=64,kind=a\"NaN 1.25; block=64,kind=b failed; "
     "block=128,kind=b 2.5; ";
 
@@ -71,10 +71,10 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 
 TEST_CASE("caches and T4 files read alike, however they were saved") {
   for (const std::string_view text : {cache, t4}) {
-    CHECK(describe(read(text)) == expected);
-    CHECK(describe(read(text, true)) == expected);
-    CHECK(describe(read("\xEF\xBB\xBF" + replaced(text, "\n", "\r\n"))) == expected);
-    CHECK(describe(read(replaced(text, "2.5", "\"2.5\""))) == expected);
+    CHECK(describe(read(text)) == described);
+    CHECK(describe(read(text, true)) == described);
+    CHECK(describe(read("\xEF\xBB\xBF" + replaced(text, "\n", "\r\n"))) == described);
+    CHECK(describe(read(replaced(text, "2.5", "\"2.5\""))) == described);
   }
 }
 
