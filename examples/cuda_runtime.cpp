@@ -39,7 +39,10 @@ int main() try {
   hone::gemv(stream, problem, y, a, x);
   check(cudaStreamEndCapture(stream, &graph));
   check(cudaGraphInstantiate(&replay, graph, 0));
-  for (int i = 0; i < 3; ++i) check(cudaGraphLaunch(replay, stream));
+  for (int i = 0; i < 3; ++i) {
+    hone::gemv(stream, problem, y, a, x);
+    check(cudaGraphLaunch(replay, stream));
+  }
 
   float last = 0;
   check(cudaMemcpy(&last, y + problem.rows - 1, sizeof last, cudaMemcpyDeviceToHost));

@@ -11,6 +11,6 @@ int main() {
   const hone::Launcher<example::RowSums> row_sums;
   row_sums(stream, {.rows = 300, .cols = 500}, sums, a);
 
-  const hone::Match match = row_sums.look_up(stream.device(), {300, 500}).match;
-  std::printf("sums[0] = %g (%s)\n", sums.download(stream)[0], to_string(match).data());
+  const std::string match(to_string(row_sums.look_up(stream.device(), {300, 500}).match));
+  std::printf("sums[0] = %g (%s)\n", sums.download(stream)[0], match.c_str());
 }

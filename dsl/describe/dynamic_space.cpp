@@ -48,13 +48,13 @@ Settings DynamicSpace::config(std::span<const std::uint32_t> point) const {
 }
 
 std::optional<Point> DynamicSpace::find(const Settings& config) const {
-  if (config.size() != parameters.size()) return std::nullopt;
-  Point point;
-  for (const Parameter& parameter : parameters) {
-    const Setting* value = config.find(parameter.name);
-    const auto position = value != nullptr ? position_of(parameter, *value) : std::nullopt;
+  Point point = default_point();
+  for (const auto& [name, value] : config) {
+    const auto parameter = std::ranges::find(parameters, name, &Parameter::name);
+    const auto position =
+        parameter != parameters.end() ? position_of(*parameter, value) : std::nullopt;
     if (!position) return std::nullopt;
-    point.push_back(*position);
+    point[parameter - parameters.begin()] = *position;
   }
   return point;
 }

@@ -85,7 +85,8 @@ void Plan::launch(std::string_view name, Grid grid, Block block,
 
   auto& kernels = state_->data.kernels;
   auto found = std::ranges::find_if(kernels, [&](const detail::Kernel& other) {
-    return other.source == emitted.kernel.source && other.block == emitted.kernel.block;
+    return other.source == emitted.kernel.source && other.block == emitted.kernel.block &&
+           other.shared_bytes == emitted.kernel.shared_bytes;
   });
   if (found == kernels.end()) found = kernels.insert(found, std::move(emitted.kernel));
   state_->current_stage().launches.push_back({static_cast<int>(found - kernels.begin()),

@@ -78,7 +78,7 @@ std::string to_string(const Settings& settings) {
 }
 
 Setting parse_setting(std::string_view what, std::string_view text, const Setting& like) {
-  const std::string trimmed(detail::trim(text));
+  std::string trimmed(detail::trim(text));
   const auto refuse = [&](std::string_view expected) {
     return UsageError(fmt::format("{}: expected {}, found '{}'", what, expected, text));
   };

@@ -52,8 +52,8 @@ class Expressions {
   static std::string at_least(Level level, const Text& text);
   Text operand(Id id);
   Text define(const Node& node);
-  Text constant(Type type, std::uint64_t bits);
-  [[nodiscard]] Text cast_to(Type type, const Text& text) const;
+  Text constant(Type declared, std::uint64_t bits);
+  [[nodiscard]] Text cast_to(Type to, const Text& text) const;
   Text binary(const Node& node);
   Text unary(const Node& node);
   Text call(const Node& node);

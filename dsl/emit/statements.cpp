@@ -94,6 +94,7 @@ class Statements {
     const IntrinsicUse& use = ir_.intrinsics[node.detail];
     std::vector<std::string> arguments = operands(node, 0);
     std::vector<std::string> parameters;
+    parameters.reserve(node.operands.size() + use.results.size());
     for (const Id operand : node.operands) {
       parameters.push_back(
           fmt::format("{} in{}", values_.type(ir_[operand].type), parameters.size()));

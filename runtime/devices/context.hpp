@@ -61,8 +61,8 @@ class Context {
   virtual std::shared_ptr<void> create_stream() = 0;
   virtual std::unique_ptr<Stopwatch> create_stopwatch() = 0;
   virtual void synchronize(void* stream) = 0;
-  /// Whether work on the stream is being recorded into a graph, and not run.
-  virtual bool is_capturing(void* stream) = 0;
+  /// 0 if work on the stream runs. If it is being recorded into a graph, a number for that capture.
+  virtual std::uint64_t capture(void* stream) = 0;
   /// Differs between two queues, even where one handle stands for a queue of each thread.
   virtual const void* stream_identity(void* stream) = 0;
 

@@ -211,10 +211,13 @@ class CudaContext final : public Context {
   }
   void synchronize(void* stream) override { call(cuda().stream_synchronize, stream); }
 
-  bool is_capturing(void* stream) override {
+  std::uint64_t capture(void* stream) override {
     int status = 0;
     call_hot(driver_, handle, driver_.stream_capturing, stream, &status);
-    return status != 0;
+    if (status == 0) return 0;
+    std::uint64_t number = 0;
+    call(driver_.stream_capture_info, stream, &status, &number, nullptr, nullptr, nullptr);
+    return number + 1;
   }
 
   const void* stream_identity(void* stream) override {

@@ -65,6 +65,8 @@ struct CudaDriver {
   Call<Handle> stream_destroy{library, "cuStreamDestroy_v2"};
   Call<Handle> stream_synchronize{library, "cuStreamSynchronize"};
   Call<Handle, int*> stream_capturing{library, "cuStreamIsCapturing"};
+  Call<Handle, int*, std::uint64_t*, void*, void*, void*> stream_capture_info{
+      library, "cuStreamGetCaptureInfo_v2"};
   Call<int*> exchange_capture_mode{library, "cuThreadExchangeStreamCaptureMode"};
   Call<Handle*, unsigned> event_create{library, "cuEventCreate"};
   Call<Handle> event_destroy{library, "cuEventDestroy_v2"};

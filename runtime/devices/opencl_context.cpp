@@ -165,7 +165,7 @@ class OpenClContext final : public Context {
     return std::make_unique<OpenClStopwatch>();
   }
   void synchronize(void* stream) override { check(clFinish(as_queue(stream)), "clFinish"); }
-  bool is_capturing(void*) override { return false; }
+  std::uint64_t capture(void*) override { return 0; }
   const void* stream_identity(void* stream) override { return stream; }
 
   void upload(void* stream, Address to, const void* from, std::int64_t bytes) override {

@@ -74,6 +74,17 @@ Executable::Workspace& Executable::workspace(void* stream) {
   return workspaces_.emplace_back(std::move(fresh));
 }
 
+/// A graph may be replayed on any stream, beside other graphs and plain launches, so it keeps the
+/// buffers that it was captured with and what follows gets new ones. A plan with several stages is
+/// the exception: its scratch carries results from one call to the next.
+void Executable::hand_over(Workspace& own, std::uint64_t capture) const {
+  const bool has_stages = plan_.stages.size() > 1;
+  if (own.capture != 0 && has_stages) return;
+  if (own.capture != 0) own.buffers = allocate(own.buffers);
+  if (capture != 0) keep_for_good(own.buffers);
+  own.capture = capture;
+}
+
 Address Executable::scratch(void* stream, int slot) {
   const std::scoped_lock lock(mutex_);
   return {has_buffers_ ? workspace(stream).buffers[slot].get() : nullptr};
@@ -115,10 +126,8 @@ void Executable::queue(void* stream, std::span<const Stage* const> stages, RawAr
   if (has_buffers_) {
     lock.lock();
     Workspace& own = workspace(stream);
-    if (!own.captured && context_.is_capturing(stream)) {
-      keep_for_good(own.buffers);
-      own.captured = true;
-    }
+    if (const std::uint64_t capture = context_.capture(stream); capture != own.capture)
+      hand_over(own, capture);
     buffers = &own.buffers;
   }
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {

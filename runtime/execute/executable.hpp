@@ -32,12 +32,14 @@ class Executable {
   struct Workspace {
     const void* stream = nullptr;
     bool claimed = false;
-    bool captured = false;
+    /// The graph that holds these buffers, or 0.
+    std::uint64_t capture = 0;
     Buffers buffers;
   };
 
   [[nodiscard]] Buffers allocate(const Buffers& tables) const;
   Workspace& workspace(void* stream);
+  void hand_over(Workspace& own, std::uint64_t capture) const;
   void queue(void* stream, std::span<const Stage* const> stages, RawArguments arguments,
              std::int64_t repeats, Stopwatch* stopwatch);
   void launch(void* stream, const Launch& launch, RawArguments arguments, const Buffers* buffers,

@@ -35,10 +35,10 @@ struct Loaded {
 };
 
 Loaded& entry_for(Context& context, const Kernel& kernel) {
-  using Key = std::tuple<Context*, std::string, std::array<int, 3>>;
+  using Key = std::tuple<Context*, std::string, std::array<int, 3>, std::int64_t>;
   static std::mutex mutex;
   static auto& loaded = *new std::map<Key, Loaded>;
-  Key key{&context, source_hash(kernel.source), kernel.block};
+  Key key{&context, source_hash(kernel.source), kernel.block, kernel.dynamic_shared_bytes};
   const std::scoped_lock lock(mutex);
   return loaded[std::move(key)];
 }

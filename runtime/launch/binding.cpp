@@ -29,7 +29,7 @@ class BoundProblem final : public Binding {
   void call(const Stream& stream, RawArguments arguments) override {
     Variant& chosen = variant_on(stream, arguments);
     if (chosen.counter != nullptr) chosen.counter->fetch_add(1, std::memory_order_relaxed);
-    if (chosen.unverified && !context_.is_capturing(stream.native())) {
+    if (chosen.unverified && context_.capture(stream.native()) == 0) {
       return call_and_verify(chosen, stream, arguments);
     }
     chosen.executable.call(stream.native(), arguments);

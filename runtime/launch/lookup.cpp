@@ -151,6 +151,7 @@ class Lookup {
 std::string staleness(const TunedEntry& entry, const TunedConfig& tuned, const PlanData& plan,
                       const Target& target) {
   std::vector<std::string> changes;
+  if (!entry.found.final) changes.emplace_back("its tuning was stopped before the final");
   if (plan.fingerprint() != tuned.fingerprint) {
     changes.emplace_back("the generated code, its options or its launch has changed");
   }

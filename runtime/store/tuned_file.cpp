@@ -31,7 +31,8 @@ Provenance provenance_of(const Json& found) {
       .budget = has(found, "budget") ? std::optional(integer_at(found, "budget")) : std::nullopt,
       .trials = integer_at(found, "trials"),
       .seed = integer_at(found, "seed"),
-      .date = text_at(found, "date")};
+      .date = text_at(found, "date"),
+      .final = !has(found, "final") || boolean_at(found, "final")};
 }
 
 TunedEntry entry_of(const Json& object) {
@@ -62,7 +63,7 @@ Json config_json(const TunedConfig& tuned) {
 
 Json entry_json(const TunedEntry& entry) {
   const Provenance& found = entry.found;
-  return {
+  Json object{
       {"problem", to_json(entry.problem)},
       {"best", config_json(entry.best)},
       {"general", entry.general ? config_json(*entry.general) : Json()},
@@ -77,6 +78,8 @@ Json entry_json(const TunedEntry& entry) {
         {"cache", found.cache},
         {"reference", found.reference},
         {"date", found.date}}}};
+  if (!found.final) object["found"]["final"] = false;
+  return object;
 }
 
 /// The file as it is, with any keys that this version does not know, or a new one.

@@ -25,6 +25,8 @@ struct Provenance {
   std::int64_t trials = 0;
   std::int64_t seed = 0;
   std::string date;
+  /// False if the search was stopped, and the entry is only its best so far.
+  bool final = true;
 };
 
 struct TunedEntry {

@@ -185,24 +185,24 @@ TEST_CASE_TEMPLATE("vector accesses of every width and hint keep their lanes apa
 }
 
 TEST_CASE("shared memory past 48 KB works where the device has it") {
-  Harness harness;
-  const int count =
-      static_cast<int>(std::min<std::int64_t>(harness.device().max_shared_bytes / 8 - 64, 12'000));
-  const InOut<int> out = harness.output<int>(count);
-  if (!harness.run(Grid{1}, Block{64}, [&] {
-        const Shared<int> up("up", count);
-        const Shared<int> ones("ones", count);
-        for (const Index i : range(thread_id(), count, 64)) {
-          up[i] = cast<int>(i);
-          ones[i] = 1;
-        }
-        barrier();
-        for (const Index i : range(thread_id(), count, 64))
-          out[count - 1 - i] = up[count - 1 - i] + ones[i];
-      })) {
-    return;
+  // The two kernels differ in the size of their last array alone.
+  for (const int wanted : {13'000, 40'000}) {
+    Harness harness;
+    const int count = static_cast<int>(
+        std::min<std::int64_t>(harness.device().max_shared_bytes / 4 - 128, wanted));
+    const InOut<int> out = harness.output<int>(count);
+    const bool ran = harness.run(Grid{1}, Block{64}, [&] {
+      const Shared<int> ones("ones", 64);
+      const Shared<int> up("up", count);
+      const Index n = argument("n", count);
+      ones[thread_id()] = 1;
+      for (const Index i : range(thread_id(), n, 64)) up[i] = cast<int>(i);
+      barrier();
+      for (const Index i : range(thread_id(), n, 64))
+        out[n - 1 - i] = up[n - 1 - i] + ones[63 - thread_id()];
+    });
+    if (ran) CHECK(harness.read(out) == counting(count, 1));
   }
-  CHECK(harness.read(out) == counting(count, 1));
 }
 
 TEST_CASE_TEMPLATE("integer atomics see every thread", T, std::int32_t, std::uint32_t, std::int64_t,

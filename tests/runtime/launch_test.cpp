@@ -126,6 +126,27 @@ TEST_CASE("each stream has scratch of its own") {
   CHECK(executable.scratch(stream().native(), slot).memory == first);
 }
 
+TEST_CASE("a captured graph keeps its scratch to itself, for good") {
+  Spy& spy = Spy::fresh();
+  {
+    Plan plan(device().info(), {});
+    const int slot = plan.scratch<float>("scratch", 4).handle().index;
+    detail::Executable executable(spy, std::move(plan).finish());
+    const auto scratch_in = [&](std::uint64_t capture) {
+      spy.pretended_capture = capture;
+      executable.call(stream().native(), {});
+      return executable.scratch(stream().native(), slot).memory;
+    };
+    void* const warm = scratch_in(0);
+    CHECK(scratch_in(1) == warm);
+    CHECK(scratch_in(1) == warm);
+    void* const second = scratch_in(2);
+    CHECK(second != warm);
+    CHECK(scratch_in(0) != second);
+  }
+  CHECK(spy.live_allocations == 2);
+}
+
 TEST_CASE("a warm launch does not wait, allocate or read a file") {
   Store store;
   store.add({10, 10}, "block=32");

@@ -93,6 +93,13 @@ TEST_CASE("a stored config that the space no longer holds is passed over") {
   check_holds(store.latest.note, "not in the space");
 }
 
+TEST_CASE("a stored config outlives the adding of a parameter") {
+  Store store;
+  store.add({10, 10}, "block=8", "",
+            [](auto& entry) { entry.best.config = {{"block", std::int64_t{8}}}; });
+  CHECK(store.found({10, 10}) == "exact 8");
+}
+
 TEST_CASE("strict mode takes exact and pinned alone") {
   Store store;
   store.add({10, 10}, "block=8");

@@ -59,7 +59,7 @@ struct ForwardingSpy : Spy {
   std::shared_ptr<void> create_stream() override { return real.create_stream(); }
   std::unique_ptr<detail::Stopwatch> create_stopwatch() override { return real.create_stopwatch(); }
   void synchronize(void* queue) override { ++waits, real.synchronize(queue); }
-  bool is_capturing(void* queue) override { return real.is_capturing(queue); }
+  std::uint64_t capture(void*) override { return pretended_capture; }
   const void* stream_identity(void* queue) override { return real.stream_identity(queue); }
   void upload(void* queue, Address to, const void* from, std::int64_t bytes) override {
     ++waits, real.upload(queue, to, from, bytes);

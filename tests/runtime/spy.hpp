@@ -17,6 +17,7 @@ class Spy : public detail::Context {
                    launches = 0;
   /// Launches are counted but do not reach the driver, whose own allocations would hide hone's.
   bool mute_launches = false;
+  std::uint64_t pretended_capture = 0;
 };
 
 /// How often this thread has called operator new.

@@ -78,7 +78,7 @@ TEST_CASE("a sweep, recorded problems, status, refresh and from-device keep a fo
 
   const ScopedVariable record("HONE_RECORD", "missed.json");
   check_holds(console.run("", "examples/row_sums_app").out, "sums[0] = 250 (nearest)");
-  CHECK(console.json("tune --problems missed.json --budget 1", tool)["problem"] ==
+  CHECK(console.json("tune --problems missed.json --budget 1", tool)["results"][0]["problem"] ==
         Document{{"rows", 300}, {"cols", 500}});
   check_holds(console.run("", "examples/row_sums_app").out, "sums[0] = 250 (exact)");
 
@@ -157,6 +157,7 @@ TEST_CASE("bad usage exits with 2 and names the valid choices") {
     check_holds(finished.err, bad.second);
     CHECK(finished.out.empty());
   }
+  CHECK(console.run("tune gemv --rows 8,9 --fix lane=1").status == 2);
   CHECK(Document::parse(console.run("run gemm --json").out).contains("error"));
 }
 

@@ -124,6 +124,22 @@ TEST_CASE("a stopped run saves the best so far, but replaces no stored winner") 
   has_result = false;
   CHECK(bench.tune(faulty).saved.empty());
   CHECK(read_text(first.saved) == saved);
+
+  const Launcher launcher(faulty, {.configs = bench.options.configs});
+  CHECK(launcher.look_up(device(), {256}).match == Match::stale);
+  bench.options.should_stop = nullptr;
+  bench.options.skip_if_tuned = true;
+  CHECK_FALSE(bench.tune(faulty).skipped);
+}
+
+TEST_CASE("a refresh keeps an entry whose config no longer applies") {
+  Bench bench;
+  const std::string path = bench.tune(Faulty{.blocks = {64}}).saved;
+  const std::string saved = read_text(path);
+  bench.options.refresh = true;
+  check_holds(message_of<Error>([&] { bench.tune(Faulty{.blocks = {32}}); }),
+              "tune the problem again");
+  CHECK(read_text(path) == saved);
 }
 
 /// Sums each run of `width` inputs, from a copy whose layout the config chooses.

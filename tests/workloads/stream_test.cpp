@@ -42,7 +42,7 @@ TEST_CASE("map and reduce are right for random configs") {
   constexpr std::int64_t n = 300'007;
   const Buffer<float> x(stream(), pattern<float>(n, [](int a, int) { return a; }));
   const Buffer<float> y(stream(), pattern<float>(n, [](int, int b) { return b; }));
-  const auto any_config = [](const Workload& workload, Random& random) {
+  const auto any_config = [&](const Workload& workload, Random& random) {
     const DynamicSpace space = workload.space({{"n", n}}, device().info());
     return LaunchOptions{.pinned = space.config(SearchSpace(space).sample(random))};
   };

@@ -92,7 +92,10 @@ std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
     const bool wants_all = option.name == family.front().model().all_by_default &&
                            (given == problem.end() || detail::lower(list) == "all");
     if (given == problem.end() && !wants_all) continue;
-    const auto values = wants_all ? tag_values(family, option.name) : detail::split(list, ',');
+    // Free text, such as a path, may hold commas of its own.
+    const auto values = wants_all                ? tag_values(family, option.name)
+                        : option.value == "TEXT" ? given->second
+                                                 : detail::split(list, ',');
     if (combinations.size() * values.size() > max_cases) {
       throw UsageError(fmt::format("the sweep has more than the limit of {} problems", max_cases));
     }

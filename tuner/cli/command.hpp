@@ -63,7 +63,8 @@ class Invocation {
 };
 
 struct Command {
-  enum class Subject { none, workload, optional_workload, file };
+  /// `workload_alone` is an optional workload that takes no problem.
+  enum class Subject { none, workload, optional_workload, workload_alone, file };
 
   std::string name;
   std::string summary;

@@ -58,7 +58,7 @@ class Parser {
     const CLI::App* chosen = app_.get_subcommands().front();
     const Command& command = *std::ranges::find(commands_, chosen->get_name(), &Command::name);
     const bool takes_workload =
-        command.subject == Subject::workload || command.subject == Subject::optional_workload;
+        command.subject != Subject::none && command.subject != Subject::file;
     if (!chosen->get_subcommands().empty()) {
       chosen = chosen->get_subcommands().front();
       invocation_.subject = chosen->get_name();
@@ -83,6 +83,14 @@ class Parser {
     return "valid workloads: " + detail::join(invocation_.workload_names());
   }
 
+  [[nodiscard]] bool is_reserved(const std::string& flag) const {
+    return flag == "help" || std::ranges::any_of(commands_, [&](const Command& command) {
+             return (command.subject == Subject::workload ||
+                     command.subject == Subject::optional_workload) &&
+                    std::ranges::count(with_common(command.options), flag, &Option::name) > 0;
+           });
+  }
+
   static void add_option(CLI::App& app, const Option& option, const std::string& flag,
                          Values& values) {
     CLI::Option* added =
@@ -105,11 +113,14 @@ class Parser {
           *app.add_subcommand("", first->model().summary)->name(name)->group("Workloads");
       for (const Option& option : options)
         add_option(inner, option, option.name, invocation_.options);
+      if (command.subject == Subject::workload_alone) continue;
       inner.option_defaults()->group("Problem (a list such as 16,4096 gives each in turn)");
       for (const Option& option : problem_options(invocation_.workloads, name)) {
         const std::string flag = option_name(option.name);
-        const bool taken = inner.get_option_no_throw("--" + flag) != nullptr;
-        add_option(inner, option, taken ? "problem-" + flag : flag, invocation_.problem);
+        // A field's short flag means the same in every command, or is not there.
+        add_option(inner, option,
+                   is_reserved(flag) ? "problem-" + flag : flag + ",--problem-" + flag,
+                   invocation_.problem);
       }
     }
   }
@@ -142,6 +153,8 @@ int command_line(int argc, const char* const* argv, const std::vector<Workload>&
     if (const cli::Command* command = parser.parse(argc, argv)) command->run(invocation);
     if (std::fflush(stdout) != 0) throw Error("the output could not be written");
     return 0;
+  } catch (const cli::Reported& error) {
+    return fail(error, error.status);
   } catch (const UsageError& error) {
     return fail(error, 2);
   } catch (const std::exception& error) {

@@ -82,7 +82,7 @@ class Sources {
   /// either.
   void add(const Case& which, const Settings& config, const DeviceInfo& device) {
     const DynamicSpace space = which.workload.space(which.problem, device);
-    const auto point = config.empty() ? space.default_point() : space.find(config);
+    const auto point = space.find(config);
     if (!point || space.broken(*point) != nullptr) return;
     for (const bool wide : {false, true}) {
       const auto plan = detail::make_plan(which.workload, which.problem, space.config(*point),
@@ -123,8 +123,6 @@ std::string array_of(std::string_view type, std::string_view name,
 
 void embed(const Invocation& call) {
   if (!call.has("output")) throw UsageError("embed needs --output FILE");
-  if (!call.problem.empty())
-    throw UsageError("embed covers every stored problem, so it takes none");
   const std::string folder = detail::configs_folder(call.text("configs"));
   const LaunchOptions only_the_folder{
       .configs = folder, .installed_configs = false, .warn = [](const std::string& message) {
@@ -177,7 +175,7 @@ Command embed_command() {
   return {
       "embed",
       "Write a C++ source that embeds a folder of tuned configs, and their kernels, in a program",
-      Command::Subject::optional_workload,
+      Command::Subject::workload_alone,
       {{"output", "FILE", "the source file to write"},
        {"architectures", "80,90",
         "compile the kernels for these CUDA architectures; it needs NVRTC but no GPU"}},

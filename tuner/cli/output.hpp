@@ -13,7 +13,9 @@ namespace hone::cli {
 /// A failure whose command has printed its JSON object already.
 class Reported : public Error {
  public:
-  using Error::Error;
+  explicit Reported(const std::string& message, int exit_status = 1)
+      : Error(message), status(exit_status) {}
+  int status;
 };
 
 /// The first row is the heading.

@@ -26,7 +26,7 @@ std::string why_stale(const StoredCase& item, const detail::Target& target) {
     try {
       const DynamicSpace space = workload.space(problem, target.device);
       const Settings config = space.complete(tuned->config);
-      if (config != tuned->config) return "the space has other parameters now";
+      if (!space.find(tuned->config)) return "a value is not written as the space has it";
       const detail::PlanData plan = detail::make_plan(workload, problem, config, target.device);
       if (std::string change = staleness(*item.entry, *tuned, plan, target); !change.empty())
         return change;
@@ -86,8 +86,6 @@ class Report {
 };
 
 void status(const Invocation& call) {
-  if (!call.problem.empty())
-    throw UsageError("status covers every stored problem, so it takes none");
   Report report;
   if (call.flag("stored-devices")) {
     for (const StoredCase& item : stored_cases(call, std::nullopt))
@@ -109,7 +107,7 @@ void status(const Invocation& call) {
 Command status_command() {
   return {"status",
           "List the tuned configs that are stale or missing for a device",
-          Command::Subject::optional_workload,
+          Command::Subject::workload_alone,
           {{"stored-devices", "",
             "check each file's code against its own device's description; it needs no device"}},
           status};

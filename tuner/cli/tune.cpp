@@ -157,6 +157,10 @@ void tune(const Invocation& call) {
   const std::vector<Case> cases = cases_to_tune(call, device.info());
   if (cases.empty()) fmt::print(stderr, "there is nothing to tune on {}\n", device.info().name);
 
+  // What is stored decides how many there are, and the shape of the output must not depend on that.
+  const bool is_list = cases.size() != 1 || call.has("problems") || call.has("from-device") ||
+                       (options.refresh && call.problem.empty());
+
   const Interrupts interrupts;
   ProgressLine progress;
   options.progress = [&](const TuneProgress& state) { progress.show(state); };
@@ -169,6 +173,7 @@ void tune(const Invocation& call) {
 
   Json results = Json::array();
   std::size_t failures = 0;
+  bool all_bad_usage = true;
   for (const Case& which : cases) {
     if (Interrupts::seen()) break;
     fmt::print(stderr, "tuning {} on {} ({}){}\n", detail::describe(which.workload, which.problem),
@@ -184,16 +189,18 @@ void tune(const Invocation& call) {
       if (!call.flag("json")) print_result(which, result);
     } catch (const Error& error) {
       // One problem that cannot be tuned does not cost a sweep the others.
-      if (cases.size() == 1) throw;
+      if (!is_list) throw;
       options.warn(error.what());
       entry["error"] = error.what();
       ++failures;
+      all_bad_usage &= dynamic_cast<const UsageError*>(&error) != nullptr;
     }
   }
-  if (call.flag("json")) print_results(results);
+  if (call.flag("json")) print_json(is_list ? Json{{"results", results}} : results[0]);
   if (Interrupts::seen()) throw Reported("interrupted; the same command goes on from the journal");
   if (failures > 0)
-    throw Reported(fmt::format("{} of {} problems could not be tuned", failures, cases.size()));
+    throw Reported(fmt::format("{} of {} problems could not be tuned", failures, cases.size()),
+                   all_bad_usage ? 2 : 1);
 }
 
 }  // namespace

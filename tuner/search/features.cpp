@@ -62,9 +62,9 @@ Features::Features(const std::vector<Parameter>& parameters, std::size_t scores)
 void Features::add_choice(std::size_t parameter, std::size_t values) {
   const std::size_t distance = add_weight(choice_distance / 2);
   const std::size_t slope = add_weight(value_slope);
-  for (std::size_t hot = 0; hot < values; ++hot) {
+  for (std::size_t chosen = 0; chosen < values; ++chosen) {
     Column column{parameter, std::vector<float>(values)};
-    column.by_value[hot] = 1;
+    column.by_value[chosen] = 1;
     add_distance(column, distance);
     add_linear(column, slope);
   }

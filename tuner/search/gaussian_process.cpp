@@ -43,12 +43,12 @@ struct GaussianProcess::State {
 
   [[nodiscard]] Inputs weighted(std::span<const float> rows) const {
     const std::size_t width = shape.width();
-    const auto block = [&](const std::vector<std::size_t>& columns, std::size_t offset) {
+    const auto block = [&](const std::vector<std::size_t>& columns, std::size_t first_column) {
       Matrix result(rows.size() / width, columns.size());
       for (Index j = 0; j < result.cols(); ++j) {
         const float scale = std::sqrt(weight(columns[j]));
         for (Index i = 0; i < result.rows(); ++i)
-          result(i, j) = scale * rows[i * width + offset + j];
+          result(i, j) = scale * rows[i * width + first_column + j];
       }
       return result;
     };

@@ -22,7 +22,7 @@ constexpr std::size_t most_neighbours = 128;
 constexpr std::size_t random_candidates = 1000;
 constexpr std::size_t nearby_candidates = 700;
 /// The fastest results, whose neighbours are candidates.
-constexpr std::size_t leaders = 10;
+constexpr std::size_t leader_count = 10;
 /// From this many results on, gains of a percent or two matter, and those the model cannot see.
 constexpr std::size_t polishing_from = 100;
 
@@ -80,7 +80,7 @@ class ModelSearch final : public Heuristic {
 
   /// A neighbour of the fastest leader that still has an untried one.
   std::optional<Point> polish() {
-    for (std::size_t rank = 0; rank < std::min(leaders, ranking().size()); ++rank) {
+    for (std::size_t rank = 0; rank < std::min(leader_count, ranking().size()); ++rank) {
       const Point leader = tried()[ranking()[rank]];
       const std::vector<Point> neighbours = some_neighbours(leader);
       if (neighbours.empty()) continue;
@@ -152,7 +152,7 @@ class ModelSearch final : public Heuristic {
     surround_best();
     std::vector<Point> points = transfer_.favourites();
     for (std::size_t i = 0; i < random_candidates; ++i) points.push_back(space().sample(random()));
-    for (std::size_t rank = 1; rank < std::min(leaders, ranking().size()); ++rank) {
+    for (std::size_t rank = 1; rank < std::min(leader_count, ranking().size()); ++rank) {
       for (Point& point : some_neighbours(tried()[ranking()[rank]]))
         points.push_back(std::move(point));
     }

@@ -127,6 +127,7 @@ Podium hold_final(const Job& job, const std::vector<Trial>& trials, const TunedE
                          to_string(finalist.status), finalist.message));
   }
   decide(final.podium, default_plan, stored_best, stored_general);
+  final.podium.stored_works = working(final.podium, stored_best).has_value();
   return std::move(final.podium);
 }
 

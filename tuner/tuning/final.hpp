@@ -11,6 +11,8 @@ struct Podium {
   std::optional<std::size_t> best, general, default_config;
   /// Whether the best and the default are the same within noise.
   bool tie = false;
+  /// Whether there is a stored winner, and it still runs and is right.
+  bool stored_works = false;
 };
 
 /// Compiles the best few trials, the default and the stored configs as production does, verifies

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "tuner/search/search.hpp"
@@ -17,7 +18,7 @@ constexpr double general_share = 0.25;
 constexpr std::int64_t least_rounds = 8;
 constexpr int in_flight_without_budget = 16;
 
-std::optional<double> time_of(const Trial& trial) {
+std::optional<double> time_if_ok(const Trial& trial) {
   return trial.status == Status::ok ? std::optional(trial.timing.median_us) : std::nullopt;
 }
 
@@ -86,16 +87,15 @@ class SearchRun {
   void reuse(const SearchSpace& space, const std::vector<Trial>& earlier) {
     const Timed timed(outcome_.seconds);
     // Of two trials of one config the later holds, so they are read from the end.
-    for (auto old = earlier.rbegin(); old != earlier.rend(); ++old) {
+    for (const Trial& old : std::views::reverse(earlier)) {
       if (options_.should_stop && options_.should_stop()) throw Stopped();
-      const auto point = job_.space.find(old->config);
+      const auto point = job_.space.find(old.config);
       if (!point || !space.valid(*point) || started_.contains(*point)) continue;
-      if (old->status == Status::timeout && old->timeout_seconds < options_.timeout_seconds)
-        continue;
+      if (old.status == Status::timeout && old.timeout_seconds < options_.timeout_seconds) continue;
       const Trial now_traced = job_.trace(*point).first;
-      if (now_traced.fingerprint != old->fingerprint) continue;
+      if (now_traced.fingerprint != old.fingerprint) continue;
       started_.insert(*point);
-      keep(*point, *old).config = now_traced.config;
+      keep(*point, old).config = now_traced.config;
     }
     outcome_.reused = std::ssize(outcome_.trials);
     if (best_) job_.evaluator.best_us = outcome_.trials[*best_].timing.median_us;
@@ -104,7 +104,7 @@ class SearchRun {
   void replay_into(Search& search) {
     const Timed timed(outcome_.seconds);
     for (std::size_t i = 0; i < points_.size(); ++i)
-      search.report(points_[i], time_of(outcome_.trials[i]));
+      search.report(points_[i], time_if_ok(outcome_.trials[i]));
   }
 
   [[nodiscard]] bool has_room(double share) const {
@@ -174,7 +174,7 @@ class SearchRun {
   void conclude(const Point& point, const Trial& trial) {
     journal_.add(trial);
     keep(point, trial);
-    active_->report(point, time_of(trial));
+    active_->report(point, time_if_ok(trial));
     if (options_.progress) options_.progress(progress());
   }
 

@@ -186,6 +186,13 @@ class Tuning {
       throw_all_failed(job_, outcome.trials.empty() ? podium.finalists : outcome.trials);
     if (result_.failed.total() > 0) job_.warn(describe_failures(outcome.trials));
 
+    if (options_.refresh && !podium.stored_works) {
+      throw Error(
+          fmt::format("{}: the stored config {} no longer applies or works. Its entry is left as "
+                      "it is: tune the problem again",
+                      describe(job_.workload, job_.problem), to_string(stored_->best.config)));
+    }
+
     const Trial& best = podium.finalists[*podium.best];
     result_.best = measured(best);
     result_.tie = podium.tie;
@@ -218,6 +225,7 @@ class Tuning {
     found.cache = to_string(cache_);
     found.reference = model.has_reference ? "host" : model.has_reference_plan ? "plan" : "default";
     found.date = today();
+    found.final = !result_.stopped;
     return result;
   }
 

@@ -42,11 +42,14 @@ void Evaluator::begin(const HostData& data, Rules rules) {
   start_worker();
 }
 
-void Evaluator::end() {
-  cancel();
-  if (worker_ && worker_->alive() && !worker_->busy()) {
+void Evaluator::end() noexcept {
+  try {
+    cancel();
     rules_.should_stop = nullptr;
-    ask(request(Task::load), patience_seconds);
+    if (worker_ && worker_->alive() && !worker_->busy()) ask(request(Task::load), patience_seconds);
+  } catch (const std::exception&) {
+    // A worker that is gone holds no memory either.
+    worker_.reset();
   }
   data_ = nullptr;
 }

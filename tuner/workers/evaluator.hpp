@@ -35,7 +35,7 @@ class Evaluator {
   /// Starts on a problem. The data must live until `end`.
   void begin(const HostData& data, Rules rules);
   /// Drops what is in flight, and frees the device's copy of the data.
-  void end();
+  void end() noexcept;
 
   /// Runs a plan, and takes its outputs as the expected ones. Throws Error if it fails.
   void run_reference(const PlanData& plan);
@@ -72,8 +72,8 @@ class Evaluator {
   void advance(std::vector<Evaluation>& finished);
   void collect(std::vector<Evaluation>& finished);
   void wait(bool may_sleep = true);
-  Reply ask(const Request& request, double timeout_seconds, int attached = -1);
-  void insist(const Request& request, std::string_view doing, int attached = -1);
+  Reply ask(const Request& message, double timeout_seconds, int attached = -1);
+  void insist(const Request& message, std::string_view doing, int attached = -1);
   void start_worker();
   /// Returns once the worker is idle and has the problem's data.
   void ensure_worker();

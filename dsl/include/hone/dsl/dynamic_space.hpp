@@ -38,7 +38,8 @@ struct DynamicSpace {
 
   [[nodiscard]] Point default_point() const;
   [[nodiscard]] Settings config(std::span<const std::uint32_t> point) const;
-  /// The point of a config that names every parameter and nothing else, with listed values.
+  /// The point of a config whose names and values are all listed. What it leaves out has its
+  /// default, so a stored config outlives the adding of a parameter.
   [[nodiscard]] std::optional<Point> find(const Settings& config) const;
   /// The first required constraint that the point breaks, or null.
   [[nodiscard]] const Constraint* broken(std::span<const std::uint32_t> point) const;

@@ -53,6 +53,8 @@ class Stream {
   explicit Stream(Device device = Device());
   /// The caller's own cudaStream_t, on the thread's current device. It is borrowed.
   Stream(CUstream_st* cuda_stream);
+  /// CUDA's default stream.
+  Stream(std::nullptr_t) : Stream(static_cast<CUstream_st*>(nullptr)) {}
   /// The caller's own in-order cl_command_queue. It is borrowed.
   Stream(_cl_command_queue* opencl_queue);
 

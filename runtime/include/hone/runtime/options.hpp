@@ -33,7 +33,8 @@ struct LaunchOptions {
   /// Use this config. Parameters that it leaves out have their defaults.
   std::optional<Settings> pinned;
   /// Check each inexact match against the reference at its first launch, which then waits for the
-  /// stream and throws WrongResult on a difference. HONE_VERIFY=1 turns it on too.
+  /// stream and throws WrongResult on a difference. Single stages are not checked.
+  /// HONE_VERIFY=1 turns it on too.
   bool verify = false;
   /// A file in which to count the problems that had no exact match, for `hone tune --problems`.
   /// Empty means HONE_RECORD, or else none.
