@@ -8,7 +8,7 @@ clang=$(command -v clang++-19 || command -v clang++) || { echo "skipped: there i
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset HONE_CONFIGS HONE_WORKER
-export HONE_DEVICE=opencl HONE_CACHE_DIR=$work/cache CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
+export HONE_DEVICE=opencl HONE_CACHE_DIR=cache CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
 command -v ccache >/dev/null && export CMAKE_CXX_COMPILER_LAUNCHER=ccache
 
 expect() {
