@@ -133,6 +133,6 @@ void Plan::allow_in_place(detail::MemoryHandle written, detail::MemoryHandle rea
   state_->data.in_place.push_back({written.index, read.index});
 }
 
-detail::PlanData Plan::finish() && { return std::move(state_->data); }
+detail::PlanData Plan::data() && { return std::move(state_->data); }
 
 }  // namespace hone

@@ -38,6 +38,13 @@ std::optional<bool> parse_boolean(const std::string& text) {
 
 }  // namespace
 
+Settings::Settings() = default;
+Settings::Settings(const Settings& other) = default;
+Settings::Settings(Settings&& other) noexcept = default;
+Settings& Settings::operator=(const Settings& other) = default;
+Settings& Settings::operator=(Settings&& other) noexcept = default;
+Settings::~Settings() = default;
+
 Settings::Settings(std::initializer_list<Item> items) {
   for (const Item& item : items) set(item.name, item.value);
 }

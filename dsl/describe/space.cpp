@@ -17,14 +17,15 @@ std::vector<int> powers_of_two(int least, int most) {
 
 namespace detail {
 
-void add_parameter(DynamicSpace& space, std::string name, std::vector<Setting> values,
-                   const Setting& default_value) {
+void add_parameter(DynamicSpace& space, std::string name, const void* values, std::size_t count,
+                   Setting (*value_at)(const void*, std::size_t), const Setting& default_value) {
   if (name.empty()) throw UsageError("choose() was given a field that Boost.Hana does not list");
   if (std::ranges::find(space.parameters, name, &Parameter::name) != space.parameters.end()) {
     throw UsageError(fmt::format("the parameter '{}' is chosen twice", name));
   }
   std::vector<Setting> distinct;
-  for (Setting& value : values) {
+  for (std::size_t i = 0; i < count; ++i) {
+    Setting value = value_at(values, i);
     if (std::ranges::find(distinct, value) == distinct.end()) distinct.push_back(std::move(value));
   }
   if (!std::holds_alternative<std::string>(default_value)) std::ranges::sort(distinct);
@@ -38,14 +39,17 @@ void add_parameter(DynamicSpace& space, std::string name, std::vector<Setting> v
   space.parameters.push_back({std::move(name), std::move(distinct), default_index});
 }
 
-std::size_t parameter_position(const DynamicSpace& space, std::string_view name,
-                               std::string_view constraint) {
+Constraint& add_constraint(DynamicSpace& space, std::string name, bool required) {
+  return space.constraints.emplace_back(Constraint{std::move(name), {}, {}, required});
+}
+
+std::size_t add_reading(const DynamicSpace& space, Constraint& constraint, std::string_view name) {
   const auto found = std::ranges::find(space.parameters, name, &Parameter::name);
   if (found == space.parameters.end()) {
     throw UsageError(fmt::format("the constraint \"{}\" reads '{}' before choose() has listed it",
-                                 constraint, name));
+                                 constraint.name, name));
   }
-  return found - space.parameters.begin();
+  return constraint.parameters.emplace_back(found - space.parameters.begin());
 }
 
 void check_space(const DynamicSpace& space, const Settings& fields) {

@@ -48,6 +48,8 @@ Settings overlay(const detail::WorkloadModel& model, const Settings& given,
 
 }  // namespace
 
+Workload::Workload(const detail::WorkloadModel* model) : model_(model) {}
+
 Settings Workload::problem(const Settings& given, const DeviceInfo& device) const {
   return naming(*this, [&] {
     Settings problem = model_->tags;
@@ -60,7 +62,9 @@ Settings Workload::problem(const Settings& given, const DeviceInfo& device) cons
 }
 
 DynamicSpace Workload::space(const Settings& problem, const DeviceInfo& device) const {
-  return naming(*this, [&] { return model_->space(problem, device); });
+  DynamicSpace result;
+  naming(*this, [&] { model_->space(result, problem, device); });
+  return result;
 }
 
 std::string Workload::source(const Settings& problem, const Settings& config,
@@ -73,6 +77,16 @@ std::string Workload::source(const Settings& problem, const Settings& config,
 }
 
 namespace detail {
+
+WorkloadModel::WorkloadModel() = default;
+WorkloadModel::~WorkloadModel() = default;
+
+void WorkloadModel::add_field(const char* field, const Setting& like,
+                              const std::vector<std::string>* choices) {
+  fields.push_back({field, like, choices != nullptr ? *choices : std::vector<std::string>{}});
+}
+
+void WorkloadModel::add_parameter(Type type, Role role) { signature.push_back({"", type, role}); }
 
 std::vector<Slot> argument_slots(const Workload& workload, const Settings& problem) {
   std::vector<Slot> slots = workload.model().signature;
@@ -96,7 +110,7 @@ PlanData make_plan(const Workload& workload, const Settings& problem, const Sett
                    const DeviceInfo& device, const TraceOptions& options) {
   Plan plan(device, argument_slots(workload, problem), options);
   workload.model().plan(plan, problem, config);
-  return std::move(plan).finish();
+  return std::move(plan).data();
 }
 
 PlanData make_reference_plan(const Workload& workload, const Settings& problem,
@@ -107,7 +121,7 @@ PlanData make_reference_plan(const Workload& workload, const Settings& problem,
   }
   Plan plan(device, argument_slots(workload, problem));
   workload.model().reference_plan(plan, problem);
-  return std::move(plan).finish();
+  return std::move(plan).data();
 }
 
 Work work_of(const Workload& workload, const Settings& problem) {

@@ -35,7 +35,7 @@ PlanData eviction_plan(const DeviceInfo& device) {
     }
     when(seen != 0, [&] { zeros[0] = 0; });
   });
-  return std::move(plan).finish();
+  return std::move(plan).data();
 }
 
 /// How many launches the host can queue while the holding kernel runs once.
@@ -53,7 +53,7 @@ PlanData holding_plan(const DeviceInfo& device) {
     }
     when(state == 0, [&] { sink[0] = 0; });
   });
-  return std::move(plan).finish();
+  return std::move(plan).data();
 }
 
 double quantile(const std::vector<double>& sorted, double share) {

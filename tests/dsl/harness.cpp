@@ -17,7 +17,7 @@ Harness::Harness(detail::TraceOptions options)
 
 bool Harness::run(Grid grid, Block block, const std::function<void()>& kernel) {
   plan_->launch("test", grid, block, kernel);
-  const detail::PlanData data = std::move(*plan_).finish();
+  const detail::PlanData data = std::move(*plan_).data();
   INFO(data.kernels.back().source.text);
   if (compiles_only()) {
     require_nvrtc();
@@ -43,7 +43,7 @@ detail::PlanData trace(const std::function<void(Out<float>, In<float>)>& kernel,
                                       {"a", Type::f32, detail::Role::input, count}});
   plan.launch("test", Threads{count}, Block{64},
               [&] { kernel(Out<float>(plan.handle(0)), In<float>(plan.handle(1))); });
-  return std::move(plan).finish();
+  return std::move(plan).data();
 }
 
 }  // namespace hone::test

@@ -119,7 +119,7 @@ TEST_CASE("16 threads that make the first call compile once, and share no scratc
 TEST_CASE("each stream has scratch of its own") {
   Plan plan(device().info(), {});
   const int slot = plan.scratch<float>("scratch", 4).handle().index;
-  detail::Executable executable(device().context(), std::move(plan).finish());
+  detail::Executable executable(device().context(), std::move(plan).data());
   const Stream other(device());
   void* const first = executable.scratch(stream().native(), slot).memory;
   CHECK(executable.scratch(other.native(), slot).memory != first);
@@ -131,7 +131,7 @@ TEST_CASE("a captured graph keeps its scratch to itself, for good") {
   {
     Plan plan(device().info(), {});
     const int slot = plan.scratch<float>("scratch", 4).handle().index;
-    detail::Executable executable(spy, std::move(plan).finish());
+    detail::Executable executable(spy, std::move(plan).data());
     const auto scratch_in = [&](std::uint64_t capture) {
       spy.pretended_capture = capture;
       executable.call(stream().native(), {});

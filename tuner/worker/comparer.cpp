@@ -49,7 +49,7 @@ PlanData comparison(const DeviceInfo& device, Slot slot, Tolerance tolerance) {
       when(thread_id() == 0, [&] { firsts[block_id()] = of_block; });
     });
   });
-  return std::move(plan).finish();
+  return std::move(plan).data();
 }
 
 }  // namespace

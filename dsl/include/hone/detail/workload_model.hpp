@@ -97,7 +97,8 @@ struct ProblemField {
 /// The problems that its functions take are complete: they hold the tags and every field.
 class WorkloadModel {
  public:
-  virtual ~WorkloadModel() = default;
+  WorkloadModel();
+  virtual ~WorkloadModel();
 
   std::string name, summary, all_by_default;
   Settings tags;
@@ -109,7 +110,7 @@ class WorkloadModel {
   [[nodiscard]] virtual std::optional<Settings> default_problem(const DeviceInfo&) const = 0;
   [[nodiscard]] virtual Settings normalize(const Settings& problem) const = 0;
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
-  [[nodiscard]] virtual DynamicSpace space(const Settings& problem, const DeviceInfo&) const = 0;
+  virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;
   virtual void plan(Plan&, const Settings& problem, const Settings& config) const = 0;
   [[nodiscard]] virtual std::optional<Work> work(const Settings& problem) const = 0;
   [[nodiscard]] virtual std::optional<std::vector<double>> shape(const Settings& problem) const = 0;
@@ -118,6 +119,10 @@ class WorkloadModel {
   virtual std::optional<Tolerance> reference(const Settings& problem,
                                              std::span<const HostView>) const = 0;
   virtual void reference_plan(Plan&, const Settings& problem) const = 0;
+
+ protected:
+  void add_field(const char* field, const Setting& like, const std::vector<std::string>* choices);
+  void add_parameter(Type type, Role role);
 };
 
 // Optional members are detected by name alone, so that a wrong signature fails to compile and is
@@ -136,13 +141,14 @@ class Model final : public WorkloadModel {
     const Problem blank{};
     for_each_field(blank, [&]<class Field>(const char* field, const Field& value) {
       if constexpr (std::is_enum_v<Field>) {
-        fields.push_back({field, std::string(), enumerator_names<Field>()});
+        add_field(field, std::string(), &enumerator_names<Field>());
       } else {
-        fields.push_back({field, to_setting(value), {}});
+        add_field(field, to_setting(value), nullptr);
       }
     });
-    signature = {Slot{"", type_of<typename ParameterTraits<Parameters>::Element>,
-                      ParameterTraits<Parameters>::role}...};
+    (add_parameter(type_of<typename ParameterTraits<Parameters>::Element>,
+                   ParameterTraits<Parameters>::role),
+     ...);
     has_inputs = requires { &W::inputs; };
     has_reference = requires { &W::reference; };
     has_reference_plan = requires { &W::reference_plan; };
@@ -163,10 +169,14 @@ class Model final : public WorkloadModel {
     return w_.arguments(typed(problem));
   }
 
-  DynamicSpace space(const Settings& problem, const DeviceInfo& device) const override {
-    Space<Config> space;
+  void space(DynamicSpace& result, const Settings& problem,
+             const DeviceInfo& device) const override {
+    Space<Config> space(result);
     w_.space(space, typed(problem), device);
-    return std::move(space).finish();
+    Settings names;
+    const Config blank{};
+    for_each_field(blank, [&](const char* field, const auto&) { names.set(field, true); });
+    check_space(result, names);
   }
 
   void plan(Plan& plan, const Settings& problem, const Settings& config) const override {

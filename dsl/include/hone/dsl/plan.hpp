@@ -107,7 +107,7 @@ class Plan {
 
   /// The handle of the caller's argument at that position.
   [[nodiscard]] detail::MemoryHandle handle(int position) const;
-  [[nodiscard]] detail::PlanData finish() &&;
+  [[nodiscard]] detail::PlanData data() &&;
 
  private:
   detail::MemoryHandle add(detail::Slot slot, Location where);

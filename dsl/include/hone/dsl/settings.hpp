@@ -20,7 +20,13 @@ class Settings {
     Setting value;
   };
 
-  Settings() = default;
+  // Out of line, like much in these headers, to keep a user's file quick to compile.
+  Settings();
+  Settings(const Settings& other);
+  Settings(Settings&& other) noexcept;
+  Settings& operator=(const Settings& other);
+  Settings& operator=(Settings&& other) noexcept;
+  ~Settings();
   Settings(std::initializer_list<Item> items);
 
   /// Replaces the value of that name, or appends it.

@@ -19,11 +19,13 @@ Default(T) -> Default<T>;
 std::vector<int> powers_of_two(int least, int most);
 
 namespace detail {
-void add_parameter(DynamicSpace& space, std::string name, std::vector<Setting> values,
-                   const Setting& default_value);
-/// Throws UsageError if `constraint` reads a parameter that has not been chosen yet.
-std::size_t parameter_position(const DynamicSpace& space, std::string_view name,
-                               std::string_view constraint);
+/// `value_at(values, i)` is the i-th of `count` values.
+void add_parameter(DynamicSpace& space, std::string name, const void* values, std::size_t count,
+                   Setting (*value_at)(const void*, std::size_t), const Setting& default_value);
+Constraint& add_constraint(DynamicSpace& space, std::string name, bool required);
+/// Notes that the constraint reads a parameter, and returns its position. Throws UsageError if it
+/// has not been chosen yet.
+std::size_t add_reading(const DynamicSpace& space, Constraint& constraint, std::string_view name);
 /// Throws UsageError unless every field is a parameter and the default config is valid.
 void check_space(const DynamicSpace& space, const Settings& fields);
 }  // namespace detail
@@ -32,14 +34,16 @@ void check_space(const DynamicSpace& space, const Settings& fields);
 template <class Config>
 class Space {
  public:
+  explicit Space(DynamicSpace& space) : space_(space) {}
+
   /// Lists the values of a field. Each field is chosen once.
   template <class Field, class Value>
   void choose(Field Config::* field, const std::vector<std::type_identity_t<Field>>& values,
               Default<Value> default_value) {
-    std::vector<Setting> settings;
-    settings.reserve(values.size());
-    for (const Field& value : values) settings.push_back(detail::to_setting(value));
-    detail::add_parameter(space_, detail::field_name(field), std::move(settings),
+    const auto value = [](const void* all, std::size_t i) {
+      return detail::to_setting<Field>((*static_cast<const std::vector<Field>*>(all))[i]);
+    };
+    detail::add_parameter(space_, detail::field_name(field), &values, values.size(), value,
                           detail::to_setting(static_cast<Field>(default_value.value)));
   }
 
@@ -59,14 +63,6 @@ class Space {
         std::make_index_sequence<sizeof...(arguments) - 1>{});
   }
 
-  [[nodiscard]] DynamicSpace finish() && {
-    Settings fields;
-    const Config blank{};
-    detail::for_each_field(blank, [&](const char* name, const auto&) { fields.set(name, true); });
-    detail::check_space(space_, fields);
-    return std::move(space_);
-  }
-
  private:
   /// A field's position in a point, and its values in their own type.
   template <class Field>
@@ -79,27 +75,26 @@ class Space {
   template <class Field>
   Column<Field> column(Field Config::* field, Constraint& constraint) const {
     const char* name = detail::field_name(field);
-    Column<Field> result{detail::parameter_position(space_, name, constraint.name), {}};
+    Column<Field> result{detail::add_reading(space_, constraint, name), {}};
     for (const Setting& value : space_.parameters[result.position].values) {
       result.values.push_back(detail::from_setting<Field>(name, value));
     }
-    constraint.parameters.push_back(result.position);
+
     return result;
   }
 
   template <class Arguments, std::size_t... i>
   void add(std::string name, bool required, const Arguments& arguments, std::index_sequence<i...>) {
-    Constraint constraint{std::move(name), {}, {}, required};
+    Constraint& constraint = detail::add_constraint(space_, std::move(name), required);
     auto columns = std::tuple{column(std::get<i>(arguments), constraint)...};
     constraint.holds = [columns = std::move(columns),
                         predicate = std::get<sizeof...(i)>(arguments)](
                            std::span<const std::uint32_t> point) -> bool {
       return predicate(std::get<i>(columns)(point)...);
     };
-    space_.constraints.push_back(std::move(constraint));
   }
 
-  DynamicSpace space_;
+  DynamicSpace& space_;
 };
 
 }  // namespace hone

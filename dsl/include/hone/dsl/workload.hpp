@@ -17,7 +17,7 @@ class Workload {
  public:
   template <WorkloadStruct W>
   Workload(W workload)
-      : model_(new typename detail::WithSignature<detail::Model, W>::type(std::move(workload))) {}
+      : Workload(new typename detail::WithSignature<detail::Model, W>::type(std::move(workload))) {}
 
   [[nodiscard]] const std::string& name() const { return model_->name; }
 
@@ -35,6 +35,9 @@ class Workload {
   [[nodiscard]] const detail::WorkloadModel& model() const { return *model_; }
 
  private:
+  /// Takes the model over.
+  explicit Workload(const detail::WorkloadModel* model);
+
   std::shared_ptr<const detail::WorkloadModel> model_;
 };
 
