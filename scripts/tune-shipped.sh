@@ -34,12 +34,15 @@ benchmark_shapes() {
     "100000 100" "1000000 16" "4000000 3" "100 100000" "16 1000000"
 }
 
-# Shapes for the lookup to choose among. The short side matters most, so it is sampled most densely.
+# Shapes for the lookup to choose among. The short side matters most, so it is sampled most densely,
+# and f32 more densely than f64.
 # Both sides are odd: such a config takes any stride and any pointer.
 grid_shapes() {
   local elements short long
-  for elements in 200000 570000 1600000 4500000 12800000 32000000 80000000; do
-    for short in 3 7 15 25 41 71 127 251 501 1001 2001 4001 8001; do
+  local sizes=(200000 1600000 12800000 80000000) sides=(3 15 41 127 501 2001)
+  [[ $1 == f32 ]] && sizes+=(570000 4500000 32000000) sides+=(7 25 71 251 1001 4001 8001)
+  for elements in "${sizes[@]}"; do
+    for short in "${sides[@]}"; do
       long=$((elements / short | 1))
       ((long >= short / 2)) || continue
       echo "$1 $2 $long $short"
@@ -53,10 +56,10 @@ for set in "${sets[@]}"; do
     stream) tune stream --type f64,f32 --device cuda --budget 120 ;;
     benchmark)
       for type in f32 f64; do benchmark_shapes $type false && benchmark_shapes $type true; done |
-        tune_gemv --device cuda --budget 300
+        tune_gemv --device cuda --budget 900
       ;;
     grid)
-      { grid_shapes f32 false && grid_shapes f32 true; } |
+      for type in f32 f64; do grid_shapes $type false && grid_shapes $type true; done |
         tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming,prefetch
       ;;
     examples)

@@ -8,7 +8,16 @@ namespace hone {
 namespace {
 
 std::optional<std::uint32_t> position_of(const Parameter& parameter, const Setting& value) {
-  const auto found = std::ranges::find(parameter.values, value);
+  auto found = std::ranges::find_if(
+      parameter.values, [&](const Setting& listed) { return same_value(listed, value); });
+  if (const auto* name = std::get_if<std::string>(&value);
+      name != nullptr && found == parameter.values.end()) {
+    found = std::ranges::find_if(parameter.values, [&](const Setting& listed) {
+      const auto* listed_name = std::get_if<std::string>(&listed);
+      return listed_name != nullptr &&
+             detail::lower(*listed_name) == detail::lower(detail::trim(*name));
+    });
+  }
   if (found == parameter.values.end()) return std::nullopt;
   return static_cast<std::uint32_t>(found - parameter.values.begin());
 }

@@ -38,6 +38,14 @@ std::optional<bool> parse_boolean(const std::string& text) {
 
 }  // namespace
 
+bool same_value(const Setting& a, const Setting& b) {
+  const auto is_real_of = [](const Setting& real, const Setting& whole) {
+    return std::holds_alternative<double>(real) && std::holds_alternative<std::int64_t>(whole) &&
+           std::get<double>(real) == static_cast<double>(std::get<std::int64_t>(whole));
+  };
+  return a == b || is_real_of(a, b) || is_real_of(b, a);
+}
+
 Settings::Settings() = default;
 Settings::Settings(const Settings& other) = default;
 Settings::Settings(Settings&& other) noexcept = default;
@@ -71,7 +79,7 @@ const Setting& Settings::at(std::string_view name) const {
 bool Settings::operator==(const Settings& other) const {
   return size() == other.size() && std::ranges::all_of(items_, [&](const Item& item) {
            const Setting* value = other.find(item.name);
-           return value != nullptr && *value == item.value;
+           return value != nullptr && same_value(*value, item.value);
          });
 }
 

@@ -26,7 +26,7 @@ Settings overlay(const detail::WorkloadModel& model, const Settings& given,
   Settings problem = defaults.value_or(Settings{});
   for (const auto& [name, value] : given) {
     if (const Setting* tag = model.tags.find(name)) {
-      if (detail::lower(to_string(*tag)) == detail::lower(to_string(value))) continue;
+      if (detail::lower(to_string(*tag)) == detail::lower(detail::trim(to_string(value)))) continue;
       throw UsageError(fmt::format("this is the workload for {}={}, not {}", name, to_string(*tag),
                                    to_string(value)));
     }

@@ -72,6 +72,6 @@ expect 'sums[0] = 250 (exact)' build/app
 
 cd "$work" && rm -rf prefix
 cpack --config "$build_dir/CPackConfig.cmake" -B package >/dev/null
-dpkg-deb --extract package/hone_0.1.0_*.deb root
-use_hone packaged -DCMAKE_PREFIX_PATH="$work/root/usr"
-check_installed_program "$work/root/usr/bin/hone"
+dpkg-deb --extract package/hone_0.1.0_*.deb unpacked
+use_hone packaged -DCMAKE_PREFIX_PATH="$work/unpacked/usr"
+check_installed_program "$work/unpacked/usr/bin/hone"

@@ -165,8 +165,10 @@ TEST_CASE("a damaged or newer file is named with its cause, passed over and left
 TEST_CASE("a file that an editor has saved reads like a clean one, and its extra keys survive") {
   Store store;
   store.add({10, 10}, "block=8");
+  const std::string with_points =
+      replaced(replaced(read_text(store.file()), ": 10,", ": 10.0,"), ": 8,", ": 8.0,");
   const std::string noted =
-      replaced(read_text(store.file()), "\"general\":", "\"note\": \"keep\", \"general\":");
+      replaced(with_points, "\"general\":", "\"note\": \"keep\", \"general\":");
   write_text(store.file(),
              "\xEF\xBB\xBF\r\n" + replaced(replaced(noted, "\n", "\r\n\r\n"), "  ", "\t"));
   CHECK(store.found({10, 10}) == "exact 8");

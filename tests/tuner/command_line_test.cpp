@@ -38,7 +38,8 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
   const Console console;
   const std::string problem = "gemv --rows 67 --cols 131 --transpose";
   CHECK(console.run("run " + problem + " --strict").status == 1);
-  const Document tuned = console.json("tune " + problem + " --budget 3 --strategy random");
+  const Document tuned =
+      console.json("tune " + problem + " --budget 3 --strategy random --timeout 60s");
   CHECK(tuned["evaluated"] == 3);
   CHECK(tuned["reused"] == 0);
   CHECK(tuned["failed"] ==
@@ -57,7 +58,8 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
              replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
   CHECK(validate(console.folder / "bad.json").status != 0);
 
-  const Finished again = console.run("tune " + problem + " --budget 3 --strategy random");
+  const Finished again =
+      console.run("tune " + problem + " --budget 3 --strategy random --timeout 60s");
   check_holds(again.out, "reused 3 from the journal");
   check_holds(again.out, "speed-up over the default: ");
   check_holds(again.out, "saved to tuned_configs/gemv/");

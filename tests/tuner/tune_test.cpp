@@ -85,6 +85,9 @@ TEST_CASE("a journal that is cut at any byte keeps its whole lines, and can be a
   CHECK(whole.conditions.device.compute_units == 132);
   CHECK(whole.trials[0].timing.median_us > 0);
 
+  write_text(path, replaced(sample, "\"wrong\"", "\"odd\""));
+  check_holds(detail::read_journal(path).damage, "cut.jsonl:5: unknown status");
+
   for (std::size_t size = 0; size < sample.size(); ++size) {
     const std::string cut = sample.substr(0, size);
     detail::write_if_possible(path, cut);

@@ -73,7 +73,8 @@ Case Invocation::case_of(const std::string& name, const Settings& given,
     if (chosen == nullptr) continue;
     const auto valid = tag_values(family, tag.name);
     std::erase_if(family, [&](const Workload& workload) {
-      return detail::lower(tag_of(workload, tag.name)) != detail::lower(to_string(*chosen));
+      return detail::lower(tag_of(workload, tag.name)) !=
+             detail::lower(detail::trim(to_string(*chosen)));
     });
     if (family.empty()) {
       throw UsageError(fmt::format("{}: {}={} is unknown; valid values: {}", name, tag.name,

@@ -2,16 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "runtime/store/catalog.hpp"
 #include "tuner/tuning/journal.hpp"
 
 namespace hone::cli {
 namespace {
 
 std::vector<detail::JournalSection> sections_with_trials(const std::string& path) {
-  auto sections = detail::read_journal(path).sections;
+  auto [sections, damage] = detail::read_journal(path);
+  if (!damage.empty()) detail::warn({}, damage);
   std::erase_if(sections, [](const auto& section) { return section.trials.empty(); });
   if (sections.empty()) throw UsageError(fmt::format("{}: the journal holds no trial", path));
-  return sections;
+  return std::move(sections);
 }
 
 }  // namespace

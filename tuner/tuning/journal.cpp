@@ -40,8 +40,10 @@ Json trial_json(Json record, const Trial& trial) {
 
 Trial trial_of(const Json& record) {
   Trial trial{settings_at(record, "config"), text_at(record, "fingerprint")};
-  const auto* const status = std::ranges::find(status_names, text_at(record, "status"));
-  if (status == status_names.end()) throw UsageError("unknown status");
+  const auto* const status =
+      std::ranges::find(status_names, lower(trim(text_at(record, "status"))));
+  if (status == status_names.end())
+    throw UsageError("unknown status; valid values: " + join(status_names));
   trial.status = static_cast<Status>(status - status_names.begin());
   if (trial.status != Status::ok) {
     trial.message = text_at(record, "message");
@@ -88,10 +90,12 @@ JournalContents read_journal(const std::string& path) {
   JournalContents contents;
   if (header_line().starts_with(text)) return contents;
   bool has_header = false;
+  int line_number = 0, damaged = 0;
   for (std::size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     const std::string_view line = trim(std::string_view(text).substr(start, end - start));
     start = end + 1;
+    ++line_number;
     if (line.empty()) continue;
     if (!std::exchange(has_header, true)) {
       reading(path + ": not a journal that this hone can use",
@@ -100,10 +104,14 @@ JournalContents read_journal(const std::string& path) {
     }
     try {
       read_record(parse_json(line), contents.sections);
-    } catch (const UsageError&) {
-      ++contents.damaged_lines;
+    } catch (const UsageError& error) {
+      const bool is_cut_short =
+          line.starts_with('{') && std::ranges::count(line, '{') > std::ranges::count(line, '}');
+      if (!is_cut_short && damaged++ == 0)
+        contents.damage = fmt::format("{}:{}: {}", path, line_number, error.what());
     }
   }
+  if (damaged > 0) contents.damage += fmt::format("; lines passed over: {}", damaged);
   if (!has_header)
     throw UsageError(fmt::format("{}: not a journal: it holds only blank lines", path));
   return contents;

@@ -42,8 +42,9 @@ struct JournalSection {
 
 struct JournalContents {
   std::vector<JournalSection> sections;
-  /// Lines that could not be read, as a killed writer leaves them.
-  int damaged_lines = 0;
+  /// For a warning: the first line that could not be read, its cause, and how many there are. Empty
+  /// if there is none but one that a killed writer cut short.
+  std::string damage;
 };
 
 /// Empty if there is no such file. Throws UsageError if it is not a journal, or a newer one.

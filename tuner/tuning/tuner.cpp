@@ -67,6 +67,7 @@ class Tuning {
     const SearchSpace space(sliced(job_.space, options_.slice));
     result_.journal = journal_path();
     JournalContents earlier = read_journal(result_.journal);
+    if (!earlier.damage.empty()) job_.warn(earlier.damage);
 
     const std::vector<Slot> slots = argument_slots(job_.workload, job_.problem);
     check_memory(slots, job_.device);

@@ -26,8 +26,11 @@ void watch_the_tuner() {
   }).detach();
 }
 
+void say_started() { send_message(worker_socket, ""); }
+
 Handler compiler(std::function<std::string(const KernelSource&)> compile) {
   return [compile = std::move(compile)](const Request& request, Descriptor) -> Reply {
+    say_started();
     try {
       return {Status::ok, compile(request.source), {}, 0, 0};
     } catch (const CompileError& error) {
@@ -53,7 +56,7 @@ Handler handler_for(const std::string& job, const std::string& target) {
     });
   }
   return [measurer = std::make_shared<Measurer>(device)](Request request, Descriptor attached) {
-    return measurer->handle(std::move(request), std::move(attached));
+    return measurer->handle(std::move(request), std::move(attached), say_started);
   };
 }
 

@@ -160,8 +160,9 @@ Reply Measurer::race(Request request) {
   return reply;
 }
 
-Reply Measurer::handle(Request request, Descriptor attached) {
+Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) {
   const Exclusive exclusive(device_lock_);
+  started();
   if (request.task == Task::load) {
     rig_.reset();
     if (attached) rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)));

@@ -14,7 +14,8 @@ class Measurer {
  public:
   explicit Measurer(Device device);
 
-  Reply handle(Request request, Descriptor attached);
+  /// Calls `started` once it has the device to itself.
+  Reply handle(Request request, Descriptor attached, void (*started)());
 
  private:
   std::unique_ptr<Executable> load(CompiledPlan compiled);

@@ -19,6 +19,7 @@ namespace hone::detail {
 namespace {
 
 constexpr double start_seconds = 120;
+constexpr double longest_turn_seconds = 3600;
 constexpr int longest_wait_ms = 50;
 
 }  // namespace
@@ -63,7 +64,7 @@ void WorkerProcess::send(const Request& request, double timeout_seconds, int att
   send_message(socket_.get(), encode(request), attached);
   busy_ = true;
   timeout_seconds_ = timeout_seconds;
-  deadline_ = now() + timeout_seconds;
+  deadline_ = now() + longest_turn_seconds;
 }
 
 std::string WorkerProcess::stop() {
@@ -86,10 +87,15 @@ std::optional<Reply> WorkerProcess::next_reply() {
     stop();
     return failure(Status::timeout, fmt::format("not finished after {:g} s", timeout_seconds_));
   }
+  const auto bytes = receive_message(socket_.get());
+  if (!bytes) return failure(Status::crash, stop());
+  if (bytes->empty()) {
+    deadline_ = now() + timeout_seconds_;
+    return std::nullopt;
+  }
   busy_ = false;
   try {
-    if (const auto bytes = receive_message(socket_.get())) return decode_reply(*bytes);
-    return failure(Status::crash, stop());
+    return decode_reply(*bytes);
   } catch (const InternalError& error) {
     stop();
     return failure(Status::crash, error.what());

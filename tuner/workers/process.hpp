@@ -20,6 +20,8 @@ class WorkerProcess {
   [[nodiscard]] bool alive() const { return pid_ > 0; }
   [[nodiscard]] bool busy() const { return busy_; }
 
+  /// The time runs from when the worker starts on it, so a wait for another process's turn on the
+  /// device is not held against a candidate.
   void send(const Request& request, double timeout_seconds, int attached = -1);
 
   /// The reply, if it is there. A worker that has died or overrun its time is gone afterwards, and

@@ -48,7 +48,8 @@ struct Request {
                            (double, best_us));
 };
 
-/// A worker's first message is a Reply too, with `protocol_version` as its text.
+/// A worker's first message is a Reply too, with `protocol_version` as its text. Ahead of each
+/// later one it sends an empty message, when it starts on the request.
 struct Reply {
   BOOST_HANA_DEFINE_STRUCT(Reply, (Status, status), (std::string, text),
                            (std::vector<std::vector<double>>, samples), (double, verify_seconds),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
+#include <numeric>
 
 namespace hone {
 namespace {
@@ -78,25 +78,27 @@ StreamDot<T>::StreamDot()
 template <class T>
 Tolerance StreamDot<T>::reference(const Length& p, std::span<T> out, std::span<const T> x,
                                   std::span<const T> y) {
-  std::mutex mutex;
-  long double total = 0;
-  double total_squares = 0;
-  parallel_for(p.n, [&](std::int64_t begin, std::int64_t end) {
-    long double sum = 0;
-    double squares = 0;
-    for (std::int64_t i = begin; i < end; ++i) {
-      const double term = double(x[i]) * y[i];
-      sum += term;
-      squares += term * term;
+  // In fixed pieces, so that the result is the same on any number of cores.
+  constexpr std::int64_t piece = 1 << 16;
+  std::vector<long double> sums(ceil_div(p.n, piece));
+  std::vector<double> squares(sums.size());
+  parallel_for(std::ssize(sums), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k) {
+      long double sum = 0;
+      double square = 0;
+      for (std::int64_t i = k * piece; i < std::min((k + 1) * piece, p.n); ++i) {
+        const double term = double(x[i]) * y[i];
+        sum += term;
+        square += term * term;
+      }
+      sums[k] = sum;
+      squares[k] = square;
     }
-    const std::scoped_lock lock(mutex);
-    total += sum;
-    total_squares += squares;
   });
-  out[0] = static_cast<T>(total);
+  out[0] = static_cast<T>(std::accumulate(sums.begin(), sums.end(), 0.0L));
   // Several deviations of the rounding in the longest chain that a config gives one thread.
   const double error = std::numeric_limits<T>::epsilon() * (16 + std::sqrt(double(p.n) / 256));
-  return {error * std::sqrt(total_squares), error};
+  return {error * std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0)), error};
 }
 
 template struct StreamCopy<float>;

@@ -12,6 +12,9 @@ namespace hone {
 /// One value of a problem or a config. An enum is held as its enumerator's name.
 using Setting = std::variant<bool, std::int64_t, double, std::string>;
 
+/// Whether two values are equal. Tools that rewrite JSON turn 1.0 into 1 and back, so those are.
+bool same_value(const Setting& a, const Setting& b);
+
 /// A problem or a config without its C++ type: named values, in the order that they were set.
 class Settings {
  public:
