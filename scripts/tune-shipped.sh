@@ -56,7 +56,7 @@ for set in "${sets[@]}"; do
     stream) tune stream --type f64,f32 --device cuda --budget 120 ;;
     benchmark)
       for type in f32 f64; do benchmark_shapes $type false && benchmark_shapes $type true; done |
-        tune_gemv --device cuda --budget 900
+        tune_gemv --device cuda --budget 600
       ;;
     grid)
       for type in f32 f64; do grid_shapes $type false && grid_shapes $type true; done |
