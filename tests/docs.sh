@@ -24,7 +24,7 @@ done < <(blocks cpp && blocks cmake)
 for page in "${pages[@]}"; do
   while IFS= read -r link; do
     [[ -e $(dirname "$page")/$link ]] || { echo "$page: broken link $link" && exit 1; }
-  done < <(grep -oP '\]\(\K(?!http)[^)#]+' "$page")
+  done < <(grep -oP '\]\(\K(?!http)[^)# ]+(?=[)#])' "$page")
 done
 
 work=$(mktemp -d)
