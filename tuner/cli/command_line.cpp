@@ -119,7 +119,7 @@ class Parser {
         const std::string flag = option_name(option.name);
         // A field's short flag means the same in every command, or is not there.
         add_option(inner, option,
-                   is_reserved(flag) ? "problem-" + flag : flag + ",--problem-" + flag,
+                   is_reserved(flag) ? "problem-" + flag : fmt::format("{0},--problem-{0}", flag),
                    invocation_.problem);
       }
     }
