@@ -87,6 +87,10 @@ TEST_CASE("a journal that is cut at any byte keeps its whole lines, and can be a
 
   write_text(path, replaced(sample, "\"wrong\"", "\"odd\""));
   check_holds(detail::read_journal(path).damage, "cut.jsonl:5: unknown status");
+  write_text(path, replaced(sample, "\"trial\"", "\"trail\""));
+  check_holds(detail::read_journal(path).damage, "cut.jsonl:3: unknown kind 'trail'");
+  write_text(path, replaced(sample, "\"trial\"", "\" TRIAL\""));
+  CHECK(detail::read_journal(path).sections.at(0).trials.size() == 3);
 
   for (std::size_t size = 0; size < sample.size(); ++size) {
     const std::string cut = sample.substr(0, size);

@@ -66,7 +66,10 @@ Conditions conditions_of(const Json& record) {
 
 void read_record(const Json& record, std::vector<JournalSection>& sections) {
   if (has(record, "format")) return;  // Journals may have been joined end to end.
-  const std::string kind = text_at(record, "kind");
+  const std::string kind = lower(trim(text_at(record, "kind")));
+  if (kind != "tuning" && kind != "trial" && kind != "final") {
+    throw UsageError(fmt::format("unknown kind '{}'; valid kinds: tuning, trial, final", kind));
+  }
   const std::string id = text_at(record, "tuning");
   const auto section = std::ranges::find(sections, id, &JournalSection::id);
   if (kind == "tuning" && section == sections.end())
