@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/store/catalog.hpp"
+#include "runtime/store/json.hpp"
 #include "tuner/tuning/journal.hpp"
 
 namespace hone::cli {
@@ -29,11 +30,9 @@ detail::Recording load_recording(const std::string& path) {
   }
   // Times taken under different conditions do not mix, so the latest are taken.
   const detail::JournalSection& latest = sections.back();
-  try {
+  return detail::reading(path, [&] {
     return detail::Recording(prior_of(latest).results, latest.conditions.default_config);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", path, error.what()));
-  }
+  });
 }
 
 std::vector<Prior> load_priors(const Invocation& call) {

@@ -130,9 +130,7 @@ bool is_journal(const std::string& path) {
 Prior prior_of(const JournalSection& section) {
   Prior prior;
   for (const Trial& trial : section.trials) {
-    prior.results.push_back({trial.config, trial.status == Status::ok
-                                               ? std::optional(trial.timing.median_us)
-                                               : std::nullopt});
+    prior.results.push_back({trial.config, trial.time()});
   }
   return prior;
 }

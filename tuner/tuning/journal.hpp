@@ -18,6 +18,11 @@ struct Trial {
   bool general = false;
   /// The limit that a trial with the status `timeout` ran into.
   double timeout_seconds = 0;
+
+  /// As a strategy is told it: nothing for a failure.
+  [[nodiscard]] std::optional<double> time() const {
+    return status == Status::ok ? std::optional(timing.median_us) : std::nullopt;
+  }
 };
 
 /// All that a trial's result depends on, besides its config and plan.

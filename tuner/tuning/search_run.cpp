@@ -18,10 +18,6 @@ constexpr double general_share = 0.25;
 constexpr std::int64_t least_rounds = 8;
 constexpr int in_flight_without_budget = 16;
 
-std::optional<double> time_if_ok(const Trial& trial) {
-  return trial.status == Status::ok ? std::optional(trial.timing.median_us) : std::nullopt;
-}
-
 class SearchRun {
  public:
   SearchRun(const Job& job, const NamedStrategy& strategy, JournalWriter& journal)
@@ -104,7 +100,7 @@ class SearchRun {
   void replay_into(Search& search) {
     const Timed timed(outcome_.seconds);
     for (std::size_t i = 0; i < points_.size(); ++i)
-      search.report(points_[i], time_if_ok(outcome_.trials[i]));
+      search.report(points_[i], outcome_.trials[i].time());
   }
 
   [[nodiscard]] bool has_room(double share) const {
@@ -174,7 +170,7 @@ class SearchRun {
   void conclude(const Point& point, const Trial& trial) {
     journal_.add(trial);
     keep(point, trial);
-    active_->report(point, time_if_ok(trial));
+    active_->report(point, trial.time());
     if (options_.progress) options_.progress(progress());
   }
 
