@@ -8,14 +8,19 @@ endfunction()
 hone_add_bench(search_quality hone::tuner Threads::Threads)
 target_sources(search_quality PRIVATE search_plot.cpp)
 
-if(NOT TARGET CUDA::cublas)
+if(TARGET CUDA::cublas)
+  add_library(hone_bench_cuda STATIC cuda_support.cpp)
+  hone_own_target(hone_bench_cuda)
+  target_link_libraries(hone_bench_cuda PUBLIC hone::workloads CUDA::cudart CUDA::cublas PRIVATE fmt::fmt)
+endif()
+
+add_subdirectory(irregular)
+add_subdirectory(prp)
+
+if(NOT TARGET hone_bench_cuda)
   message(STATUS "No CUDA Toolkit: the GPU benchmarks are not built")
   return()
 endif()
-
-add_library(hone_bench_cuda STATIC cuda_support.cpp)
-hone_own_target(hone_bench_cuda)
-target_link_libraries(hone_bench_cuda PUBLIC hone::workloads CUDA::cudart CUDA::cublas PRIVATE fmt::fmt)
 
 hone_add_bench(gemv_vs_cublas hone_bench_cuda)
 hone_add_bench(stream_vs_plain hone_bench_cuda)

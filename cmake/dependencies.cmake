@@ -12,3 +12,6 @@ find_path(HONE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # NLopt's CMake package has a different name and target on each distribution; its C API does not.
 find_path(HONE_NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
 find_library(HONE_NLOPT_LIBRARY NAMES nlopt_cxx nlopt REQUIRED)
+
+find_path(HONE_GMP_INCLUDE_DIR gmp.h REQUIRED)
+find_library(HONE_GMP_LIBRARY gmp REQUIRED)

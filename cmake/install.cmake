@@ -27,7 +27,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libboost-dev, libfmt-dev, libnlopt-cxx-dev, ocl-icd-opencl-dev, zlib1g-dev")
+    "libboost-dev, libfmt-dev, libgmp-dev, libnlopt-cxx-dev, ocl-icd-opencl-dev, zlib1g-dev")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
   include(CPack)
 endif()

@@ -39,3 +39,16 @@ function(hone_add_layer layer)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(hone_${layer} PRIVATE fmt::fmt)
 endfunction()
+
+# Adds the files of a subfolder, named from there, to a layer. They make one unit.
+function(hone_add_to_layer layer)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
+  target_sources(hone_${layer} PRIVATE ${sources})
+  foreach(source IN LISTS ARGN)
+    get_filename_component(inner ${source} DIRECTORY)
+    string(MAKE_C_IDENTIFIER "${folder}_${inner}" group)
+    set_source_files_properties(${CMAKE_CURRENT_SOURCE_DIR}/${source} TARGET_DIRECTORY hone_${layer}
+      PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

@@ -32,3 +32,4 @@ hone_add_layer(dsl
   trace/values.cpp)
 target_link_libraries(hone_dsl PUBLIC Boost::headers PRIVATE Threads::Threads)
 target_include_directories(hone_dsl SYSTEM PRIVATE ${HONE_XXHASH_INCLUDE_DIR})
+add_subdirectory(check)

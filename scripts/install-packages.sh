@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian 12 or Ubuntu 24.04.
 #
-#   scripts/install-packages.sh [tests] [lint]
+#   scripts/install-packages.sh [tests] [lint] [fuzz]
 set -euo pipefail
 
-packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libnlopt-cxx-dev
-  libxxhash-dev nlohmann-json3-dev ocl-icd-opencl-dev zlib1g-dev)
+packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libgmp-dev
+  libnlopt-cxx-dev libxxhash-dev nlohmann-json3-dev ocl-icd-opencl-dev zlib1g-dev)
 
 # PoCL runs OpenCL on the CPU. With a GPU it is needed for the tests alone.
 has_gpu() { [[ -e /dev/nvidiactl ]] || compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; }
@@ -15,7 +15,8 @@ for group in "$@"; do
   case $group in
     tests) packages+=(binutils ccache clang-19 doctest-dev dpkg-dev file git locales pocl-opencl-icd python3-jsonschema) ;;
     lint) packages+=(clang-format-19 clang-tidy-19 git) ;;
-    *) echo "unknown group '$group'; valid groups: tests, lint" >&2 && exit 2 ;;
+    fuzz) packages+=(libclang-rt-19-dev) ;;
+    *) echo "unknown group '$group'; valid groups: tests, lint, fuzz" >&2 && exit 2 ;;
   esac
 done
 

@@ -34,6 +34,7 @@ function(hone_add_backend_tests name program)
 endfunction()
 
 add_subdirectory(dsl)
+add_subdirectory(fuzz)
 add_subdirectory(runtime)
 add_subdirectory(tuner)
 add_subdirectory(workloads)

@@ -15,6 +15,7 @@ hone_add_layer(tuner
   cli/recordings.cpp
   cli/replay.cpp
   cli/run.cpp
+  cli/run_case.cpp
   cli/status.cpp
   cli/stored.cpp
   cli/tune.cpp
@@ -36,6 +37,7 @@ target_link_libraries(hone_tuner PUBLIC hone::runtime
 # Parsing a command line needs no speed, and CLI11 takes three times as long to optimise.
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+add_subdirectory(research)
 add_subdirectory(search)
 
 set(worker_sources worker/comparer.cpp worker/main.cpp worker/measurer.cpp worker/test_rig.cpp)

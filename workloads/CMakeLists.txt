@@ -4,7 +4,12 @@ hone_add_layer(workloads
   gemv/space.cpp
   stream/stream.cpp
   workloads.cpp)
-target_link_libraries(hone_workloads PUBLIC hone::runtime)
+target_link_libraries(hone_workloads PUBLIC hone::runtime
+  PRIVATE Threads::Threads ZLIB::ZLIB ${HONE_GMP_LIBRARY})
+target_include_directories(hone_workloads SYSTEM PRIVATE ${HONE_GMP_INCLUDE_DIR})
+add_subdirectory(prp)
+add_subdirectory(tsp)
+add_subdirectory(ttm)
 
 add_executable(hone_program main.cpp)
 add_executable(hone::hone ALIAS hone_program)

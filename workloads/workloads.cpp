@@ -1,13 +1,20 @@
 #include "hone/workloads.hpp"
 
+#include "workloads/families.hpp"
+
 namespace hone {
 
 // Of workloads with one name, the first has the default tags.
 std::vector<Workload> built_in_workloads() {
-  return {StreamCopy<double>{}, StreamScale<double>{}, StreamAdd<double>{},  StreamTriad<double>{},
-          StreamDot<double>{},  StreamCopy<float>{},   StreamScale<float>{}, StreamAdd<float>{},
-          StreamTriad<float>{}, StreamDot<float>{},    Gemv<float>{},        Gemv<double>{},
-          Gemv<std::int32_t>{}};
+  std::vector<Workload> all{StreamCopy<double>{},  StreamScale<double>{}, StreamAdd<double>{},
+                            StreamTriad<double>{}, StreamDot<double>{},   StreamCopy<float>{},
+                            StreamScale<float>{},  StreamAdd<float>{},    StreamTriad<float>{},
+                            StreamDot<float>{},    Gemv<float>{},         Gemv<double>{},
+                            Gemv<std::int32_t>{}};
+  for (const auto& family : {detail::ttm_family(), detail::tsp_family(), detail::prp_family()}) {
+    all.insert(all.end(), family.begin(), family.end());
+  }
+  return all;
 }
 
 }  // namespace hone

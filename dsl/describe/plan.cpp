@@ -17,6 +17,7 @@ namespace {
 
 /// Far above any device's limit. It only keeps the arithmetic on a block's size from overflowing.
 constexpr int max_block_threads = 1 << 20;
+constexpr std::int64_t max_stage_launches = 100'000;
 constexpr std::int64_t max_buffer_count = std::int64_t{1} << 56;
 
 void check_block(Block block, Location where) {
@@ -52,10 +53,14 @@ struct Plan::State {
     return ir;
   }
 
-  detail::Stage& current_stage() {
-    auto found = std::ranges::find(data.stages, stage, &detail::Stage::name);
-    return found != data.stages.end() ? *found : data.stages.emplace_back(detail::Stage{stage, {}});
+  detail::Stage& stage_named(std::string_view name) {
+    auto found = std::ranges::find(data.stages, name, &detail::Stage::name);
+    return found != data.stages.end()
+               ? *found
+               : data.stages.emplace_back(detail::Stage{std::string(name), {}});
   }
+
+  detail::Stage& current_stage() { return stage_named(stage); }
 };
 
 Plan::Plan(DeviceInfo device, std::vector<detail::Slot> arguments, detail::TraceOptions options)
@@ -82,17 +87,43 @@ void Plan::launch(std::string_view name, Grid grid, Block block,
       emit(*ir, state_->device, narrow, options.min_blocks, state_->data.slots);
   emitted.kernel.source.options = options.compiler_options;
   emitted.kernel.ir = std::move(ir);
+  add(detail::Launch{
+      add(std::move(emitted.kernel)), {grid.x, grid.y, grid.z}, std::move(emitted.arguments)});
+}
 
+int Plan::add(detail::Kernel kernel) {
   auto& kernels = state_->data.kernels;
   auto found = std::ranges::find_if(kernels, [&](const detail::Kernel& other) {
-    return other.source == emitted.kernel.source && other.block == emitted.kernel.block &&
-           other.shared_bytes == emitted.kernel.shared_bytes;
+    return other.source == kernel.source && other.block == kernel.block &&
+           other.shared_bytes == kernel.shared_bytes;
   });
-  if (found == kernels.end()) found = kernels.insert(found, std::move(emitted.kernel));
-  state_->current_stage().launches.push_back({static_cast<int>(found - kernels.begin()),
-                                              {grid.x, grid.y, grid.z},
-                                              std::move(emitted.arguments)});
+  if (found == kernels.end()) found = kernels.insert(found, std::move(kernel));
+  return static_cast<int>(found - kernels.begin());
 }
+
+void Plan::add(detail::Launch launch, std::string_view stage) {
+  state_->stage_named(stage.empty() ? state_->stage : stage).launches.push_back(std::move(launch));
+}
+
+void Plan::include(std::string_view stage, int times, Location where) {
+  const auto found = std::ranges::find(state_->data.stages, stage, &detail::Stage::name);
+  if (found == state_->data.stages.end())
+    fail(where, fmt::format("there is no stage '{}' yet", stage));
+  const std::vector<detail::Launch> launches = found->launches;
+  auto& own = state_->current_stage().launches;
+  if (times < 0 || std::ssize(own) + times * std::ssize(launches) > max_stage_launches) {
+    fail(where, fmt::format("'{}' cannot be included {} times: a stage holds up to {} launches",
+                            stage, times, max_stage_launches));
+  }
+  for (int i = 0; i < times; ++i) own.insert(own.end(), launches.begin(), launches.end());
+}
+
+detail::Slot& Plan::slot(detail::MemoryHandle handle, Location where) {
+  if (handle.owner != state_->owner) fail(where, "this buffer or scalar belongs to another plan");
+  return state_->data.slots.at(handle.index);
+}
+
+void Plan::set_baked() { state_->data.baked = true; }
 
 void Plan::launch(std::string_view name, Threads threads, Block block,
                   const std::function<void()>& kernel, const KernelOptions& options,
@@ -116,7 +147,7 @@ void Plan::stage(std::string_view name, const std::function<void()>& body, Locat
 
 detail::MemoryHandle Plan::handle(int position) const { return {state_->owner, position}; }
 
-detail::MemoryHandle Plan::add(detail::Slot slot, Location where) {
+detail::MemoryHandle Plan::add_buffer(detail::Slot slot, Location where) {
   if (slot.count < 0 || slot.count > max_buffer_count) {
     fail(where, fmt::format("the buffer '{}' cannot have {} elements", slot.name, slot.count));
   }

@@ -15,28 +15,38 @@ bool PlanData::general() const {
   });
 }
 
-std::string PlanData::fingerprint() const {
+namespace {
+
+std::string fingerprint_of(const PlanData& plan, bool with_source) {
   Hasher hasher;
-  for (const Slot& slot : slots) {
+  for (const Slot& slot : plan.slots) {
     hasher << "slot" << to_string(slot.type) << int(slot.role) << slot.count << slot.alignment
            << (slot.data.empty() ? "" : hash(slot.data));
   }
-  for (const Kernel& kernel : kernels) {
-    hasher << kernel.source.name << kernel.source.text << kernel.dynamic_shared_bytes;
+  for (const Kernel& kernel : plan.kernels) {
+    hasher << kernel.source.name << (with_source ? kernel.source.text : "")
+           << kernel.dynamic_shared_bytes;
     for (const std::string& option : kernel.source.options) hasher << option;
     for (const int threads : kernel.block) hasher << threads;
   }
-  for (const Stage& stage : stages) {
+  for (const Stage& stage : plan.stages) {
     hasher << stage.name;
     for (const Launch& launch : stage.launches) {
       hasher << "launch" << launch.kernel << launch.grid[0] << launch.grid[1] << launch.grid[2];
+      if (!launch.symbol.empty()) hasher << launch.symbol;
       for (const LaunchArgument& argument : launch.arguments) {
         hasher << int(argument.kind) << argument.slot << static_cast<std::int64_t>(argument.bits);
+        if (!argument.wide.empty()) hasher << hash(argument.wide);
       }
     }
   }
   return hasher.digest();
 }
+
+}  // namespace
+
+std::string PlanData::fingerprint() const { return fingerprint_of(*this, true); }
+std::string PlanData::launch_fingerprint() const { return fingerprint_of(*this, false); }
 
 void PlanData::check_limits(const DeviceInfo& device) const {
   const auto at_most = [&](std::string_view owner, std::string_view what, std::int64_t value,

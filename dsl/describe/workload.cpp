@@ -81,6 +81,10 @@ namespace detail {
 WorkloadModel::WorkloadModel() = default;
 WorkloadModel::~WorkloadModel() = default;
 
+std::optional<Tolerance> WorkloadModel::tolerance_of(std::size_t) const { return std::nullopt; }
+const WorkloadModel* WorkloadModel::open(const Settings&, Settings&) const { return nullptr; }
+bool WorkloadModel::run(const Settings&, Run&) const { return false; }
+
 void WorkloadModel::add_field(const char* field, const Setting& like,
                               const std::vector<std::string>* choices) {
   fields.push_back({field, like, choices != nullptr ? *choices : std::vector<std::string>{}});

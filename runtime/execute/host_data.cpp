@@ -113,6 +113,13 @@ void HostData::download(const Stream& stream, RawArguments arguments) const {
   }
 }
 
+void HostData::download_outputs(const Stream& stream, RawArguments arguments) const {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    stream.device().context().download(stream.native(), expected_[i].data(), arguments[i].address,
+                                       std::ssize(expected_[i]));
+  }
+}
+
 std::string HostData::hash(bool with_expected) const {
   constexpr std::int64_t piece = 4 << 20;
   Hasher hasher;

@@ -25,6 +25,8 @@ class HostData {
   void generate(const Workload& workload, const Settings& problem) const;
   /// The present contents of the caller's buffers.
   void download(const Stream& stream, RawArguments arguments) const;
+  /// Makes the present contents of the outputs the expected ones.
+  void download_outputs(const Stream& stream, RawArguments arguments) const;
   /// Changes with any byte of the inputs, and if asked of the expected outputs.
   [[nodiscard]] std::string hash(bool with_expected) const;
 

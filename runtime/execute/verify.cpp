@@ -127,10 +127,7 @@ Verifier::Verifier(const Workload& workload, const Settings& problem, const Stre
     const DeviceData copy(stream, data);
     Executable reference(context, make_reference_plan(workload, problem, context.info));
     reference.call(stream.native(), copy.arguments());
-    for (std::size_t i = 0; i < data.slots().size(); ++i) {
-      context.download(stream.native(), data.expected(i).data(), copy.arguments()[i].address,
-                       std::ssize(data.expected(i)));
-    }
+    data.download_outputs(stream, copy.arguments());
   }
   tolerances_ = tolerances_for(data, asked);
 }

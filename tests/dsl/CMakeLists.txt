@@ -30,3 +30,5 @@ hone_add_rejection(DOUBLE_VALUE "float and double do not mix")
 hone_add_rejection(COPIED_VAR "deleted")
 hone_add_rejection(WRONG_BUFFER_TYPE "no match")
 hone_add_rejection(CONST_OUTPUT "(no match|discards qualifiers)")
+
+add_subdirectory(check)

@@ -7,4 +7,5 @@ if(TARGET cuda_runtime)
   hone_add_test(examples.cuda_runtime cuda_runtime)
 endif()
 
+add_subdirectory(research)
 add_subdirectory(search)

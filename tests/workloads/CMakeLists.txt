@@ -2,3 +2,7 @@ hone_add_test_program(workload_tests SOURCES gemv_test.cpp stream_test.cpp
   LIBRARIES hone::workloads hone::tuner)
 hone_add_backend_tests(workloads workload_tests --test-suite-exclude=nvrtc)
 hone_add_test(workloads.nvrtc workload_tests --test-suite=nvrtc)
+
+add_subdirectory(prp)
+add_subdirectory(tsp)
+add_subdirectory(ttm)

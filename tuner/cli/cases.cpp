@@ -57,15 +57,18 @@ std::vector<Option> problem_options(const std::vector<Workload>& workloads,
            ""});
     }
   }
+  options.insert(options.end(), first.options.begin(), first.options.end());
   return options;
 }
 
-Case Invocation::case_of(const std::string& name, const Settings& given,
-                         const DeviceInfo& device) const {
-  std::vector<Workload> family = named(workloads, name);
+namespace {
+
+Workload with_tags(const Invocation& call, const std::string& name, const Settings& given) {
+  std::vector<Workload> family = named(call.workloads, name);
   if (family.empty()) {
-    throw UsageError(fmt::format("unknown workload '{}'; valid workloads: {}", name,
-                                 detail::join(Invocation{workloads, strategies}.workload_names())));
+    throw UsageError(
+        fmt::format("unknown workload '{}'; valid workloads: {}", name,
+                    detail::join(Invocation{call.workloads, call.strategies}.workload_names())));
   }
   const Settings tags = family.front().model().tags;
   for (const auto& tag : tags) {
@@ -81,7 +84,25 @@ Case Invocation::case_of(const std::string& name, const Settings& given,
                                    to_string(*chosen), detail::join(valid)));
     }
   }
-  return {family.front(), family.front().problem(given, device)};
+  return family.front();
+}
+
+Case opened(Workload workload, const Settings& given, const DeviceInfo& device) {
+  Settings options, problem;
+  for (const auto& [name, value] : given) {
+    const bool is_option = std::ranges::count(workload.model().options, name, &Option::name) > 0;
+    (is_option ? options : problem).set(name, value);
+  }
+  if (const auto* model = workload.model().open(options, problem)) workload = Workload(model);
+  return {workload, workload.problem(problem, device)};
+}
+
+}  // namespace
+
+Case Invocation::case_of(const std::string& name, const Settings& given,
+                         const DeviceInfo& device) const {
+  const Workload workload = with_tags(*this, name, given);
+  return {workload, workload.problem(given, device)};
 }
 
 std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
@@ -94,9 +115,13 @@ std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
                            (given == problem.end() || detail::lower(list) == "all");
     if (given == problem.end() && !wants_all) continue;
     // Free text, such as a path, may hold commas of its own.
-    const auto values = wants_all                ? tag_values(family, option.name)
-                        : option.value == "TEXT" ? given->second
-                                                 : detail::split(list, ',');
+    const bool is_text =
+        option.value == "TEXT" ||
+        (option.value != "N" &&
+         std::ranges::count(family.front().model().options, option.name, &Option::name) > 0);
+    const auto values = wants_all ? tag_values(family, option.name)
+                        : is_text ? given->second
+                                  : detail::split(list, ',');
     if (combinations.size() * values.size() > max_cases) {
       throw UsageError(fmt::format("the sweep has more than the limit of {} problems", max_cases));
     }
@@ -109,7 +134,8 @@ std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
   }
   std::vector<Case> result;
   result.reserve(combinations.size());
-  for (const Settings& given : combinations) result.push_back(case_of(subject, given, device));
+  for (const Settings& given : combinations)
+    result.push_back(opened(with_tags(*this, subject, given), given, device));
   return result;
 }
 

@@ -10,14 +10,6 @@
 
 namespace hone::cli {
 
-struct Option {
-  /// Without dashes.
-  std::string name;
-  /// What the help calls its value. Empty for a flag.
-  std::string value;
-  std::string help;
-};
-
 /// A workload with one whole problem.
 struct Case {
   Workload workload;
@@ -30,9 +22,11 @@ class Invocation {
   const std::vector<NamedStrategy>& strategies;
   /// The name of the workload, or the file. Empty if none was given.
   std::string subject{};
+  /// For a command that takes several.
+  std::vector<std::string> files{};
   /// Each value of each option that was given, by its name.
   std::map<std::string, std::vector<std::string>> options{};
-  /// The same for the problem, by the names of its fields.
+  /// The same for the problem, by the names of its fields and of the workload's own options.
   std::map<std::string, std::vector<std::string>> problem{};
 
   [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
@@ -52,7 +46,7 @@ class Invocation {
   /// From --configs, --config and --strict.
   [[nodiscard]] LaunchOptions launch_options() const;
 
-  /// Every combination of the problem's comma-separated values.
+  /// Every combination of the problem's comma-separated values, each with its workload opened.
   [[nodiscard]] std::vector<Case> cases(const DeviceInfo& device) const;
   /// The workload of that name whose tags the problem has. Tags that it lacks have their defaults.
   /// Throws UsageError with the valid choices.
@@ -64,7 +58,7 @@ class Invocation {
 
 struct Command {
   /// `workload_alone` is an optional workload that takes no problem.
-  enum class Subject { none, workload, optional_workload, workload_alone, file };
+  enum class Subject { none, workload, optional_workload, workload_alone, file, files };
 
   std::string name;
   std::string summary;
@@ -83,9 +77,13 @@ Command run_command();
 Command status_command();
 Command replay_command();
 Command embed_command();
+Command check_command();
+Command report_command();
+Command bench_command();
+Command compare_command();
 
-/// The options that make up the problem of the workloads with this name. Their names are the
-/// fields' own, with underscores.
+/// The options that make up the problem of the workloads with this name: tags, fields, and then the
+/// workloads' own options. Their names are the fields' own, with underscores.
 std::vector<Option> problem_options(const std::vector<Workload>& workloads,
                                     const std::string& name);
 

@@ -57,8 +57,9 @@ class Parser {
     }
     const CLI::App* chosen = app_.get_subcommands().front();
     const Command& command = *std::ranges::find(commands_, chosen->get_name(), &Command::name);
-    const bool takes_workload =
-        command.subject != Subject::none && command.subject != Subject::file;
+    const bool takes_workload = command.subject != Subject::none &&
+                                command.subject != Subject::file &&
+                                command.subject != Subject::files;
     if (!chosen->get_subcommands().empty()) {
       chosen = chosen->get_subcommands().front();
       invocation_.subject = chosen->get_name();
@@ -105,7 +106,10 @@ class Parser {
     const std::vector<Option> options = with_common(command.options);
     for (const Option& option : options) add_option(app, option, option.name, invocation_.options);
     if (command.subject == Subject::file) app.add_option("FILE", invocation_.subject)->required();
-    if (command.subject == Subject::none || command.subject == Subject::file) return;
+    if (command.subject == Subject::files) app.add_option("FILE", invocation_.files)->required();
+    if (command.subject == Subject::none || command.subject == Subject::file ||
+        command.subject == Subject::files)
+      return;
 
     for (const std::string& name : invocation_.workload_names()) {
       const auto first = std::ranges::find(invocation_.workloads, name, &Workload::name);
@@ -125,9 +129,10 @@ class Parser {
     }
   }
 
-  const std::vector<Command> commands_{devices_command(), list_command(),   space_command(),
-                                       emit_command(),    tune_command(),   run_command(),
-                                       status_command(),  replay_command(), embed_command()};
+  const std::vector<Command> commands_{
+      devices_command(), list_command(),   space_command(),  emit_command(),  tune_command(),
+      run_command(),     status_command(), replay_command(), embed_command(), check_command(),
+      report_command(),  bench_command(),  compare_command()};
   CLI::App app_;
   Invocation& invocation_;
 };

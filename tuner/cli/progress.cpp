@@ -28,14 +28,18 @@ std::string span_text(double seconds) {
 ProgressLine::ProgressLine() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressLine::show(const TuneProgress& progress) {
-  if (detail::now() - last_shown_ < (is_terminal_ ? terminal_seconds : log_seconds)) return;
-  last_shown_ = detail::now();
   std::string line = fmt::format("  tried {}", progress.tried);
   if (progress.total) line += fmt::format(" of {}", *progress.total);
   if (progress.failed > 0) line += fmt::format(" ({} failed)", progress.failed);
   if (progress.best_time_us) line += ", best so far " + time_text(*progress.best_time_us);
   line += progress.seconds_left ? ", about " + span_text(*progress.seconds_left) + " left"
                                 : ", until it stops improving";
+  show(line);
+}
+
+void ProgressLine::show(const std::string& line) {
+  if (detail::now() - last_shown_ < (is_terminal_ ? terminal_seconds : log_seconds)) return;
+  last_shown_ = detail::now();
   clear();
   fmt::print(stderr, "{}{}", line, is_terminal_ ? "" : "\n");
   is_shown_ = is_terminal_;

@@ -6,7 +6,7 @@
 
 namespace hone::cli {
 
-/// Shows a tuning's progress on stderr: on one line in a terminal, and every few seconds in a log.
+/// Shows progress on stderr: on one line in a terminal, and every few seconds in a log.
 class ProgressLine {
  public:
   ProgressLine();
@@ -15,6 +15,7 @@ class ProgressLine {
   ~ProgressLine() { clear(); }
 
   void show(const TuneProgress& progress);
+  void show(const std::string& line);
   /// Makes way for other output.
   void clear();
 

@@ -4,48 +4,21 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/execute/timer.hpp"
-#include "runtime/execute/verify.hpp"
 #include "runtime/store/json.hpp"
-#include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
+#include "tuner/cli/run_case.hpp"
 
 namespace hone::cli {
 namespace {
 
 using detail::Json;
 
-struct Outcome {
-  Choice choice;
-  Timing timing;
-  Work work;
-  /// Empty if the result is right.
-  std::string mismatch;
-
-  /// In units of 10^9 bytes a second.
-  [[nodiscard]] double rate(double time_us) const {
-    return time_us > 0 ? work.bytes / time_us / 1e3 : 0;
+Json result_json(const Outcome& outcome) {
+  Json object = Json::object();
+  for (const auto& [name, value] : outcome.results) {
+    object[name] = std::visit([](const auto& held) { return Json(held); }, value);
   }
-};
-
-Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
-                 const TimingOptions& timing) {
-  const auto slots = detail::argument_slots(which.workload, which.problem);
-  detail::check_memory(slots, stream.device().info());
-  const auto binding = detail::Binder(which.workload, options).bind(stream.device(), which.problem);
-  const detail::HostData data(slots);
-  data.generate(which.workload, which.problem);
-  const detail::Verifier verifier(which.workload, which.problem, stream, data);
-  const detail::DeviceData buffers(stream, data);
-
-  Outcome outcome{binding->choice(), {}, detail::work_of(which.workload, which.problem), ""};
-  try {
-    binding->call(stream, buffers.arguments());
-    verifier.check(buffers.arguments());
-    outcome.timing = binding->time(stream, timing, buffers.arguments());
-  } catch (const WrongResult& error) {
-    outcome.mismatch = error.what();
-  }
-  return outcome;
+  return object;
 }
 
 Json json_of(const Case& which, const Outcome& outcome, const Device& device, CacheState cache) {
@@ -59,7 +32,7 @@ Json json_of(const Case& which, const Outcome& outcome, const Device& device, Ca
               {"config", detail::to_json(outcome.choice.config)},
               {"time_us", verified ? detail::microseconds(timing.median_us) : Json()},
               {"verified", verified},
-              {"result", Json::object()}};
+              {"result", result_json(outcome)}};
   if (!verified) {
     result["error"] = outcome.mismatch;
     return result;
@@ -135,6 +108,16 @@ void run(const Invocation& call) {
                call.subject, device.info().name, device.id(), timing.repeats,
                to_string(*timing.cache));
     print_table(table_of(cases, outcomes, false));
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      if (outcomes[i].results.empty()) continue;
+      if (cases.size() > 1)
+        fmt::print("{}\n", detail::describe(cases[i].workload, cases[i].problem));
+      const Json result = result_json(outcomes[i]);
+      for (const auto& [name, value] : result.items()) {
+        fmt::print("{}: {}\n", name,
+                   value.is_string() ? value.get<std::string>() : detail::to_line(value));
+      }
+    }
   }
   if (!mismatches.empty()) throw Reported("wrong result: " + mismatches);
 }

@@ -3,8 +3,7 @@ set(sources
   heuristic.cpp json_text.cpp local_search.cpp model_search.cpp nlopt_search.cpp opening.cpp
   point_table.cpp random.cpp read_recording.cpp recording.cpp replay.cpp search.cpp
   search_space.cpp snap.cpp strategies.cpp transfer.cpp walk.cpp)
-target_sources(hone_tuner PRIVATE ${sources})
-hone_compile_by_folder(hone_tuner ${sources})
+hone_add_to_layer(tuner ${sources})
 target_link_libraries(hone_tuner PRIVATE
   $<BUILD_INTERFACE:Eigen3::Eigen> ZLIB::ZLIB ${HONE_NLOPT_LIBRARY})
 target_include_directories(hone_tuner SYSTEM PRIVATE ${HONE_NLOPT_INCLUDE_DIR})

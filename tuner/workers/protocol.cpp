@@ -4,10 +4,12 @@
 #include <cstring>
 
 BOOST_HANA_ADAPT_STRUCT(hone::detail::Slot, name, type, role, count, alignment, data);
-BOOST_HANA_ADAPT_STRUCT(hone::detail::KernelSource, name, text, options);
+BOOST_HANA_ADAPT_STRUCT(hone::detail::IncludedFile, path, hash);
+BOOST_HANA_ADAPT_STRUCT(hone::detail::KernelSource, name, text, options, hand_written,
+                        include_paths, included);
 BOOST_HANA_ADAPT_STRUCT(hone::detail::Kernel, source, block, dynamic_shared_bytes);
-BOOST_HANA_ADAPT_STRUCT(hone::detail::LaunchArgument, kind, slot, bytes, bits);
-BOOST_HANA_ADAPT_STRUCT(hone::detail::Launch, kernel, grid, arguments);
+BOOST_HANA_ADAPT_STRUCT(hone::detail::LaunchArgument, kind, slot, bytes, bits, wide);
+BOOST_HANA_ADAPT_STRUCT(hone::detail::Launch, kernel, grid, arguments, symbol);
 BOOST_HANA_ADAPT_STRUCT(hone::detail::Stage, name, launches);
 BOOST_HANA_ADAPT_STRUCT(hone::detail::PlanData, slots, kernels, stages);
 

@@ -4,3 +4,4 @@
 
 #include "hone/dsl.hpp"
 #include "hone/runtime/launcher.hpp"
+#include "hone/runtime/run.hpp"

@@ -36,11 +36,24 @@ struct Slot {
   [[nodiscard]] bool is_written() const { return role == Role::output || role == Role::in_out; }
 };
 
+/// A file that hand-written source includes, as it was when the source was read.
+struct IncludedFile {
+  std::string path, hash;
+
+  bool operator==(const IncludedFile&) const = default;
+};
+
 /// All that decides a binary.
 struct KernelSource {
   std::string name;
   std::string text;
   std::vector<std::string> options;
+  /// Such source is compiled in a program of its own, and its name is a C++ expression.
+  bool hand_written = false;
+  /// These two stay out of the fingerprint, so that a folder can be moved. The text holds a hash of
+  /// the included files.
+  std::vector<std::string> include_paths;
+  std::vector<IncludedFile> included;
 
   bool operator==(const KernelSource&) const = default;
 };
@@ -58,18 +71,24 @@ struct Kernel {
 };
 
 struct LaunchArgument {
-  /// OpenCL cannot point into a buffer, so there a caller's buffer comes with an `offset`.
-  enum class Kind : std::uint8_t { buffer, offset, scalar, constant };
+  /// OpenCL cannot point into a buffer, so there a caller's buffer comes with an `offset`. A
+  /// hand-written kernel takes none, and may take `bits` bytes of `local` memory.
+  enum class Kind : std::uint8_t { buffer, offset, scalar, constant, local };
   Kind kind = Kind::constant;
   int slot = -1;
   int bytes = 8;
   std::uint64_t bits = 0;
+  /// A constant of more than 8 bytes.
+  std::vector<std::byte> wide;
 };
 
 struct Launch {
   int kernel = 0;
   std::array<std::int64_t, 3> grid{1, 1, 1};
   std::vector<LaunchArgument> arguments;
+  /// If set, nothing runs: the one argument, a buffer, is copied to this variable of the kernel's
+  /// program.
+  std::string symbol;
 };
 
 struct Stage {
@@ -80,6 +99,7 @@ struct Stage {
 inline constexpr std::string_view prepare_stage = "prepare";
 inline constexpr std::string_view main_stage = "main";
 inline constexpr std::string_view finish_stage = "finish";
+inline constexpr std::string_view audit_stage = "audit";
 
 struct PlanData {
   /// The caller's arguments come first, in their order.
@@ -95,6 +115,8 @@ struct PlanData {
   [[nodiscard]] bool general() const;
   /// 32 hex digits that change with anything that could change what the plan does.
   [[nodiscard]] std::string fingerprint() const;
+  /// The same, but for the kernels' source: how binaries are launched, and on what.
+  [[nodiscard]] std::string launch_fingerprint() const;
   /// Throws DeviceError, with the limit and both numbers, if the device cannot run the plan.
   void check_limits(const DeviceInfo& device) const;
 };

@@ -32,6 +32,17 @@ struct Tolerance {
   double relative = 0;
 };
 
+/// A command-line option.
+struct Option {
+  /// Without dashes.
+  std::string name;
+  /// What the help calls its value. Empty for a flag.
+  std::string value;
+  std::string help;
+};
+
+class Run;
+
 namespace detail {
 
 /// An argument's elements in host memory.
@@ -105,6 +116,7 @@ class WorkloadModel {
   std::vector<ProblemField> fields;
   /// Types and roles only.
   std::vector<Slot> signature;
+  std::vector<Option> options;
   bool has_inputs = false, has_reference = false, has_reference_plan = false;
 
   [[nodiscard]] virtual std::optional<Settings> default_problem(const DeviceInfo&) const = 0;
@@ -119,6 +131,12 @@ class WorkloadModel {
   virtual std::optional<Tolerance> reference(const Settings& problem,
                                              std::span<const HostView>) const = 0;
   virtual void reference_plan(Plan&, const Settings& problem) const = 0;
+  /// One output's own tolerance. An infinite one means that it is not compared.
+  [[nodiscard]] virtual std::optional<Tolerance> tolerance_of(std::size_t slot) const;
+  /// A new model that holds what the options name, or null if this one will do.
+  [[nodiscard]] virtual const WorkloadModel* open(const Settings& given, Settings& problem) const;
+  /// False if the workload leaves `hone run` to hone.
+  virtual bool run(const Settings& problem, Run& run) const;
 
  protected:
   void add_field(const char* field, const Setting& like, const std::vector<std::string>* choices);
@@ -138,6 +156,7 @@ class Model final : public WorkloadModel {
     if constexpr (requires { &W::summary; }) summary = w_.summary;
     if constexpr (requires { &W::all_by_default; }) all_by_default = w_.all_by_default;
     if constexpr (requires { &W::tags; }) tags = w_.tags();
+    if constexpr (requires { &W::options; }) options = w_.options();
     const Problem blank{};
     for_each_field(blank, [&]<class Field>(const char* field, const Field& value) {
       if constexpr (std::is_enum_v<Field>) {
@@ -233,6 +252,17 @@ class Model final : public WorkloadModel {
         w_.reference_plan(plan, typed(problem), Parameters(plan.handle(i))...);
       });
     }
+  }
+
+  const WorkloadModel* open([[maybe_unused]] const Settings& given,
+                            [[maybe_unused]] Settings& problem) const override {
+    if constexpr (requires { &W::open; }) return new Model(w_.open(given, problem));
+    return nullptr;
+  }
+
+  bool run([[maybe_unused]] const Settings& problem, [[maybe_unused]] Run& run) const override {
+    if constexpr (requires { &W::run; }) w_.run(typed(problem), run);
+    return requires { &W::run; };
   }
 
  private:

@@ -130,6 +130,7 @@ class Scalar : public detail::Operators<T> {
   [[nodiscard]] detail::Operand operand(Location where) const {
     return detail::record_scalar(slot_, where);
   }
+  [[nodiscard]] detail::MemoryHandle handle() const { return slot_; }
 
  private:
   detail::MemoryHandle slot_;

@@ -7,6 +7,8 @@
 
 namespace hone {
 
+class Source;
+
 /// The threads of a block, in up to three dimensions.
 struct Block {
   int x = 1, y = 1, z = 1;
@@ -72,18 +74,24 @@ class Plan {
   void stage(std::string_view name, const std::function<void()>& body,
              Location where = Location::current());
 
+  /// Adds the launches that another stage has so far to the current one, `times` times over. In a
+  /// stage named "audit" this makes a long run, after which a finalist must be right too.
+  void include(std::string_view stage, int times = 1, Location where = Location::current());
+
   /// A buffer that the stages share. It starts undefined. Each stream has its own.
   template <detail::Storable T>
   InOut<T> scratch(std::string_view name, std::int64_t count,
                    Location where = Location::current()) {
-    return InOut<T>(add({std::string(name), type_of<T>, detail::Role::scratch, count}, where));
+    return InOut<T>(
+        add_buffer({std::string(name), type_of<T>, detail::Role::scratch, count}, where));
   }
 
   /// Scratch memory that starts at zero, and that each run of the plan must leave at zero.
   template <detail::Storable T = std::uint32_t>
   InOut<T> counters(std::string_view name, std::int64_t count,
                     Location where = Location::current()) {
-    return InOut<T>(add({std::string(name), type_of<T>, detail::Role::counters, count}, where));
+    return InOut<T>(
+        add_buffer({std::string(name), type_of<T>, detail::Role::counters, count}, where));
   }
 
   /// A buffer of constants that the host has computed.
@@ -91,10 +99,10 @@ class Plan {
   In<T> table(std::string_view name, const std::vector<T>& values,
               Location where = Location::current()) {
     const auto bytes = std::as_bytes(std::span(values));
-    return In<T>(add({std::string(name), type_of<T>, detail::Role::table,
-                      static_cast<std::int64_t>(values.size()), 1,
-                      std::vector<std::byte>(bytes.begin(), bytes.end())},
-                     where));
+    return In<T>(add_buffer({std::string(name), type_of<T>, detail::Role::table,
+                             static_cast<std::int64_t>(values.size()), 1,
+                             std::vector<std::byte>(bytes.begin(), bytes.end())},
+                            where));
   }
 
   /// Promises that the plan is right when these two are the very same buffer. Otherwise a buffer
@@ -110,7 +118,15 @@ class Plan {
   [[nodiscard]] detail::PlanData data() &&;
 
  private:
-  detail::MemoryHandle add(detail::Slot slot, Location where);
+  friend class Source;
+  /// Returns the position of the kernel, or of its like.
+  int add(detail::Kernel kernel);
+  /// With no name, to the current stage.
+  void add(detail::Launch launch, std::string_view stage = {});
+  detail::Slot& slot(detail::MemoryHandle handle, Location where);
+  void set_baked();
+
+  detail::MemoryHandle add_buffer(detail::Slot slot, Location where);
   void allow_in_place(detail::MemoryHandle written, detail::MemoryHandle read, Location where);
 
   struct State;

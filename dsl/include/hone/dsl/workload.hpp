@@ -19,6 +19,9 @@ class Workload {
   Workload(W workload)
       : Workload(new typename detail::WithSignature<detail::Model, W>::type(std::move(workload))) {}
 
+  /// Takes a model over.
+  explicit Workload(const detail::WorkloadModel* model);
+
   [[nodiscard]] const std::string& name() const { return model_->name; }
 
   /// The whole, normalised problem: `given`, whose values may be text, laid over the default
@@ -35,9 +38,6 @@ class Workload {
   [[nodiscard]] const detail::WorkloadModel& model() const { return *model_; }
 
  private:
-  /// Takes the model over.
-  explicit Workload(const detail::WorkloadModel* model);
-
   std::shared_ptr<const detail::WorkloadModel> model_;
 };
 

@@ -1,0 +1,23 @@
+# Each NAME.cpp here is a libFuzzer target, and corpus/NAME/ holds its seeds and what fuzzing has
+# found. A plain build replays that folder as the test fuzz.NAME. scripts/fuzz.sh does the fuzzing.
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS targets)
+  get_filename_component(name ${source} NAME_WE)
+  if(name STREQUAL replay)
+    continue()
+  endif()
+  add_executable(fuzz_${name} ${source})
+  hone_own_target(fuzz_${name})
+  target_compile_options(fuzz_${name} PRIVATE -O0)
+  target_link_libraries(fuzz_${name} PRIVATE hone::tuner hone::workloads fmt::fmt fuzz_main)
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  hone_add_test(fuzz.${name} fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+endforeach()
+
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  add_library(fuzz_main INTERFACE)
+  target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_main STATIC replay.cpp)
+  hone_own_target(fuzz_main)
+endif()

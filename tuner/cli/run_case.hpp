@@ -1,0 +1,30 @@
+#pragma once
+
+// Running one problem as `hone run` does.
+
+#include "hone/runtime/run.hpp"
+#include "tuner/cli/command.hpp"
+
+namespace hone::cli {
+
+struct Outcome {
+  Choice choice;
+  Timing timing;
+  Work work;
+  /// Empty if the result is right.
+  std::string mismatch;
+  /// False if its entry was tuned with no verification, and so none was done now.
+  bool checked = true;
+  std::vector<std::pair<std::string, Run::Result>> results;
+
+  /// In units of 10^9 bytes a second.
+  [[nodiscard]] double rate(double time_us) const {
+    return time_us > 0 ? work.bytes / time_us / 1e3 : 0;
+  }
+};
+
+/// Through the workload's own `run` if it has one.
+Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
+                 const TimingOptions& timing);
+
+}  // namespace hone::cli

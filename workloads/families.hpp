@@ -1,0 +1,13 @@
+#pragma once
+
+// Each gives a workload in all its types, the default one first.
+
+#include "hone/dsl/workload.hpp"
+
+namespace hone::detail {
+
+std::vector<Workload> ttm_family();
+std::vector<Workload> tsp_family();
+std::vector<Workload> prp_family();
+
+}  // namespace hone::detail

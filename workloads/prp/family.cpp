@@ -1,0 +1,7 @@
+#include "workloads/families.hpp"
+
+namespace hone::detail {
+
+std::vector<Workload> prp_family() { return {}; }
+
+}  // namespace hone::detail

@@ -1,0 +1,1 @@
+hone_add_to_layer(workloads family.cpp)
