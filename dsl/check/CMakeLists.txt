@@ -1,0 +1,4 @@
+hone_add_to_layer(dsl
+  ../describe/test_data.cpp
+  accesses.cpp check.cpp examiner.cpp findings.cpp machine.cpp operations.cpp ordering.cpp
+  program.cpp sampler.cpp statements.cpp)

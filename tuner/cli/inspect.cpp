@@ -1,13 +1,15 @@
 // The commands that only look: devices, list, space and emit.
 
+#include "tuner/cli/inspect.hpp"
+
 #include <fmt/core.h>
 
 #include "dsl/describe/text.hpp"
 #include "dsl/describe/workload.hpp"
 #include "runtime/devices/context.hpp"
+#include "runtime/devices/nvrtc.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/store/json.hpp"
-#include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace hone::cli {
@@ -19,19 +21,6 @@ using detail::to_json;
 Option target_option() {
   return {"target", "cuda|opencl",
           "use a built-in profile, an H100 or plain OpenCL 1.2, and no device"};
-}
-
-/// The device that is named, else the target's profile, else the default device, else a profile.
-DeviceInfo described_device(const Invocation& call) {
-  const std::string target = call.one_of("target", {"cuda", "opencl"});
-  if (call.has("device")) {
-    DeviceInfo device = detail::find_device(call.text("device")).info;
-    if (target.empty() || target == to_string(device.backend)) return device;
-    throw UsageError(
-        fmt::format("--target {} does not go with --device {}", target, call.text("device")));
-  }
-  if (target.empty() && !list_devices().empty()) return detail::find_device("").info;
-  return device_profile(target == "opencl" ? "opencl-1.2" : "h100");
 }
 
 void devices(const Invocation& call) {
@@ -125,14 +114,31 @@ void space(const Invocation& call) {
   if (call.flag("json")) print_results(results);
 }
 
-void emit(const Invocation& call) {
+/// What NVRTC makes of each kernel.
+std::string ptx_of(const Case& which, const Settings& config, const DeviceInfo& device) {
+  const auto compiled = [&](detail::Kernel kernel) {
+    // For a virtual architecture NVRTC stops at PTX.
+    kernel.source.options.push_back(
+        fmt::format("--gpu-architecture=compute_{}", device.architecture));
+    const std::string text = detail::compile_cuda(kernel.source, device.architecture);
+    return text.substr(0, text.find('\0'));
+  };
+  return detail::join(detail::make_plan(which.workload, which.problem, config, device).kernels,
+                      compiled, "\n");
+}
+
+/// `--target ptx` is the CUDA target, compiled.
+void emit(Invocation call) {
+  const bool ptx = call.one_of("target", {"cuda", "opencl", "ptx"}) == "ptx";
+  if (ptx) call.options["target"] = {"cuda"};
   const DeviceInfo device = described_device(call);
   const LaunchOptions options = call.launch_options();
   Json results = Json::array();
   for (const auto& [workload, problem] : call.cases(device)) {
     detail::Catalog catalog(workload.name(), options);
     const Choice choice = detail::look_up(workload, problem, {device}, options, catalog).choice;
-    const std::string source = workload.source(problem, choice.config, device);
+    const std::string source = ptx ? ptx_of({workload, problem}, choice.config, device)
+                                   : workload.source(problem, choice.config, device);
     results.push_back({{"workload", workload.name()},
                        {"problem", to_json(problem)},
                        {"match", to_string(choice.match)},
@@ -147,6 +153,18 @@ void emit(const Invocation& call) {
 }
 
 }  // namespace
+
+DeviceInfo described_device(const Invocation& call) {
+  const std::string target = call.one_of("target", {"cuda", "opencl"});
+  if (call.has("device")) {
+    DeviceInfo device = detail::find_device(call.text("device")).info;
+    if (target.empty() || target == to_string(device.backend)) return device;
+    throw UsageError(
+        fmt::format("--target {} does not go with --device {}", target, call.text("device")));
+  }
+  if (target.empty() && !list_devices().empty()) return detail::find_device("").info;
+  return device_profile(target == "opencl" ? "opencl-1.2" : "h100");
+}
 
 Command devices_command() {
   return {"devices", "List the devices of both back ends", Command::Subject::none, {}, devices};
@@ -168,7 +186,8 @@ Command emit_command() {
   return {"emit",
           "Print the source that is generated for a problem",
           Command::Subject::workload,
-          {target_option(),
+          {{"target", "cuda|opencl|ptx",
+            "use a built-in profile, an H100 or plain OpenCL 1.2, and no device; ptx needs NVRTC"},
            {"config", "K=V,...", "use this config, and not the one that a lookup finds"}},
           emit};
 }

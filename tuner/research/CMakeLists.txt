@@ -1,1 +1,1 @@
-hone_add_to_layer(tuner commands.cpp)
+hone_add_to_layer(tuner check.cpp commands.cpp)

@@ -1,7 +1,6 @@
 #include "tuner/cli/command.hpp"
 
 namespace hone::cli {
-Command check_command() { return {"check"}; }
 Command report_command() { return {"report"}; }
 Command bench_command() { return {"bench"}; }
 Command compare_command() { return {"compare"}; }

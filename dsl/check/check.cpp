@@ -1,0 +1,198 @@
+// Chooses the configs, spreads them over the cores, and gathers what they show.
+
+#include "dsl/check/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "dsl/check/examiner.hpp"
+#include "dsl/check/sampler.hpp"
+#include "dsl/describe/parallel.hpp"
+#include "dsl/describe/workload.hpp"
+
+namespace hone {
+namespace checker {
+namespace {
+
+/// Sampling gives up on a device that refuses this many configs for each that was asked for.
+constexpr std::int64_t most_skipped_per_sample = 20;
+
+std::vector<DeviceInfo> devices_of(const CheckOptions& options) {
+  if (!options.devices.empty()) return options.devices;
+  return {device_profile("h100"), device_profile("opencl-1.2")};
+}
+
+struct Verdict {
+  std::vector<Finding> findings;
+  /// The device's limit that the config exceeds.
+  std::string refusal;
+  std::exception_ptr error;
+};
+
+/// After an error, the verdicts of later configs may be missing.
+std::vector<Verdict> examine_all(Examiner& examiner, const std::vector<Settings>& configs,
+                                 const DeviceInfo& device) {
+  std::vector<Verdict> verdicts(configs.size());
+  std::atomic<std::size_t> next = 0;
+  parallel_for(std::min<std::int64_t>(detail::core_count(), std::ssize(configs)), [&](auto, auto) {
+    for (std::size_t i = next++; i < configs.size(); i = next++) {
+      try {
+        verdicts[i].findings = examiner.examine(examiner.trace(configs[i], device), device);
+      } catch (const DeviceError& error) {
+        verdicts[i].refusal = error.what();
+      } catch (...) {
+        verdicts[i].error = std::current_exception();
+        next = configs.size();
+      }
+    }
+  });
+  return verdicts;
+}
+
+auto find_alike(std::vector<Finding>& findings, const Finding& finding) {
+  return std::ranges::find_if(findings, [&](const Finding& known) {
+    return known.kind == finding.kind && known.line == finding.line && known.file == finding.file;
+  });
+}
+
+/// An unrolled loop has many accesses on one line, and many configs share a bug.
+void gather(CheckResult& result, const std::vector<Finding>& of_one_config) {
+  std::vector<Finding> distinct;
+  for (const Finding& finding : of_one_config) {
+    if (find_alike(distinct, finding) == distinct.end()) distinct.push_back(finding);
+  }
+  for (Finding& finding : distinct) {
+    if (const auto known = find_alike(result.findings, finding); known != result.findings.end()) {
+      ++known->configs;
+    } else {
+      result.findings.push_back(std::move(finding));
+    }
+  }
+}
+
+/// Returns the last refusal, if there was one.
+std::string check_configs(Examiner& examiner, const std::vector<Settings>& configs,
+                          const DeviceInfo& device, CheckResult& result) {
+  std::vector<Verdict> verdicts = examine_all(examiner, configs, device);
+  std::string refusal;
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    Verdict& verdict = verdicts[i];
+    try {
+      if (verdict.error) std::rethrow_exception(verdict.error);
+    } catch (const TraceError& error) {
+      throw TraceError(fmt::format("{} (with {})", error.what(), to_string(configs[i])));
+    }
+    ++(verdict.refusal.empty() ? result.checked : result.skipped);
+    if (!verdict.refusal.empty()) refusal = verdict.refusal;
+    for (Finding& finding : verdict.findings) {
+      finding.config = configs[i];
+      finding.backend = device.backend;
+    }
+    gather(result, verdict.findings);
+  }
+  return refusal;
+}
+
+void check_device(Examiner& examiner, const DynamicSpace& space, const DeviceInfo& device,
+                  const CheckOptions& options, CheckResult& result) {
+  const int checked = result.checked, skipped = result.skipped;
+  std::string refusal;
+  if (options.sample == 0) {
+    refusal = check_configs(examiner, {space.complete(options.config)}, device, result);
+  } else {
+    Sampler sampler(space, options.config, options.seed);
+    while (result.skipped - skipped < most_skipped_per_sample * options.sample) {
+      std::vector<Settings> configs;
+      while (result.checked - checked + std::ssize(configs) < options.sample) {
+        std::optional<Settings> config = sampler.next();
+        if (!config) break;
+        configs.push_back(std::move(*config));
+      }
+      if (configs.empty()) break;
+      refusal = check_configs(examiner, configs, device, result);
+    }
+  }
+  if (result.checked > checked) return;
+  if (!refusal.empty()) throw DeviceError(refusal);
+  throw UsageError(fmt::format("no config with {} meets the constraints on {}",
+                               to_string(options.config), device.name));
+}
+
+/// The problem's integers that are above `cap`, set to it.
+Settings capped(const Workload& workload, const Settings& problem, std::int64_t cap) {
+  Settings sizes;
+  for (const detail::ProblemField& field : workload.model().fields) {
+    const auto* value = std::get_if<std::int64_t>(problem.find(field.name));
+    if (value != nullptr && *value > cap) sizes.set(field.name, cap);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+CheckResult check_problem(const Workload& workload, const Settings& problem,
+                          const CheckOptions& options) {
+  if (options.sample < 0) {
+    throw UsageError(fmt::format("sample={}: valid values are 0 and up", options.sample));
+  }
+  const std::vector<DeviceInfo> devices = devices_of(options);
+  Examiner examiner(workload, problem, devices.front(), options);
+  CheckResult result;
+  for (const DeviceInfo& device : devices) {
+    check_device(examiner, workload.space(problem, device), device, options, result);
+  }
+  for (const Finding& finding : examiner.reference_findings()) {
+    if (find_alike(result.findings, finding) == result.findings.end())
+      result.findings.push_back(finding);
+  }
+  return result;
+}
+
+Settings smaller_sizes(const Workload& workload, const Settings& problem,
+                       const CheckOptions& options) {
+  // Primes, which no tile divides. They start close, for work that grows like a factorial.
+  static constexpr std::array caps = {3,    5,     7,     11,    13,     17,    31,
+                                      67,   131,   257,   521,   1031,   2053,  4099,
+                                      8209, 16411, 32771, 65537, 131101, 262147};
+  const DeviceInfo device = devices_of(options).front();
+  // Other configs may take many times the work of the default.
+  const CheckOptions quick{.stages = options.stages,
+                           .max_operations = options.max_operations / 200};
+  Settings found;
+  for (const int cap : caps) {
+    const Settings sizes = capped(workload, problem, cap);
+    if (sizes.empty()) break;
+    try {
+      Settings given = problem;
+      for (const auto& [name, value] : sizes) given.set(name, value);
+      const Settings smaller = workload.problem(given, device);
+      const Examiner examiner(workload, smaller, device, quick);
+      examiner.rehearse(examiner.trace(workload.space(smaller, device).complete({}), device),
+                        device);
+      found = sizes;
+    } catch (const TooLarge&) {
+      return found.empty() ? sizes : found;
+    } catch (const Error&) {
+      continue;  // The workload does not take these sizes.
+    }
+  }
+  return found;
+}
+
+}  // namespace checker
+
+CheckResult check(const Workload& workload, const Settings& problem, const CheckOptions& options) {
+  const Settings whole = workload.problem(problem, checker::devices_of(options).front());
+  try {
+    return checker::check_problem(workload, whole, options);
+  } catch (const checker::TooLarge& error) {
+    const Settings sizes = checker::smaller_sizes(workload, whole, options);
+    throw UsageError(fmt::format("{} is too large to check: {}; try {}",
+                                 detail::describe(workload, whole), error.what(),
+                                 sizes.empty() ? "a smaller problem" : to_string(sizes)));
+  }
+}
+
+}  // namespace hone

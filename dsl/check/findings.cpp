@@ -1,0 +1,153 @@
+// Puts bugs into words.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dsl/check/machine.hpp"
+
+namespace hone {
+namespace checker {
+namespace {
+
+using Kind = Finding::Kind;
+
+/// "5", or "(5, 2)" if there is a second dimension.
+template <class Size>
+std::string position_text(const std::array<std::int64_t, 3>& id, const std::array<Size, 3>& sizes) {
+  if (sizes[2] > 1) return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
+  return sizes[1] > 1 ? fmt::format("({}, {})", id[0], id[1]) : std::to_string(id[0]);
+}
+
+std::string_view verb_of(const Node& access) {
+  return access.op == Op::load ? "reads" : access.op == Op::store ? "writes" : "atomically updates";
+}
+
+}  // namespace
+
+/// The message is "thread 5 of block 2".
+Finding Machine::locate(Stamp stamp) const {
+  const std::int64_t block = ordering_.block_of(stamp);
+  const Launched& launch =
+      *--std::ranges::upper_bound(launched_, block, {}, &Launched::first_block);
+  const Location where = (*launch.ir)[stamp.node].where;
+  Finding finding{.file = where.file,
+                  .line = where.line,
+                  .kernel = launch.ir->name,
+                  .block = unflatten(block - launch.first_block, launch.grid),
+                  .thread = unflatten(stamp.thread, launch.ir->block)};
+  finding.message =
+      fmt::format("thread {} of block {}", position_text(finding.thread, launch.ir->block),
+                  position_text(finding.block, launch.grid));
+  return finding;
+}
+
+Finding* Machine::report(Kind kind, Stamp own, const View* view, std::int64_t index) {
+  if (!reported_.insert({kind, own.node}).second) return nullptr;
+  Finding& finding = findings.emplace_back(locate(own));
+  finding.kind = kind;
+  if (view != nullptr) {
+    finding.memory = *view->name;
+    finding.index = index;
+    finding.message +=
+        fmt::format(" {} {}[{}]", verb_of(program_->ir[own.node]), finding.memory, index);
+  }
+  return &finding;
+}
+
+void Machine::report_address(const View& view, Stamp own, std::int64_t index, int elements) {
+  const bool outside = index < 0 || index > view.count - elements;
+  Finding* finding = report(outside ? Kind::out_of_bounds : Kind::misaligned, own, &view, index);
+  if (finding == nullptr) return;
+  if (elements > 1) finding->message += fmt::format(" as a vector of {}", elements);
+  finding->message += outside ? fmt::format(", and {} has {} elements", *view.name, view.count)
+                              : fmt::format(", which must start at a multiple of {}", elements);
+}
+
+void Machine::report_undefined(const View& view, Stamp own, std::int64_t index) {
+  if (Finding* finding = report(Kind::uninitialized, own, &view, index)) {
+    finding->message += ", which was never written";
+  }
+}
+
+void Machine::report_race(const View& view, Stamp own, std::int64_t index, Stamp other) {
+  Finding* finding = report(Kind::race, own, &view, index);
+  if (finding == nullptr) return;
+  const Finding first = locate(other);
+  const char* cause = !ordering_.foreign(other) ? "no barrier lies between them"
+                      : ordering_.before(other, own.thread, false)
+                          ? "only a load with Cache::l2 is sure to see another block's write"
+                          : "nothing orders the two blocks";
+  finding->message += fmt::format(", which {} {} at {}:{}, and {}", first.message,
+                                  verb_of(program_->ir[other.node]), first.file, first.line, cause);
+}
+
+void Machine::report_divergence(Stamp absent, int present, int of) {
+  const bool is_barrier = program_->ir[absent.node].op == Op::barrier;
+  report(Kind::divergence, absent)->message +=
+      fmt::format(" {} this {}, which {} of the {} threads of its {} reach",
+                  exited_[absent.thread] ? "has exited before" : "does not reach",
+                  is_barrier ? "barrier" : "shuffle", present, of, is_barrier ? "block" : "warp");
+}
+
+void Machine::report_result(int slot, std::int64_t index, const std::string& message) {
+  const Store& buffer = buffers_[homes_[slot]];
+  Stamp last = buffer.history.empty() ? Stamp{} : buffer.history[index].write;
+  if (!buffer.atomics.empty() && buffer.atomics[index][0].moment >= last.moment) {
+    last = buffer.atomics[index][0];
+  }
+  Finding finding{.message = message};
+  if (last.moment != 0) {
+    finding = locate(last);
+    finding.message = fmt::format("{}; {} wrote it last", message, finding.message);
+  }
+  // With no write of this element, the best lead is the code that writes the others.
+  for (const Program& program : programs_) {
+    detail::walk(program.ir, program.ir.body, [&](Id id) {
+      const Node& node = program.ir[id];
+      if (finding.line != 0 || node.region < 0 || node.op == Op::load) return;
+      if (program.ir.regions[node.region].slot != slot) return;
+      finding.file = node.where.file;
+      finding.line = node.where.line;
+      finding.kernel = program.ir.name;
+    });
+  }
+  finding.memory = plan_.slots[slot].name;
+  finding.index = index;
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace checker
+
+std::string_view to_string(Finding::Kind kind) {
+  static constexpr std::array names = {"out_of_bounds", "misaligned",  "uninitialized",
+                                       "race",          "divergence",  "division_by_zero",
+                                       "endless_loop",  "wrong_result"};
+  return names.at(static_cast<int>(kind));
+}
+
+std::string to_string(const Finding& finding) {
+  std::string kind(to_string(finding.kind));
+  std::ranges::replace(kind, '_', ' ');
+  return fmt::format(
+      "{}{}: {}\n  in the {} form{}{}{}",
+      finding.line > 0 ? fmt::format("{}:{}: ", finding.file, finding.line) : "", kind,
+      finding.message, finding.backend == Backend::cuda ? "CUDA" : "OpenCL",
+      finding.kernel.empty() ? "" : fmt::format(" of '{}'", finding.kernel),
+      finding.config.empty() ? "" : " with " + to_string(finding.config),
+      finding.configs > 1 ? fmt::format(", and in {} more", finding.configs - 1) : "");
+}
+
+std::string to_string(const CheckResult& result) {
+  const auto counted = [](std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  std::string text;
+  for (const Finding& finding : result.findings) text += to_string(finding) + "\n";
+  text += fmt::format("{} in {}", result.ok() ? "no bugs" : counted(result.findings.size(), "bug"),
+                      counted(result.checked, "config"));
+  if (result.skipped == 0) return text;
+  return text + fmt::format(" (and {} passed over for a device's limits)", result.skipped);
+}
+
+}  // namespace hone

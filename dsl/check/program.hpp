@@ -1,0 +1,63 @@
+#pragma once
+
+// What the interpreter works out once for a kernel: where its values live, and what it is handed.
+
+#include "dsl/emit/usage.hpp"
+#include "hone/detail/plan_data.hpp"
+
+namespace hone::checker {
+
+using detail::Body;
+using detail::Id;
+using detail::Ir;
+using detail::Node;
+using detail::Op;
+
+/// A value as `to_bits` gives it.
+using Word = std::uint64_t;
+/// A thread's rank in its block.
+using Lane = std::uint16_t;
+/// In increasing order.
+using Lanes = std::vector<Lane>;
+
+/// A value in each thread of a block. One that is the same in all of them is stored once.
+struct Register {
+  Word* words = nullptr;
+  Lane mask = 0;
+
+  Word& operator[](Lane lane) const { return words[lane & mask]; }
+  [[nodiscard]] bool uniform() const { return mask == 0; }
+};
+
+class Program {
+ public:
+  explicit Program(const Ir& kernel);
+
+  /// Where the node's value is among `words()` words. A vector's elements are `threads` apart.
+  [[nodiscard]] Register locate(Id id, Word* words) const {
+    return {words + places_[id].offset, places_[id].mask};
+  }
+  [[nodiscard]] std::int64_t words() const { return words_; }
+
+  const Ir& ir;
+  const detail::Usage usage;
+  const int threads;
+  /// The constants and arguments that are used.
+  std::vector<Id> floating;
+  /// The regions that a launch's buffers stand for, and the arguments that its numbers do, in its
+  /// order. Launches with one source share one IR, whose own slots and bits are the first one's.
+  std::vector<int> buffers, numbers;
+
+ private:
+  struct Place {
+    std::int64_t offset = -1;
+    Lane mask = 0;
+  };
+
+  void assign_registers();
+
+  std::vector<Place> places_;
+  std::int64_t words_ = 0;
+};
+
+}  // namespace hone::checker

@@ -1,0 +1,123 @@
+#include "dsl/describe/test_data.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "dsl/describe/elements.hpp"
+
+namespace hone::detail {
+namespace {
+
+template <class T>
+std::span<const T> read_only(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+template <class T>
+void fill_random(std::span<T> values, std::uint64_t seed) {
+  if constexpr (!std::is_integral_v<T>) {
+    parallel_for(std::ssize(values), [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        const auto bits = static_cast<std::int64_t>(random_bits(seed, i));
+        values[i] = T(static_cast<real_t<T>>(bits) * real_t<T>(0x1p-63));
+      }
+    });
+  }
+}
+
+/// Room for a sum that is taken in another order, or for a few roundings of a storage type.
+double default_relative(Type type) {
+  switch (type) {
+    case Type::f16: return 2e-3;
+    case Type::bf16: return 1.6e-2;
+    case Type::f32: return 1e-4;
+    default: return 1e-11;
+  }
+}
+
+/// The root mean square of the finite ones among up to a million evenly spaced elements.
+template <class T>
+double typical_magnitude(std::span<const T> values) {
+  double sum = 0;
+  double count = 0;
+  for (std::size_t i = 0; i < values.size(); i += 1 + values.size() / 1'000'000) {
+    const double value = static_cast<real_t<T>>(values[i]);
+    if (!std::isfinite(value * value)) continue;
+    sum += value * value;
+    ++count;
+  }
+  return count > 0 ? std::sqrt(sum / count) : 0;
+}
+
+template <class T>
+bool agrees(T actual, T expected, Tolerance tolerance) {
+  if constexpr (std::is_integral_v<T>) {
+    return actual == expected;
+  } else {
+    const double a = static_cast<real_t<T>>(actual);
+    const double e = static_cast<real_t<T>>(expected);
+    if (!std::isfinite(e)) return a == e || (std::isnan(a) && std::isnan(e));
+    return std::abs(a - e) <= tolerance.absolute + tolerance.relative * std::abs(e);
+  }
+}
+
+}  // namespace
+
+void generate_inputs(const Workload& workload, const Settings& problem,
+                     const std::vector<Slot>& slots, std::span<const HostView> views) {
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const Slot& slot = slots[i];
+    if (!slot.is_read()) continue;
+    if (holds_integers(slot.type) && !workload.model().has_inputs) {
+      throw UsageError(fmt::format(
+          "{}: '{}' holds integers, which hone does not make up; give the workload an inputs() "
+          "function, or tune on your own buffers",
+          workload.name(), slot.name));
+    }
+    with_element_type(slot.type, [&]<class T>(T) {
+      fill_random(std::span(static_cast<T*>(views[i].data), views[i].count), i + 1);
+    });
+  }
+  workload.model().inputs(problem, views);
+}
+
+Tolerance default_tolerance(Type type, std::span<const std::byte> expected) {
+  const double typical = with_element_type(
+      type, [&]<class T>(T) { return typical_magnitude(read_only<T>(expected)); });
+  return {default_relative(type) * typical, default_relative(type)};
+}
+
+std::int64_t find_mismatch(Type type, std::span<const std::byte> actual,
+                           std::span<const std::byte> expected, Tolerance tolerance) {
+  return with_element_type(type, [&]<class T>(T) -> std::int64_t {
+    const auto got = read_only<T>(actual), wanted = read_only<T>(expected);
+    for (std::int64_t i = 0; i < std::ssize(got); ++i) {
+      if (!agrees(got[i], wanted[i], tolerance)) return i;
+    }
+    return -1;
+  });
+}
+
+std::string mismatch_text(const Slot& slot, std::int64_t index, const std::byte* actual,
+                          const std::byte* expected, Tolerance tolerance) {
+  const auto text = [&](const std::byte* bytes) {
+    return with_element_type(slot.type, [&]<class T>(T value) {
+      std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
+      if constexpr (std::is_integral_v<T>) {
+        return std::to_string(value);
+      } else {
+        return fmt::format("{}", static_cast<real_t<T>>(value));
+      }
+    });
+  };
+  return fmt::format("{}[{}] {}, expected {}{}", slot.name, index,
+                     actual == nullptr ? "was not written" : "is " + text(actual), text(expected),
+                     holds_integers(slot.type) || actual == nullptr
+                         ? ""
+                         : fmt::format(" (tolerance: {:.2g} absolute, {:.2g} relative)",
+                                       tolerance.absolute, tolerance.relative));
+}
+
+}  // namespace hone::detail

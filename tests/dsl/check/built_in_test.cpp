@@ -1,0 +1,58 @@
+// Every built-in workload is checked. A new one fails here until it has small problems.
+
+#include <algorithm>
+#include <map>
+
+#include "hone/dsl/check.hpp"
+#include "hone/workloads.hpp"
+#include "runtime/store/paths.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace hone::test {
+namespace {
+
+/// By the workload's name. They have ragged edges, and work for several blocks.
+const std::map<std::string, std::vector<std::string>>& small_problems() {
+  static const std::map<std::string, std::vector<std::string>> problems{
+      {"stream", {"n=2053"}},
+      {"gemv",
+       {"rows=19,cols=131", "rows=13,cols=132,stride=136", "rows=67,cols=19,transpose=true",
+        "rows=131,cols=36,stride=40,transpose=true"}},
+  };
+  return problems;
+}
+
+TEST_CASE("sampled configs of each built-in workload have no bug" *
+          doctest::test_suite("built_in")) {
+  const std::string asked = detail::environment("HONE_TEST_CHECK_CONFIGS");
+  const int wanted = asked.empty() ? 200 : std::stoi(asked);
+  const std::string only = detail::environment("HONE_TEST_CHECK_WORKLOAD");
+  const std::vector<Workload> workloads = built_in_workloads();
+  std::map<std::string, int> checked;
+  std::uint64_t seed = 0;
+  for (const Workload& workload : workloads) {
+    if (!only.empty() && workload.name() != only) continue;
+    INFO(workload.name(), " ", to_string(workload.model().tags));
+    REQUIRE_MESSAGE(small_problems().contains(workload.name()), "add it to small_problems()");
+    // A name's configs are shared out among its tags, its problems and the two forms.
+    const auto& problems = small_problems().at(workload.name());
+    const auto shares =
+        2 * std::ssize(problems) * std::ranges::count(workloads, workload.name(), &Workload::name);
+    for (const std::string& problem : problems) {
+      // The default config is the same for many of them, so it does not count.
+      const CheckResult result =
+          check(workload, parse_settings(problem),
+                {.sample = 1 + int(ceil_div(wanted, shares)), .seed = ++seed});
+      CHECK_MESSAGE(result.ok(), problem, "\n", to_string(result));
+      checked[workload.name()] += result.checked;
+    }
+  }
+  REQUIRE_FALSE(checked.empty());
+  for (const auto& count : checked) {
+    MESSAGE(count.first, ": ", count.second, " configs");
+    CHECK(count.second >= wanted);
+  }
+}
+
+}  // namespace
+}  // namespace hone::test
