@@ -2,6 +2,7 @@
 
 // What a workload is tested with and judged by, on a device and in the checker alike.
 
+#include "hone/dsl/error.hpp"
 #include "hone/dsl/workload.hpp"
 
 namespace hone::detail {
