@@ -1,1 +1,15 @@
-hone_add_to_layer(workloads family.cpp)
+hone_add_to_layer(workloads
+  ../input/text_file.cpp
+  by_fibres.cpp
+  by_nonzeros.cpp
+  host/command.cpp
+  host/fibres.cpp
+  host/matrix.cpp
+  host/product.cpp
+  host/read_tns.cpp
+  host/synthetic.cpp
+  host/tns_entries.cpp
+  host/write_tns.cpp
+  space.cpp
+  stream.cpp
+  ttm.cpp)
