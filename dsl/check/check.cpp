@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "dsl/check/examiner.hpp"
 #include "dsl/check/sampler.hpp"
@@ -120,14 +121,47 @@ void check_device(Examiner& examiner, const DynamicSpace& space, const DeviceInf
                                to_string(options.config), device.name));
 }
 
-/// The problem's integers that are above `cap`, set to it.
-Settings capped(const Workload& workload, const Settings& problem, std::int64_t cap) {
-  Settings sizes;
+/// The problem's integers that are above `cap`, set to it. With `in_proportion` they keep their
+/// order, for sizes that bound each other: all are raised to the power that takes the largest
+/// there.
+Settings capped(const Workload& workload, const Settings& problem, std::int64_t cap,
+                bool in_proportion) {
+  constexpr std::int64_t too_small_to_be_a_size = 16;
+  std::vector<std::pair<std::string, std::int64_t>> integers;
+  std::int64_t largest = 0;
   for (const detail::ProblemField& field : workload.model().fields) {
     const auto* value = std::get_if<std::int64_t>(problem.find(field.name));
-    if (value != nullptr && *value > cap) sizes.set(field.name, cap);
+    if (value != nullptr)
+      largest = std::max(largest, integers.emplace_back(field.name, *value).second);
+  }
+  Settings sizes;
+  if (largest <= cap) return sizes;
+  const double power = std::log(double(cap)) / std::log(double(largest));
+  for (const auto& [name, value] : integers) {
+    if (value <= (in_proportion ? too_small_to_be_a_size : cap)) continue;
+    sizes.set(name, in_proportion ? std::int64_t(std::round(std::pow(value, power))) : cap);
   }
   return sizes;
+}
+
+/// Whether the workload takes these sizes. Throws TooLarge if they are not quick to check.
+bool rehearse(const Workload& workload, Settings problem, const Settings& sizes,
+              const CheckOptions& options) {
+  // Other configs may take many times the work of the default.
+  const CheckOptions quick{.stages = options.stages,
+                           .max_operations = options.max_operations / 200};
+  const DeviceInfo device = devices_of(options).front();
+  for (const auto& [name, value] : sizes) problem.set(name, value);
+  try {
+    problem = workload.problem(problem, device);
+    const Examiner examiner(workload, problem, device, quick);
+    examiner.rehearse(examiner.trace(workload.space(problem, device).complete({}), device), device);
+    return true;
+  } catch (const TooLarge&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -156,26 +190,17 @@ Settings smaller_sizes(const Workload& workload, const Settings& problem,
   static constexpr std::array caps = {3,    5,     7,     11,    13,     17,    31,
                                       67,   131,   257,   521,   1031,   2053,  4099,
                                       8209, 16411, 32771, 65537, 131101, 262147};
-  const DeviceInfo device = devices_of(options).front();
-  // Other configs may take many times the work of the default.
-  const CheckOptions quick{.stages = options.stages,
-                           .max_operations = options.max_operations / 200};
   Settings found;
   for (const int cap : caps) {
-    const Settings sizes = capped(workload, problem, cap);
-    if (sizes.empty()) break;
-    try {
-      Settings given = problem;
-      for (const auto& [name, value] : sizes) given.set(name, value);
-      const Settings smaller = workload.problem(given, device);
-      const Examiner examiner(workload, smaller, device, quick);
-      examiner.rehearse(examiner.trace(workload.space(smaller, device).complete({}), device),
-                        device);
+    for (const bool in_proportion : {false, true}) {
+      const Settings sizes = capped(workload, problem, cap, in_proportion);
+      try {
+        if (sizes.empty() || !rehearse(workload, problem, sizes, options)) continue;
+      } catch (const TooLarge&) {
+        return found.empty() ? sizes : found;
+      }
       found = sizes;
-    } catch (const TooLarge&) {
-      return found.empty() ? sizes : found;
-    } catch (const Error&) {
-      continue;  // The workload does not take these sizes.
+      break;
     }
   }
   return found;

@@ -18,6 +18,8 @@ const std::map<std::string, std::vector<std::string>>& small_problems() {
       {"gemv",
        {"rows=19,cols=131", "rows=13,cols=132,stride=136", "rows=67,cols=19,transpose=true",
         "rows=131,cols=36,stride=40,transpose=true"}},
+      {"ttm", {"fibres=40,nonzeros=600,mode_size=90,rank=12,spread=1.2"}},
+      {"tsp", {"cities=7", "cities=6,costs=u64"}},
   };
   return problems;
 }
@@ -51,6 +53,21 @@ TEST_CASE("sampled configs of each built-in workload have no bug" *
   for (const auto& count : checked) {
     MESSAGE(count.first, ": ", count.second, " configs");
     CHECK(count.second >= wanted);
+  }
+}
+
+TEST_CASE("configs that a sample seldom meets have no bug" * doctest::test_suite("built_in")) {
+  const std::vector<std::array<const char*, 3>> cases{
+      {"ttm", "fibres=40,nonzeros=600,mode_size=90,rank=12,spread=1.2",
+       "split=nonzeros,block=64,lanes=2,tile=16,vector=4,shared_kib=1,narrow=true,chunk=16,"
+       "unroll=4,ahead=true"},
+      {"tsp", "cities=8,chunk=7", "block=32,launch=6,head=2,tail=3,parts=2,packed=true,unfused=3"}};
+  const std::vector<Workload> workloads = built_in_workloads();
+  for (const auto& [name, problem, config] : cases) {
+    const CheckResult result =
+        check(*std::ranges::find(workloads, name, &Workload::name), parse_settings(problem),
+              {.config = parse_settings(config), .devices = {device_profile("h100")}});
+    CHECK_MESSAGE(result.ok(), to_string(result));
   }
 }
 
