@@ -88,6 +88,20 @@ std::optional<double> t4_time(const Json& record) {
   return time_of(*runtimes);
 }
 
+/// The numbers of a list of runs, or none.
+std::vector<double> runs_of(const Json* list) {
+  std::vector<double> runs;
+  if (list == nullptr || !list->is_array()) return runs;
+  for (const Json& run : *list) {
+    if (run.is_number()) runs.push_back(run.get<double>());
+  }
+  return runs;
+}
+
+std::string text_of(const Json* value) {
+  return value != nullptr && !value->is_null() ? to_string(setting_of(*value)) : "";
+}
+
 /// Takes each record as the parser completes it and then drops it, so memory follows the number of
 /// configs and not the file's size, and a file that is cut short has given all that it holds.
 class Reader {
@@ -97,8 +111,11 @@ class Reader {
     if (depth == 1 && event == Event::key) {
       section_ = value.get<std::string>();
       known_format_ = known_format_ || in_records();
-      return in_records() || section_.starts_with("tune_params");
+      return in_records() || section_.starts_with("tune_params") || section_ == "kernel_name" ||
+             section_ == "device_name" || section_ == "problem_size" || section_ == "metadata";
     }
+    if (depth == 1 && event != Event::array_start && event != Event::object_start)
+      take_heading(value);
     if (depth == 1 && (event == Event::array_end || event == Event::object_end)) take_names(value);
     if (depth < 2 || !in_records()) return true;
     if (depth > 2 ||
@@ -114,7 +131,7 @@ class Reader {
     return false;
   }
 
-  std::vector<Prior::Result> finish() {
+  RecordedFile finish() {
     if (!known_format_) {
       throw UsageError(
           "expected a Kernel Tuner cache (with 'cache') or a T4 file (with 'results')");
@@ -123,11 +140,18 @@ class Reader {
       throw UsageError("it has no 'tune_params_keys' to name the parameters");
     }
     for (std::size_t i = 0; i < early_.size(); ++i) take(early_[i], i + 1, true);
-    return std::move(results_);
+    return std::move(file_);
   }
 
  private:
   [[nodiscard]] bool in_records() const { return section_ == "cache" || section_ == "results"; }
+
+  void take_heading(const Json& value) {
+    if (section_ == "kernel_name") file_.kernel = text_of(&value);
+    if (section_ == "device_name") file_.device = text_of(&value);
+    if (section_ == "problem_size") file_.problem_size = text_of(&value);
+    if (section_ == "metadata") file_.time_unit = text_of(member(value, "timeunit"));
+  }
 
   void take_names(const Json& value) {
     if (section_ == "tune_params_keys" && value.is_array()) {
@@ -141,14 +165,14 @@ class Reader {
   void take(const Json& record, std::size_t number, bool from_cache) {
     try {
       if (!record.is_object()) throw UsageError("it is not an object");
-      results_.push_back(from_cache ? cache_result(record) : t4_result(record));
+      file_.records.push_back(from_cache ? cache_result(record) : t4_result(record));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("record {}: {}", number, error.what()));
     }
   }
 
-  [[nodiscard]] Prior::Result cache_result(const Json& record) const {
-    Prior::Result result;
+  [[nodiscard]] RecordedFile::Record cache_result(const Json& record) const {
+    RecordedFile::Record result;
     for (const std::string& name : names_) {
       const Json* value = member(record, name);
       if (value == nullptr) throw UsageError(fmt::format("it has no value for '{}'", name));
@@ -157,13 +181,24 @@ class Reader {
     // A failure is named under the objective, which need not be the time, or under "__error__".
     const Json* time = member(record, "time");
     if (time != nullptr && !record.contains("__error__")) result.time = time_of(*time);
+    if (result.time) {
+      result.runs = runs_of(member(record, "times"));
+    } else if (const Json* cause = record.contains("__error__") ? &record["__error__"] : time;
+               cause != nullptr && cause->is_string()) {
+      result.failure = text_of(cause);
+    }
     return result;
   }
 
-  static Prior::Result t4_result(const Json& record) {
+  static RecordedFile::Record t4_result(const Json& record) {
     const Json* config = member(record, "configuration");
     if (config == nullptr || !config->is_object()) throw UsageError("it has no 'configuration'");
-    Prior::Result result{{}, t4_time(record)};
+    RecordedFile::Record result{{{}, t4_time(record)}};
+    if (!result.time) {
+      result.failure = text_of(member(record, "invalidity"));
+    } else if (const Json* times = member(record, "times")) {
+      result.runs = runs_of(member(*times, "runtimes"));
+    }
     for (auto item = config->begin(); item != config->end(); ++item) {
       result.config.set(item.key(), setting_of(item.value()));
     }
@@ -176,10 +211,10 @@ class Reader {
   std::vector<std::string> names_;
   /// Records that came before the parameters' names, as they do in a file with sorted keys.
   std::vector<Json> early_;
-  std::vector<Prior::Result> results_;
+  RecordedFile file_;
 };
 
-std::vector<Prior::Result> read_results(const std::filesystem::path& path) {
+RecordedFile read_results(const std::filesystem::path& path) {
   JsonText text(path);
   std::istream stream(&text);
   Reader reader;
@@ -199,9 +234,21 @@ std::vector<Prior::Result> read_results(const std::filesystem::path& path) {
 
 }  // namespace
 
-Recording read_recording(const std::filesystem::path& path) {
+RecordedFile read_recorded_file(const std::filesystem::path& path) {
   try {
-    return Recording(read_results(path));
+    return read_results(path);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+Recording read_recording(const std::filesystem::path& path) {
+  std::vector<Prior::Result> results;
+  for (RecordedFile::Record& record : read_recorded_file(path).records) {
+    results.push_back({std::move(record.config), record.time});
+  }
+  try {
+    return Recording(results);
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}", path.string(), error.what()));
   }

@@ -30,6 +30,23 @@ class Recording {
   std::shared_ptr<const State> state_;
 };
 
+/// All that a Kernel Tuner cache or a T4 file says, in its order.
+struct RecordedFile {
+  struct Record : Prior::Result {
+    /// The file's word for a failure, if it has one.
+    std::string failure{};
+    /// The times of the single runs, if it has them.
+    std::vector<double> runs{};
+  };
+
+  /// Empty where the file does not say. Kernel Tuner's times are in milliseconds.
+  std::string kernel, device, problem_size, time_unit;
+  std::vector<Record> records;
+};
+
+/// Reads what read_recording does, under the same rules.
+RecordedFile read_recorded_file(const std::filesystem::path& path);
+
 /// Reads a Kernel Tuner cache or a T4 results file, gzipped or not. Of a file that was cut short it
 /// reads the complete records. Times keep the file's unit. Throws UsageError, naming the file and
 /// the cause, also for more than 4 GiB of text or 2,000,000 records.
