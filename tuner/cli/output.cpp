@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
+#include <algorithm>
+
 #include "runtime/store/json.hpp"
+#include "tuner/research/csv.hpp"
 
 namespace hone::cli {
 namespace {
@@ -11,14 +13,6 @@ namespace {
 /// In characters, not in bytes of UTF-8.
 std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
-}
-
-std::string csv_cell(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
 }
 
 }  // namespace
@@ -37,7 +31,7 @@ void print_table(const Table& table) {
 }
 
 void print_csv(const Table& table) {
-  for (const auto& row : table) fmt::print("{}\n", detail::join(row, csv_cell, ","));
+  for (const auto& row : table) fmt::print("{}\n", csv_line(row));
 }
 
 void print_json(const detail::Json& object) { fmt::print("{}\n", detail::to_line(object)); }

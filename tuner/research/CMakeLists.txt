@@ -1,1 +1,1 @@
-hone_add_to_layer(tuner check.cpp commands.cpp)
+hone_add_to_layer(tuner bench.cpp check.cpp commands.cpp compare.cpp csv.cpp results.cpp)
