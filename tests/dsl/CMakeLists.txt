@@ -2,6 +2,10 @@ hone_add_test_program(dsl_device_tests
   SOURCES harness.cpp arithmetic_test.cpp groups_test.cpp random_program_test.cpp statements_test.cpp)
 hone_add_backend_tests(dsl dsl_device_tests)
 hone_add_test(dsl.nvrtc ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=nvrtc $<TARGET_FILE:dsl_device_tests>)
+foreach(profile IN ITEMS h100 opencl-1.2)
+  hone_add_test(dsl.interpreted.${profile}
+    ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=check:${profile} $<TARGET_FILE:dsl_device_tests>)
+endforeach()
 
 hone_add_test_program(dsl_host_tests SOURCES harness.cpp misuse_test.cpp source_test.cpp)
 hone_add_test(dsl.host dsl_host_tests --test-suite-exclude=locale)

@@ -1,5 +1,6 @@
 #include "tests/dsl/harness.hpp"
 
+#include "dsl/check/machine.hpp"
 #include "runtime/devices/nvrtc.hpp"
 #include "runtime/execute/executable.hpp"
 #include "runtime/store/paths.hpp"
@@ -9,11 +10,24 @@ namespace {
 
 bool compiles_only() { return detail::environment("HONE_TEST_BACKEND") == "nvrtc"; }
 
+/// With "check:PROFILE" the checker's interpreter stands in for a device.
+std::string interpreted_profile() {
+  const std::string backend = detail::environment("HONE_TEST_BACKEND");
+  return backend.starts_with("check:") ? backend.substr(backend.find(':') + 1) : "";
+}
+
+DeviceInfo traced_device() {
+  if (!interpreted_profile().empty()) return device_profile(interpreted_profile());
+  return compiles_only() ? device_profile("h100") : test::device().info();
+}
+
 }  // namespace
 
 Harness::Harness(detail::TraceOptions options)
-    : device_(compiles_only() ? device_profile("h100") : test::device().info()),
-      plan_(std::make_unique<Plan>(device_, std::vector<detail::Slot>{}, options)) {}
+    : device_(traced_device()) {
+  options.portable |= !interpreted_profile().empty();
+  plan_ = std::make_unique<Plan>(device_, std::vector<detail::Slot>{}, options);
+}
 
 bool Harness::run(Grid grid, Block block, const std::function<void()>& kernel) {
   plan_->launch("test", grid, block, kernel);
@@ -24,6 +38,14 @@ bool Harness::run(Grid grid, Block block, const std::function<void()>& kernel) {
     CHECK(detail::compile_cuda(data.kernels.back().source, device_.architecture)
               .starts_with("\177ELF"));
     return false;
+  }
+  if (!interpreted_profile().empty()) {
+    checker::Machine machine(data, device_, CheckOptions{}.max_operations);
+    machine.run(detail::main_stage);
+    for (const Finding& finding : machine.findings) FAIL_CHECK(to_string(finding));
+    for (int i = 0; i < std::ssize(data.slots); ++i)
+      contents_.emplace_back(machine.contents(i).begin(), machine.contents(i).end());
+    return true;
   }
   detail::Context& context = test::device().context();
   detail::Executable executable(context, data);
