@@ -46,5 +46,14 @@ TEST_CASE("a finding gives its thread, block and element as numbers, and reads l
             "  in the CUDA form of 'tiles' with unused=0, and in 1 more\n1 bug in 2 configs");
 }
 
+TEST_CASE("an index that a helper returns is reported at the access") {
+  const auto past_the_end = [] { return global_id() + 1; };
+  const int line = __LINE__ + 2;
+  const Copier copier{[&](const Scene& s) {
+    s.launch([&] { s.out[global_id()] = s.a[past_the_end()]; }, planted_size / planted_block);
+  }};
+  CHECK(check(copier, {}).findings.at(0).line == line);
+}
+
 }  // namespace
 }  // namespace hone::test

@@ -5,6 +5,21 @@
 #include "hone/dsl/value.hpp"
 
 namespace hone {
+namespace detail {
+
+/// An index, and the line of the access. An Index that a function returns has that function's line.
+class Subscript {
+ public:
+  template <std::convertible_to<Index> S>
+  Subscript(const S& index, Location where = Location::current())
+      : operand_(Index(index, where).operand()) {}
+  [[nodiscard]] Operand operand() const { return operand_; }
+
+ private:
+  Operand operand_;
+};
+
+}  // namespace detail
 
 /// An element of writable memory. As a value it is what the element held when it was indexed.
 template <class T>
@@ -54,31 +69,41 @@ class ConstMemory {
 
   explicit ConstMemory(detail::MemoryHandle handle) : handle_(handle) {}
 
-  Value<T> operator[](Index index) const { return read(index, 1, Cache::normal, nullptr).front(); }
+  Value<T> operator[](detail::Subscript index) const {
+    return read(index, 1, Cache::normal, nullptr).front();
+  }
 
   /// `width` consecutive elements as one vector access. The width is a power of two, and the index
   /// a multiple of it. The plan then assumes a buffer aligned to the vector, up to 16 bytes.
-  [[nodiscard]] Values<T> load(Index index, int width, Cache cache = Cache::normal) const {
+  [[nodiscard]] Values<T> load(detail::Subscript index, int width,
+                               Cache cache = Cache::normal) const {
     return read(index, width, cache, nullptr);
   }
 
   /// The element where the condition holds. Elsewhere zero, and memory is not touched.
-  [[nodiscard]] Value<T> load_if(Value<bool> condition, Index index) const {
+  [[nodiscard]] Value<T> load_if(Value<bool> condition, detail::Subscript index) const {
     const detail::Operand mask = condition.operand();
     return read(index, 1, Cache::normal, &mask).front();
   }
 
   /// As `load` where the condition holds. Elsewhere zeros, and memory is not touched.
-  [[nodiscard]] Values<T> load_if(Value<bool> condition, Index index, int width,
+  [[nodiscard]] Values<T> load_if(Value<bool> condition, detail::Subscript index, int width,
                                   Cache cache = Cache::normal) const {
     const detail::Operand mask = condition.operand();
     return read(index, width, cache, &mask);
   }
 
+  /// Asks the device to bring an element of a buffer into its last-level cache, and does not wait.
+  /// It changes no result, so another thread may be writing the element.
+  void prefetch(detail::Subscript index) const {
+    detail::record_prefetch(handle_, index.operand());
+  }
+
   [[nodiscard]] detail::MemoryHandle handle() const { return handle_; }
 
  private:
-  Values<T> read(const Index& index, int width, Cache cache, const detail::Operand* mask) const {
+  Values<T> read(detail::Subscript index, int width, Cache cache,
+                 const detail::Operand* mask) const {
     const auto lanes = detail::record_load(handle_, index.operand(), width, cache, mask);
     return Values<T>(lanes.begin(), lanes.end());
   }
@@ -92,10 +117,10 @@ class Memory : public ConstMemory<T> {
  public:
   using ConstMemory<T>::ConstMemory;
 
-  Element<T> operator[](Index index) const { return {this->handle(), index.operand()}; }
+  Element<T> operator[](detail::Subscript index) const { return {this->handle(), index.operand()}; }
 
   /// Writes consecutive elements as one vector access, under the rules of `load`.
-  void store(Index index, const Values<T>& values, Cache cache = Cache::normal) const {
+  void store(detail::Subscript index, const Values<T>& values, Cache cache = Cache::normal) const {
     std::vector<detail::Operand> lanes;
     lanes.reserve(values.size());
     for (const Value<T>& value : values) lanes.push_back(value.operand(index.operand().where));
