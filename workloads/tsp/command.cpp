@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "dsl/describe/text.hpp"
 #include "workloads/input/options.hpp"
@@ -46,14 +47,53 @@ void read_chunk_range(const std::string& text, detail::TspRequest& request) {
   if (!ends.back().empty()) request.last_chunk = number(ends.back());
 }
 
-std::string progress_bar(std::int64_t done, std::int64_t count, double seconds) {
-  constexpr int width = 30;
-  const double share = double(done) / double(count);
-  const auto left = std::llround(seconds / share - seconds);
-  return fmt::format("  [{:{}}] {} of {} chunks, {}:{:02}:{:02} left",
-                     std::string(std::size_t(share * width), '#'), width, done, count, left / 3600,
-                     left / 60 % 60, left % 60);
-}
+/// The results of a range of chunks, which arrive in any order.
+class Tally {
+ public:
+  Tally(std::int64_t first, std::int64_t last)
+      : best(TspGraph::no_edge, first), first_(first), last_(last), next_(first) {}
+
+  void add(std::int64_t chunk, const Run::Numbers& cost) {
+    if (!cost.empty()) best = std::min(best, {cost.front(), chunk});
+    early_.insert(chunk);
+    while (early_.erase(next_) > 0) ++next_;
+  }
+
+  [[nodiscard]] bool complete() const { return next_ > last_; }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  [[nodiscard]] std::string progress_bar() const {
+    constexpr int width = 30;
+    const std::int64_t done = next_ - first_ + std::ssize(early_), count = last_ - first_ + 1;
+    const double share = double(done) / double(count);
+    const auto left = std::llround(seconds() * (1 - share) / share);
+    return fmt::format("  [{:{}}] {} of {} chunks, {}:{:02}:{:02} left",
+                       std::string(std::size_t(share * width), '#'), width, done, count,
+                       left / 3600, left / 60 % 60, left % 60);
+  }
+
+  /// All that it takes to go on later.
+  [[nodiscard]] std::string interruption() const {
+    return fmt::format(
+        "tsp: stopped with {}; the rest is --chunks {}-{}",
+        best.first == TspGraph::no_edge
+            ? "no tour so far"
+            : fmt::format("cost {} in chunk {} the least so far", best.first, best.second),
+        next_, last_);
+  }
+
+  /// The least cost, and the first chunk that has it.
+  std::pair<std::int64_t, std::int64_t> best;
+
+ private:
+  std::int64_t first_, last_;
+  /// The first chunk that has not arrived, and those after it that have.
+  std::int64_t next_;
+  std::set<std::int64_t> early_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 /// A search for each stream that is given work.
 class Searches {
@@ -127,13 +167,7 @@ void Tsp::run(const Problem& p, Run& run) const {
   const TourSearch& own = searches.on(run.stream());
   run.report(own.choice(), {});
 
-  const auto start = std::chrono::steady_clock::now();
-  const auto seconds = [&] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  // The least cost, and the first chunk that has it.
-  std::pair best{TspGraph::no_edge, first};
-  std::int64_t done = 0;
+  Tally tally(first, last);
   run.distribute(
       count,
       [&](const Stream& stream, std::int64_t task) {
@@ -141,19 +175,22 @@ void Tsp::run(const Problem& p, Run& run) const {
         return cost ? Run::Numbers{*cost} : Run::Numbers{};
       },
       [&](std::int64_t task, const Run::Numbers& cost) {
-        if (!cost.empty()) best = std::min(best, {cost.front(), first + task});
-        if (++done < count) run.progress(progress_bar(done, count, seconds()));
+        tally.add(first + task, cost);
+        if (tally.complete()) return;
+        if (run.interrupted()) throw Error(tally.interruption());
+        run.progress(tally.progress_bar());
       });
-  const double us = 1e6 * seconds();
-  const std::optional<Tour> tour = own.shortest(best.second);
-  if ((tour ? tour->cost : TspGraph::no_edge) != best.first) {
-    throw WrongResult(fmt::format("tsp: two searches of chunk {} disagree", best.second));
+  const double us = 1e6 * tally.seconds();
+  const auto [least, winner] = tally.best;
+  const std::optional<Tour> tour = own.shortest(winner);
+  if ((tour ? tour->cost : TspGraph::no_edge) != least) {
+    throw WrongResult(fmt::format("tsp: two searches of chunk {} disagree", winner));
   }
 
   if (count == chunks) {
     verify_tour(tour, request->graph, {p.cities, p.costs, p.cities - 1}, 0);
   } else {
-    verify_tour(tour, request->graph, p, best.second);
+    verify_tour(tour, request->graph, p, winner);
   }
   const std::int64_t tours = count * detail::factorial(p.chunk);
   run.report(own.choice(), {us, us, us, us, 0, 1});

@@ -74,7 +74,7 @@ void Tsp::space(Space<Config>& s, const Problem& p, const DeviceInfo& device) {
   s.choose(&C::parts, {1, 2, 5, 7, 14}, Default{1});
   s.choose(&C::chains, {1, 2, 4, 8}, Default{4});
   s.choose(&C::packed, {false, true}, Default{can_pack && device.architecture >= 90});
-  s.choose(&C::unfused, {0, 3, 4, 6}, Default{0});
+  s.choose(&C::unfused, {0, 4, 6, 10}, Default{0});
 
   s.require("packed costs fit in 16 bits", &C::packed,
             [=](bool packed) { return !packed || can_pack; });
@@ -89,6 +89,11 @@ void Tsp::space(Space<Config>& s, const Problem& p, const DeviceInfo& device) {
   s.prefer("the inner loop has many tours", &C::head, &C::tail, [=](int head, int tail) {
     return p.chunk < 10 || factorial(head) * factorial(tail) >= (gpu ? 144 : 36);
   });
+  // A long chain takes the compiler many seconds, too.
+  s.prefer("a chain has at most 720 tours", &C::head, &C::tail, &C::chains,
+           [](int head, int tail, int chains) {
+             return factorial(head) * factorial(tail) <= 720 * chains;
+           });
   s.prefer("only packed words are added apart", &C::packed, &C::unfused,
            [](bool packed, int unfused) { return packed || unfused == 0; });
 }

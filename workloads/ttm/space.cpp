@@ -95,6 +95,10 @@ void require_correctness(Space<C>& s, const TtmProblem& p, const DeviceInfo& dev
                   const int bytes = c.shared_kib * 1024 + (exchanges ? c.block * element_bytes : 0);
                   return layout.room > 0 && layout.slabs == 1 && bytes <= device.max_shared_bytes;
                 });
+  // It would be right, but so slow that no config may carry over to such a tensor.
+  rules.require("slabs leave most segments some non-zeros", [=](const C&, const TtmLayout& layout) {
+    return layout.slabs == 1 || 4 * layout.segments <= std::max(p.nonzeros, 16 * tiny_tensor);
+  });
   rules.require("narrow indices reach every row", [](const C& c, const TtmLayout& layout) {
     return !c.narrow || layout.slab_rows < (is_even(c) ? 1 << 15 : 1 << 16);
   });

@@ -172,6 +172,22 @@ TEST_CASE("the command line gives the tour, or says that there is none") {
   check_refused(folder, "run tsp --file a.tsp --cities 5", "not both");
 }
 
+TEST_CASE("the command line, when it is stopped, says where to go on") {
+  const TempFolder folder;
+  // The progress bar shows that the search has begun.
+  const Finished stopped = shell(
+      "cd " + folder.path() +
+      " && { " HONE_BINARY_DIR
+      "/bin/hone run tsp --cities 20 --chunk 10 "
+      "--device " +
+      device().id() +
+      " 2>log & "
+      "until grep -qs 'chunks, ' log || ! kill -0 $!; do sleep 0.1; done; kill $!; wait $!; }");
+  CHECK(stopped.status == 1);
+  check_holds(read_text(folder / "log"), "the least so far; the rest is --chunks ");
+  check_holds(read_text(folder / "log"), "-33522128639");
+}
+
 TEST_CASE("the CUDA form compiles, and packs costs for Hopper" * doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const DeviceInfo h100 = device_profile("h100");

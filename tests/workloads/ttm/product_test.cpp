@@ -141,6 +141,7 @@ TEST_CASE("the command line multiplies a file's tensor, and writes the result") 
   check_refused(folder, "run ttm --tensor x.tns --value-column no", "x.tns:2: expected an index");
   check_refused(folder, "run ttm --matrix u.txt", "has 2 rows, and the mode has 5000");
   check_refused(folder, "run ttm --output y.tns", "--output needs a --tensor");
+  check_refused(folder, "run ttm --tensor x.tns --output ./x.tns", "would replace the --tensor");
   write_text(folder / "tall.tns", "2\n2000000000 1\n1 1 1.0\n");
   check_refused(folder, "run ttm --tensor tall.tns --rank 256", "bytes");
   check_refused(folder, "run ttm --tensor tall.tns --rank 256 --cpu serial", "bytes");

@@ -79,6 +79,7 @@ TEST_CASE("a bad line is named by its number") {
            {"1 1 nan\n", "a.tns:1: expected a value"},
            {"1 1 1e39\n", "a.tns:1: expected a value"},
            {"1 1 1 1 1 1 1 1 1 1.0\n", "a.tns:1: the order is 9"},
+           {"1 1 1\n2 2 2 2.0\n", "line 1 is a field short, so it was taken as a header"},
            {"1 1.5\n", "a.tns:1: expected an index"},
            {"9\n", "a.tns:1: expected a header's order, from 2 to 8"},
            {"3\n2 2\n", "a.tns:2: expected the 3 sizes"},

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <filesystem>
 
 #include "dsl/describe/text.hpp"
 #include "runtime/execute/timer.hpp"
@@ -166,6 +167,12 @@ Ttm<T> Ttm<T>::open(const Settings& given, Settings& problem) const {
     throw UsageError(fmt::format("--{} needs a --tensor", option));
   }
   if (const Setting* output = given.find("output")) asked.output = to_string(*output);
+  for (const char* input : {"tensor", "matrix"}) {
+    std::error_code absent;
+    if (!std::filesystem::equivalent(option_or(given, input, std::string()), asked.output, absent))
+      continue;
+    throw UsageError(fmt::format("--output {} would replace the --{}", asked.output, input));
+  }
 
   const std::string matrix = option_or(given, "matrix", std::string(has_file ? "ones" : "random"));
   asked.matrix = matrix == "ones"     ? Request::Matrix::ones

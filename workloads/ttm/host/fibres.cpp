@@ -167,6 +167,10 @@ Fibres<T> sort_into_fibres(const SparseTensor<T>& tensor, int mode) {
   for_each_piece([&](std::int64_t piece, std::int64_t begin, std::int64_t end) {
     Counts next = before[piece];
     for (auto place = begin; place < end; ++place) {
+      // The entries are all over memory.
+      const std::int64_t later = sorted.entry(std::min(place + 16, end - 1));
+      __builtin_prefetch(&tensor.indices[later * order]);
+      __builtin_prefetch(&tensor.values[later]);
       const EntryOrder::Step step = sorted.step(place);
       if (step == EntryOrder::duplicate) continue;
       const std::int32_t* own = &tensor.indices[sorted.entry(place) * order];

@@ -62,12 +62,12 @@ class TnsReader {
   };
   struct Run {
     TnsEntries<T> entries;
-    /// The lines and the entries before it.
-    std::int64_t lines = 0, count = 0;
+    /// The lines before it.
+    std::int64_t lines = 0;
   };
 
   [[noreturn]] void fail(std::int64_t line, const std::string& what) const {
-    throw UsageError(fmt::format("{}:{}: {}", name_, line, what));
+    throw UsageError(fmt::format("{}:{}: {}{}", name_, line, what, guess_));
   }
 
   std::int64_t header_number(const Line& line, std::int64_t field, std::string_view what,
@@ -87,7 +87,10 @@ class TnsReader {
     const bool order_first =
         top.fields == 1 || (top.fields == 2 && parse_count(fields_of(top.text)[0]) == fields(1) &&
                             (fields(1) > 2 || fields(2) == 3 || form.header == true));
-    if (!form.header) form.header = order_first || fields(1) == top.fields + 1;
+    if (!form.header && !order_first && fields(1) == top.fields + 1) {
+      guess_ = fmt::format(" (line {} is a field short, so it was taken as a header)", top.number);
+    }
+    if (!form.header) form.header = order_first || !guess_.empty();
     if (!*form.header) return 0;
 
     std::int64_t order = top.fields;
@@ -155,7 +158,7 @@ class TnsReader {
     });
     for (Run& run : std::span(runs_).subspan(first)) {
       run.lines = std::exchange(lines_, lines_ + run.entries.lines);
-      run.count = std::exchange(count_, count_ + run.entries.count);
+      count_ += run.entries.count;
       if (!run.entries.error.empty()) fail(lines_, run.entries.error);
       if (count_ > max_tensor_size) {
         fail(lines_, fmt::format("there are more than the limit of {} entries", max_tensor_size));
@@ -223,24 +226,27 @@ class TnsReader {
       tensor.sizes.push_back(
           std::int32_t(stated_order_ > 0 ? columns_.sizes[mode] : largest(mode) + 1 - base));
     }
-    tensor.indices.resize(count_ * order);
-    tensor.values.resize(count_, T{1});
-    parallel_for(std::ssize(runs_), [&](std::int64_t begin, std::int64_t end) {
-      for (Run& run : std::span(runs_).subspan(begin, end - begin)) {
-        const TnsEntries<T> own = std::move(run.entries);
-        std::int32_t* next = tensor.indices.data() + run.count * order;
-        for (std::int64_t i = 0; i < own.count; ++i) {
-          for (int mode = 0; mode < leading; ++mode)
-            *next++ = own.leading[i * leading + mode] - base;
-          if (order > leading) *next++ = own.last[i] - base;
-        }
-        if (*form.values) std::ranges::copy(own.values, tensor.values.begin() + run.count);
+    tensor.indices.reserve(count_ * order);
+    tensor.values.reserve(count_);
+    for (Run& run : runs_) {
+      // Each run is freed as the tensor grows into its memory.
+      const TnsEntries<T> own = std::move(run.entries);
+      const std::size_t before = tensor.values.size();
+      tensor.values.resize(before + own.count, T{1});
+      tensor.indices.resize(tensor.values.size() * order);
+      if (*form.values) std::ranges::copy(own.values, tensor.values.begin() + before);
+      std::int32_t* next = tensor.indices.data() + before * order;
+      for (std::int64_t i = 0; i < own.count; ++i) {
+        for (int mode = 0; mode < leading; ++mode) *next++ = own.leading[i * leading + mode] - base;
+        if (order > leading) *next++ = own.last[i] - base;
       }
-    });
+    }
     return tensor;
   }
 
   const std::string& name_;
+  /// For messages: a reading that may be the real cause of an error.
+  std::string guess_;
   TnsColumns columns_;
   int stated_order_ = 0;
   std::optional<std::int64_t> stated_entries_;

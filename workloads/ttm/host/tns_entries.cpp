@@ -22,6 +22,12 @@ std::int64_t take_digits(const char*& next) {
   return number;
 }
 
+std::size_t line_feeds(std::string_view text) {
+  std::size_t count = 0;
+  for (auto at = text.find('\n'); at < text.size(); at = text.find('\n', at + 1)) ++count;
+  return count;
+}
+
 std::string expected_fields(const TnsColumns& form) {
   switch (form.last) {
     case TnsColumns::Last::value: return fmt::format("{} indices and a value", form.count - 1);
@@ -52,13 +58,14 @@ void TnsEntries<T>::parse(std::string_view text, const TnsColumns& form) {
   const bool ends_in_newline = text.ends_with('\n') || text.ends_with('\r');
   // The quick path may not be given a last line that has no end.
   const std::size_t unended = ends_in_newline ? 0 : text.size() - (text.find_last_of("\r\n") + 1);
+  const std::size_t expected = std::min(line_feeds(text) + 1, text.size() / (2 * form.count - 1));
+  leading.reserve(expected * (form.count - 1));
+  if (form.last != TnsColumns::Last::index) values.reserve(expected);
+  if (form.last != TnsColumns::Last::value) last.reserve(expected);
   while (!text.empty() && error.empty()) {
     ++lines;
     if (text.size() <= unended || !parse_plain(text, form)) parse_line(take_line(text), form);
   }
-  leading.shrink_to_fit();
-  values.shrink_to_fit();
-  last.shrink_to_fit();
 }
 
 template <class T>
