@@ -74,20 +74,20 @@ std::string_view without_comment(std::string_view line) {
 template <class T>
 std::optional<T> parse_real(std::string_view field) {
   if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
-  const char* end = field.data() + field.size();
+  const char *begin = field.data(), *end = begin + field.size();
   T number = 0;
-  const auto [stop, error] = std::from_chars(field.data(), end, number);
-  if (field.empty() || stop == field.data()) return std::nullopt;
+  const auto [stop, error] = std::from_chars(begin, end, number);
+  if (field.empty() || stop == begin) return std::nullopt;
   if (stop != end && (*stop == 'D' || *stop == 'd') && field.find_first_of("eE") > field.size()) {
     // Fortran's exponent.
     std::string usual(field);
-    usual[stop - field.data()] = 'e';
+    usual[stop - begin] = 'e';
     return parse_real<T>(usual);
   }
   if (error == std::errc::result_out_of_range) {
     // What is too small for the type rounds to zero.
     long double wide = 0;
-    if (std::from_chars(field.data(), end, wide).ec != std::errc{} || std::abs(wide) > 1) {
+    if (std::from_chars(begin, end, wide).ec != std::errc{} || std::abs(wide) > 1) {
       return std::nullopt;
     }
     number = static_cast<T>(wide);

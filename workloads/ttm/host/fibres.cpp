@@ -48,7 +48,8 @@ class EntryOrder {
     int used = 0;
     for (const int each : modes_) {
       const auto bits = int(std::bit_width(unsigned(sizes[each] - 1)));
-      if ((used += bits) <= 64) key_bits_.push_back(bits);
+      used += bits;
+      if (used <= 64) key_bits_.push_back(bits);
     }
     parallel_for(std::ssize(items_), [&](std::int64_t begin, std::int64_t end) {
       for (auto entry = begin; entry < end; ++entry) items_[entry] = item_of(entry, sizes);
