@@ -1,0 +1,1 @@
+hone_add_bench(prp_kernels hone::workloads)

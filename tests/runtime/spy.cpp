@@ -54,6 +54,7 @@ struct ForwardingSpy : Spy {
     ++allocations;
     ++live_allocations;
     const auto memory = real.allocate(bytes);
+    if (on_allocate) on_allocate(memory.get(), bytes);
     return {memory.get(), [this, memory](void*) { --live_allocations; }};
   }
   std::shared_ptr<void> create_stream() override { return real.create_stream(); }

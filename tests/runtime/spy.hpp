@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "runtime/devices/context.hpp"
 
@@ -18,6 +19,7 @@ class Spy : public detail::Context {
   /// Launches are counted but do not reach the driver, whose own allocations would hide hone's.
   bool mute_launches = false;
   std::uint64_t pretended_capture = 0;
+  std::function<void(void* memory, std::int64_t bytes)> on_allocate;
 };
 
 /// How often this thread has called operator new.

@@ -1,1 +1,21 @@
-hone_add_to_layer(workloads family.cpp)
+hone_add_to_layer(workloads
+  block_transform.cpp
+  butterfly.cpp
+  carry.cpp
+  checkpoint.cpp
+  columns.cpp
+  command.cpp
+  fixed.cpp
+  geometry.cpp
+  gerbicz.cpp
+  middle.cpp
+  plan.cpp
+  relay.cpp
+  residue.cpp
+  rows.cpp
+  sizing.cpp
+  space.cpp
+  test.cpp
+  twiddles.cpp
+  words.cpp
+  workload.cpp)

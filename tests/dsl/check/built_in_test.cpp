@@ -15,6 +15,7 @@ namespace {
 const std::map<std::string, std::vector<std::string>>& small_problems() {
   static const std::map<std::string, std::vector<std::string>> problems{
       {"stream", {"n=2053"}},
+      {"prp", {"exponent=5", "exponent=521", "exponent=4423", "exponent=21701"}},
       {"gemv",
        {"rows=19,cols=131", "rows=13,cols=132,stride=136", "rows=67,cols=19,transpose=true",
         "rows=131,cols=36,stride=40,transpose=true"}},

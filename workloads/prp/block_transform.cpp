@@ -1,0 +1,95 @@
+#include "workloads/prp/block_transform.hpp"
+
+#include <algorithm>
+
+namespace hone::mersenne {
+
+BlockTransform::BlockTransform(Stages stages, int batch, int threads)
+    : stages_(std::move(stages)),
+      batch_(batch),
+      threads_(threads),
+
+      layout_(stages_, batch),
+      memory_("held", 2 * layout_.size) {}
+
+Butterfly BlockTransform::numbered(int stage, int sequences, const Index& number) const {
+  const int frequencies = stages_.before(stage);
+  const int offsets = stages_.after(stage);
+  const Index sequence = let("sequence", number % sequences);
+  const Index rest = number / sequences;
+  if (frequencies == 1) return {stage, sequence, 0, let("offset", rest)};
+  if (offsets == 1) return {stage, sequence, let("frequency", rest), 0};
+  // Neighbours that share a frequency share their twiddles, but they must cover the banks.
+  const bool by_offset = sequences * offsets % 8 == 0;
+  return {stage, sequence, let("frequency", by_offset ? rest / offsets : rest % frequencies),
+          let("offset", by_offset ? rest % offsets : rest / frequencies)};
+}
+
+void BlockTransform::spread(int stage, int sequences, const Body& body) const {
+  const int count = sequences * stages_.size() / stages_.radix(stage);
+  const auto run = [&](const Index& number) {
+    when(count % threads_ == 0 ? Value<bool>(true) : number < count,
+         [&] { body(numbered(stage, sequences, number)); });
+  };
+  if (count <= threads_) return run(thread_id());
+  for (Index turn : range(ceil_div(count, threads_), Unroll{1}).named("turn")) {
+    run(turn * threads_ + thread_id());
+  }
+}
+
+std::optional<Butterfly> BlockTransform::only(int stage) const {
+  const int count = batch_ * stages_.size() / stages_.radix(stage);
+  if (count > threads_) return std::nullopt;
+  return numbered(stage, batch_, min(thread_id(), count - 1));
+}
+
+Index BlockTransform::position(const Butterfly& b, int j) const {
+  const auto stride = [&](int stage) {
+    return stage == 0 ? layout_.digit_stride : stages_.after(stage);
+  };
+  Index first = b.sequence * layout_.sequence_stride + b.offset;
+  for (int stage = 0; stage < b.stage; ++stage) {
+    const Index higher = b.frequency / stages_.before(stage);
+    first = first + (stage + 1 < b.stage ? higher % stages_.radix(stage) : higher) * stride(stage);
+  }
+  return first + j * stride(b.stage);
+}
+
+Complexes BlockTransform::read(const Butterfly& b) const {
+  return complexes(stages_.radix(b.stage),
+                   [&](int j) { return load_complex(memory_, position(b, j)); });
+}
+
+void BlockTransform::write(const Butterfly& b, const Complexes& values) const {
+  for (int j = 0; j < std::ssize(values); ++j) store_complex(memory_, position(b, j), values[j]);
+}
+
+KernelOptions occupancy(const DeviceInfo& device, std::int64_t shared_bytes, int threads,
+                        int values) {
+  // Those of NVIDIA's multiprocessors, the only ones that take the option.
+  constexpr int registers = 65536;
+  constexpr int reserved_bytes = 1024;
+  constexpr int most_threads = 1024;
+  constexpr int most_blocks = 16;
+  constexpr int spare_registers = 40;
+  const auto by_memory =
+      (device.max_shared_bytes + reserved_bytes) / (shared_bytes + reserved_bytes);
+  const int by_registers = registers / (threads * (4 * values + spare_registers));
+  const int blocks =
+      std::min({static_cast<int>(by_memory), by_registers, most_threads / threads, most_blocks});
+  return {.min_blocks = std::max(blocks, 1)};
+}
+
+void prefetch_tiles(const ConstMemory<double>& data, const Value<bool>& condition, int count,
+                    int columns, int threads, const std::function<Index(const Index&)>& start) {
+  // The complex numbers that one request is sure to bring.
+  constexpr int piece = 4;
+  const int pieces = static_cast<int>(ceil_div(2 * columns, piece));
+  when(condition, [&] {
+    for (Index i : range(thread_id(), count * pieces, threads)) {
+      data.prefetch(2 * (start(i / pieces) + i % pieces * piece));
+    }
+  });
+}
+
+}  // namespace hone::mersenne
