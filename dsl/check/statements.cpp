@@ -37,7 +37,6 @@ void Machine::execute(const Body& body, Lanes& active, std::size_t depth) {
       }
       case Op::load: load(id, node, active); break;
       case Op::store: store(id, node, active); break;
-      case Op::prefetch: break;
       case Op::atomic: atomic(id, node, active); break;
       case Op::shuffle: shuffle(id, node, active); break;
       case Op::barrier:

@@ -77,7 +77,6 @@ std::string real_function(const Node& node);
 /// Empty where the device has no instruction for the hint.
 std::string ptx_load(Dialect& dialect, Cache cache, Type type, int width, bool read_only);
 std::string ptx_store(Dialect& dialect, Cache cache, Type type, int width);
-std::string ptx_prefetch(Dialect& dialect);
 std::string ptx_count(Dialect& dialect);
 std::string ptx_fence(Dialect& dialect);
 std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type);

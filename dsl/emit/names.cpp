@@ -31,8 +31,7 @@ bool is_reserved(const std::string& name) {
       "typeid typename typeof uniform union unix unsigned using vec_step virtual void volatile "
       "while "
       "write_only xor xor_eq assert printf errno stdin stdout stderr unroll main "
-      "threadIdx blockIdx blockDim gridDim warpSize barrier mem_fence prefetch min max abs llabs "
-      "popcount "
+      "threadIdx blockIdx blockDim gridDim warpSize barrier mem_fence min max abs llabs popcount "
       "clz mul_hi shared_memory");
   static const auto maths = words(
       "sqrt rsqrt cbrt exp exp2 log log2 sin cos tan asin acos atan tanh erf floor ceil trunc rint "

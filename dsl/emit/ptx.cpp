@@ -68,12 +68,6 @@ std::string ptx_store(Dialect& dialect, Cache cache, Type type, int width) {
                   lanes.constraints));
 }
 
-std::string ptx_prefetch(Dialect& dialect) {
-  return dialect.helper("void", "hone_prefetch",
-                        fmt::format("{}const void* address", dialect.words.global),
-                        R"(asm volatile("prefetch.global.L2 [%0];" : : "l"(address));)");
-}
-
 std::string ptx_count(Dialect& dialect) {
   const std::string word = dialect.type(Type::u32);
   return dialect.helper(word, "hone_count",

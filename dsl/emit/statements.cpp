@@ -79,13 +79,6 @@ class Statements {
                      node.width > 1 ? dialect_.make_vector(node.type, node.width, lanes) : lanes));
   }
 
-  void prefetch(const Node& node) {
-    const std::string element = values_.element(node);
-    // Only OpenCL has devices of other vendors.
-    line(dialect_.architecture > 0 ? fmt::format("{}(&{});", ptx_prefetch(dialect_), element)
-                                   : fmt::format("prefetch(&{}, 1);", element));
-  }
-
   void atomic(Id id, const Node& node) {
     const auto kind = static_cast<Atomic>(node.detail);
     const std::string address = "&" + values_.element(node);
@@ -161,7 +154,6 @@ class Statements {
       }
       case Op::assign: return assign(node);
       case Op::store: return store(node);
-      case Op::prefetch: return prefetch(node);
       case Op::atomic: return atomic(id, node);
       case Op::intrinsic: return intrinsic(id, node);
       case Op::shuffle: {

@@ -48,7 +48,7 @@ Usage::Usage(const Ir& ir)
     if (node.region >= 0) {
       OfRegion& region = regions[node.region];
       region.used = true;
-      region.written |= node.op != Op::load && node.op != Op::prefetch;
+      region.written |= node.op != Op::load;
       if (node.type != Type::index) {
         region.alignment = std::max(region.alignment, node.width * size_of(node.type));
       }

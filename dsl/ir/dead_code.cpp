@@ -4,8 +4,8 @@ namespace hone::detail {
 namespace {
 
 bool has_effect(Op op) {
-  return op == Op::store || op == Op::prefetch || op == Op::atomic || op == Op::barrier ||
-         op == Op::fence || op >= Op::endless_loop;
+  return op == Op::store || op == Op::atomic || op == Op::barrier || op == Op::fence ||
+         op >= Op::endless_loop;
 }
 
 void keep_live(Ir& ir, Body& body, const std::vector<bool>& live) {

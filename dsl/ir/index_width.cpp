@@ -110,7 +110,6 @@ class Analysis {
       case Op::shl:
       case Op::load:
       case Op::store:
-      case Op::prefetch:
       case Op::atomic:
       case Op::shuffle: return position == 0;
       case Op::cast: return is_integer(node.type) && size_of(node.type) <= 4;

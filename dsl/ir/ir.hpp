@@ -21,7 +21,6 @@ using Body = std::vector<Id>;
 ///   declare       initial value         read     declare
 ///   assign        declare, value        branch   condition
 ///   counted_loop  begin, end, step      extract  a load or an intrinsic
-///   prefetch      index
 /// A counted loop's value is its counter.
 struct Node {
   Op op = Op::constant;

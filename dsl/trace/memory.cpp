@@ -173,17 +173,6 @@ void record_store(MemoryHandle memory, Operand index, std::span<const Operand> v
   for (int first = 0; first < width; first += access.piece()) access.store(first, values);
 }
 
-void record_prefetch(MemoryHandle memory, Operand index) {
-  Trace& trace = Trace::current(index.where);
-  if (memory.storage != Storage::global) fail(index.where, "only a buffer can be prefetched");
-  const int region = region_of(trace, memory, index.where);
-  trace.add({.op = Op::prefetch,
-             .type = trace.ir.regions[region].type,
-             .region = region,
-             .operands = {trace.use(index)},
-             .where = index.where});
-}
-
 Operand record_atomic(Atomic kind, MemoryHandle memory, Operand index,
                       std::initializer_list<Operand> operands) {
   Trace& trace = Trace::current(index.where);

@@ -184,18 +184,6 @@ TEST_CASE_TEMPLATE("vector accesses of every width and hint keep their lanes apa
   if (ran) CHECK(harness.read(out) == expected);
 }
 
-TEST_CASE("a prefetch changes no result, even of what another thread writes") {
-  Harness harness;
-  const In<int> in = harness.input(counting(64, 5));
-  const InOut<int> out = harness.output<int>(64);
-  const bool ran = harness.run(Grid{2}, Block{32}, [&] {
-    in.prefetch(63 - global_id());
-    out.prefetch(63 - global_id());
-    out[global_id()] = in[global_id()] + 1;
-  });
-  if (ran) CHECK(harness.read(out) == counting(64, 6));
-}
-
 TEST_CASE("shared memory past 48 KB works where the device has it") {
   // The two kernels differ in the size of their last array alone.
   for (const int wanted : {13'000, 40'000}) {

@@ -48,7 +48,7 @@ enum class Op : std::uint8_t {
   // Values that depend on when they are read.
   read, load,
   // Statements.
-  declare, assign, store, prefetch, atomic, shuffle, barrier, fence,
+  declare, assign, store, atomic, shuffle, barrier, fence,
   branch, counted_loop, endless_loop, break_loop, continue_loop, exit_thread
 };
 enum class Math : std::uint8_t {
@@ -116,7 +116,6 @@ MemoryHandle exchange_array(Type type, Location where);
 std::vector<Operand> record_load(MemoryHandle memory, Operand index, int width, Cache cache,
                                  const Operand* mask);
 void record_store(MemoryHandle memory, Operand index, std::span<const Operand> values, Cache cache);
-void record_prefetch(MemoryHandle memory, Operand index);
 Operand record_atomic(Atomic kind, MemoryHandle memory, Operand index,
                       std::initializer_list<Operand> operands);
 Operand record_shuffle(Shuffle kind, Operand value, Operand lane, int lanes);

@@ -93,12 +93,6 @@ class ConstMemory {
     return read(index, width, cache, &mask);
   }
 
-  /// Asks the device to bring an element of a buffer into its last-level cache, and does not wait.
-  /// It changes no result, so another thread may be writing the element.
-  void prefetch(detail::Subscript index) const {
-    detail::record_prefetch(handle_, index.operand());
-  }
-
   [[nodiscard]] detail::MemoryHandle handle() const { return handle_; }
 
  private:
