@@ -37,12 +37,6 @@ void BlockTransform::spread(int stage, int sequences, const Body& body) const {
   }
 }
 
-std::optional<Butterfly> BlockTransform::only(int stage) const {
-  const int count = batch_ * stages_.size() / stages_.radix(stage);
-  if (count > threads_) return std::nullopt;
-  return numbered(stage, batch_, min(thread_id(), count - 1));
-}
-
 Index BlockTransform::position(const Butterfly& b, int j) const {
   const auto stride = [&](int stage) {
     return stage == 0 ? layout_.digit_stride : stages_.after(stage);
@@ -78,18 +72,6 @@ KernelOptions occupancy(const DeviceInfo& device, std::int64_t shared_bytes, int
   const int blocks =
       std::min({static_cast<int>(by_memory), by_registers, most_threads / threads, most_blocks});
   return {.min_blocks = std::max(blocks, 1)};
-}
-
-void prefetch_tiles(const ConstMemory<double>& data, const Value<bool>& condition, int count,
-                    int columns, int threads, const std::function<Index(const Index&)>& start) {
-  // The complex numbers that one request is sure to bring.
-  constexpr int piece = 4;
-  const int pieces = static_cast<int>(ceil_div(2 * columns, piece));
-  when(condition, [&] {
-    for (Index i : range(thread_id(), count * pieces, threads)) {
-      data.prefetch(2 * (start(i / pieces) + i % pieces * piece));
-    }
-  });
 }
 
 }  // namespace hone::mersenne

@@ -26,10 +26,6 @@ class BlockTransform {
   /// As `each`, but for sequence 0 alone: the body sees to the others.
   void each_across(int stage, const Body& body) const { spread(stage, 1, body); }
 
-  /// The butterfly that `each` gives the thread, unless some thread gets several. A thread that
-  /// gets none has that of the last one.
-  [[nodiscard]] std::optional<Butterfly> only(int stage) const;
-
   [[nodiscard]] Complexes read(const Butterfly& b) const;
   void write(const Butterfly& b, const Complexes& values) const;
 
@@ -53,15 +49,5 @@ inline Butterfly in_sequence(const Butterfly& b, const Index& sequence) {
 /// leaves each thread the registers for `values` complex numbers.
 KernelOptions occupancy(const DeviceInfo& device, std::int64_t shared_bytes, int threads,
                         int values);
-
-/// The blocks of such a kernel that run at once.
-inline int resident_blocks(const DeviceInfo& device, const KernelOptions& options) {
-  return device.compute_units * options.min_blocks;
-}
-
-/// Where the condition holds, has the block's threads prefetch `count` tiles of `columns` columns.
-/// `start(i)` is the first complex number of tile i.
-void prefetch_tiles(const ConstMemory<double>& data, const Value<bool>& condition, int count,
-                    int columns, int threads, const std::function<Index(const Index&)>& start);
 
 }  // namespace hone::mersenne

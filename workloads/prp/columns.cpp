@@ -15,14 +15,12 @@ class Columns::Kernel {
         config_(columns.config_),
         last_(columns.stages_.last()) {}
 
-  /// `ticket` is the number of the block in the order that they start.
-  void inverse(const Index& ticket) const {
+  void inverse() const {
     for (int stage = last_; stage > 0; --stage) {
       transform.each(stage, [&](const Butterfly& b) {
         stage == last_ ? load(b)
                        : transform.write(b, inverse_butterfly(transform.read(b), twiddles(b)));
       });
-      if (stage == last_ && config_.prefetch) prefetch_successor(ticket);
       barrier();
     }
   }
@@ -190,15 +188,6 @@ class Columns::Kernel {
          [&] { put(start(b) + row * columns_.geometry_.pair_stride, x[row / frequencies]); });
   }
 
-  void prefetch_successor(const Index& ticket) const {
-    const Geometry& g = columns_.geometry_;
-    const Index successor = ticket + resident_blocks(columns_.plan_.device(), columns_.options_);
-    prefetch_tiles(columns_.buffers_.data, successor < g.tiles, g.pairs, config_.columns,
-                   config_.column_threads, [&](const Index& pair) {
-                     return successor * g.tile_stride + pair * g.pair_stride;
-                   });
-  }
-
   const Columns& columns_;
   const PrpConfig& config_;
   int last_;
@@ -239,7 +228,7 @@ void Columns::inverse(double gain) const {
   const Words& words = buffers_.words;
   const auto body = [&] {
     Kernel kernel(*this, block_id());
-    kernel.inverse(block_id());
+    kernel.inverse();
     kernel.carry(
         argument("gain", gain),
         [&](const Butterfly& b, const Complexes& x, const std::vector<Weights>&) {
@@ -258,7 +247,7 @@ void Columns::inverse_and_forward(const Relay& relay) const {
   const auto body = [&] {
     const Index ticket = relay.draw_ticket();
     Kernel kernel(*this, ticket % geometry_.tiles);
-    kernel.inverse(ticket);
+    kernel.inverse();
     kernel.carry(
         {},
         [&](const Butterfly& b, const Complexes& words, const std::vector<Weights>& weights) {

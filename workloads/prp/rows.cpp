@@ -42,22 +42,17 @@ class Rows::Kernel {
         // Backwards, to start with what a middle pass has just left in the cache.
         number_(rows.geometry_.pairs * rows.config_.middle - 1 - block_id()),
         transform_(stages_, 2, rows.config_.row_threads),
-        twiddles_("twiddles", 2 * row_twiddle_count(stages_)) {}
+        twiddles_("twiddles", 2 * row_twiddle_count(stages_)) {
+    fill_twiddles();
+  }
 
   /// All stages but the last.
   void forward(const InOut<double>& from) const {
-    // If registers hold them all, the loads are under way while the block works out its twiddles.
-    const auto only = transform_.only(0);
-    const Complexes early = only ? load(from, only->sequence, only->offset, 0) : Complexes{};
-    fill_twiddles();
     for (int stage = 0; stage < last_; ++stage) {
       transform_.each(stage, [&](const Butterfly& b) {
-        const Complexes x = stage > 0 ? transform_.read(b)
-                            : only    ? early
-                                      : load(from, b.sequence, b.offset, 0);
+        const Complexes x = stage > 0 ? transform_.read(b) : load(from, b.sequence, b.offset, 0);
         transform_.write(b, forward_butterfly(x, twiddles(b)));
       });
-      if (stage == 0 && rows_.config_.prefetch) prefetch_successor(from);
       barrier();
     }
   }
@@ -95,33 +90,24 @@ class Rows::Kernel {
   [[nodiscard]] Complexes load(const InOut<double>& from, const Index& half, const Index& first,
                                int stage) const {
     return complexes(stages_.radix(stage), [&](int j) {
-      return load_complex(from, at(number_, half, first, j * step(stage)), rows_.config_.row_loads);
+      return load_complex(from, at(half, first, j * step(stage)), rows_.config_.row_loads);
     });
   }
 
   void store(const InOut<double>& to, const Index& half, const Index& first, int stage,
              const Complexes& x) const {
     for (int j = 0; j < stages_.radix(stage); ++j) {
-      store_complex(to, at(number_, half, first, j * step(stage)), x[j], rows_.config_.stores);
+      store_complex(to, at(half, first, j * step(stage)), x[j], rows_.config_.stores);
     }
   }
 
  private:
   [[nodiscard]] int step(int stage) const { return stages_.size() / stages_.radix(stage); }
 
-  [[nodiscard]] Index at(const Index& number, const Index& half, const Index& column,
-                         int offset) const {
+  [[nodiscard]] Index at(const Index& half, const Index& column, int offset) const {
     const int parts = rows_.config_.middle;
-    return rows_.geometry_.at(number / parts, half, number % parts * stages_.size() + column,
+    return rows_.geometry_.at(number_ / parts, half, number_ % parts * stages_.size() + column,
                               offset);
-  }
-
-  void prefetch_successor(const InOut<double>& data) const {
-    const Index successor = number_ - resident_blocks(rows_.plan_.device(), rows_.options_);
-    const int columns = rows_.geometry_.tile_columns;
-    prefetch_tiles(data, successor >= 0, stages_.size() / columns, columns,
-                   rows_.config_.row_threads,
-                   [&](const Index& tile) { return at(successor, 0, tile * columns, 0); });
   }
 
   /// Power j for frequency k of a stage is entry `j * before + k - 1`. The last stage has only

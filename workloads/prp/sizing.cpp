@@ -10,6 +10,7 @@
 namespace hone::mersenne {
 namespace {
 
+constexpr int largest_middle = 1024;
 /// Lengths and their factors are a power of two times one of these.
 constexpr std::array odd_parts = {1,  3,  5,  7,  9,   15,  21,  25,  27,  35, 45,
                                   49, 63, 75, 81, 105, 125, 135, 175, 189, 225};
@@ -33,6 +34,7 @@ PrpConfig usual_config(const PrpConfig& geometry, const DeviceInfo& device) {
   c.column_radix = c.row_radix = 16;
   c.column_threads = threads_for(c.height / c.carry_radix, device);
   c.row_threads = threads_for(width_of(c) / c.pair_radix, device);
+  c.interleave = 1;
   c.weights = PrpConfig::Factors::computed;
   c.column_loads = c.row_loads = Cache::l2;
   return c;

@@ -7,7 +7,6 @@
 namespace hone::mersenne {
 
 constexpr int longest_side = 8192;
-constexpr int largest_middle = 1024;
 /// How much longer than the shortest transform is still worth a look.
 constexpr double length_margin = 1.15;
 

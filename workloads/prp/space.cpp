@@ -20,6 +20,8 @@ void require_a_fit(Space<C>& s, std::int64_t exponent, const DeviceInfo& device)
             [=](std::int64_t length, Factors twiddles) {
               return exponent <= largest_exponent(length, twiddles);
             });
+  s.require("the height divides length / 2", &C::length, &C::height,
+            [](std::int64_t length, int height) { return length / 2 % height == 0; });
   s.require("length / 2 is height x middle x a width of up to 8192", &C::length, &C::height,
             &C::middle, [](auto... sizes) { return width_of({sizes...}) > 0; });
   s.require("a block's columns divide the width", &C::length, &C::height, &C::middle, &C::columns,
@@ -50,7 +52,7 @@ void require_a_fit(Space<C>& s, std::int64_t exponent, const DeviceInfo& device)
 bool keeps_busy(const Stages& stages, int stage, int sequences, int threads) {
   const int count = stages.size() / stages.radix(stage) * sequences;
   const std::int64_t turns = ceil_div(count, threads);
-  return turns <= 8 && (threads == 32 || 3 * count >= 2 * turns * threads);
+  return turns <= 4 && (threads == 32 || 3 * count >= 2 * turns * threads);
 }
 
 /// Whether the limit is the radix of some stage, since a higher limit gives the same plan.
@@ -106,17 +108,12 @@ void Prp::space(Space<Config>& s, const Problem& p, const DeviceInfo& device) {
   const Config usual = default_config(p.exponent, device);
   check_memory(Geometry(p.exponent, usual), usual, device);
   const std::vector<int> radices{4, 8, 10, 12, 16, 20, 24, 32};
-  const auto flags = [](bool possible) {
-    return possible ? std::vector{false, true} : std::vector{false};
-  };
   const auto lengths = lengths_near(p.exponent);
   s.choose(&Config::length, lengths, Default{usual.length});
   s.choose(&Config::height,
            smooth_numbers(std::min<std::int64_t>(longest_side, lengths.back() / 2)),
            Default{usual.height});
-  s.choose(&Config::middle,
-           smooth_numbers(std::min<std::int64_t>(largest_middle, lengths.back() / 2)),
-           Default{usual.middle});
+  s.choose(&Config::middle, smooth_numbers(std::max(4 * usual.middle, 8)), Default{usual.middle});
   s.choose(&Config::columns, powers_of_two(1, 16), Default{usual.columns});
   s.choose(&Config::carry_radix, {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16}, Default{usual.carry_radix});
   s.choose(&Config::column_radix, radices, Default{usual.column_radix});
@@ -124,13 +121,12 @@ void Prp::space(Space<Config>& s, const Problem& p, const DeviceInfo& device) {
   s.choose(&Config::pair_radix, {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16}, Default{usual.pair_radix});
   s.choose(&Config::row_radix, radices, Default{usual.row_radix});
   s.choose(&Config::row_threads, thread_counts(device), Default{usual.row_threads});
-  s.choose(&Config::fused, flags(blocks_can_wait(device)), Default{usual.fused});
+  s.choose(&Config::fused, {false, blocks_can_wait(device)}, Default{usual.fused});
   s.choose(&Config::layout, {Config::Layout::rows, Config::Layout::columns}, Default{usual.layout});
   s.choose(&Config::padding, {0, 1, 4}, Default{usual.padding});
   s.choose(&Config::twiddles, {Factors::stored, Factors::computed}, Default{usual.twiddles});
   s.choose(&Config::weights, {Factors::stored, Factors::computed}, Default{usual.weights});
   s.choose(&Config::interleave, {0, 1, 2, 4}, Default{usual.interleave});
-  s.choose(&Config::prefetch, flags(device.architecture > 0), Default{usual.prefetch});
   s.choose(&Config::column_loads, load_hints(device), Default{usual.column_loads});
   s.choose(&Config::row_loads, load_hints(device), Default{usual.row_loads});
   s.choose(&Config::stores, store_hints(device), Default{usual.stores});

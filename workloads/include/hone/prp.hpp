@@ -41,8 +41,6 @@ struct PrpConfig {
   Factors weights = Factors::stored;
   /// If not 0, a block's threads take this many rows, then their partners, and so on.
   int interleave = 0;
-  /// Whether a block asks the cache for the data of the block that will take its place.
-  bool prefetch = false;
   Cache column_loads = Cache::normal;
   Cache row_loads = Cache::normal;
   Cache stores = Cache::normal;
@@ -53,7 +51,7 @@ struct PrpConfig {
 BOOST_HANA_ADAPT_STRUCT(hone::PrpProblem, exponent);
 BOOST_HANA_ADAPT_STRUCT(hone::PrpConfig, length, height, middle, columns, carry_radix, column_radix,
                         column_threads, pair_radix, row_radix, row_threads, fused, layout, padding,
-                        twiddles, weights, interleave, prefetch, column_loads, row_loads, stores);
+                        twiddles, weights, interleave, column_loads, row_loads, stores);
 
 namespace hone {
 
