@@ -47,15 +47,15 @@ std::vector<Option> Prp::options() {
 
 Prp Prp::open(const Settings& given, Settings&) const {
   Prp opened = *this;
-  for (const auto& [option, value] : given) {
-    const auto as = [&, &option = option, &value = value]<class T>(const T& like) {
-      return std::get<T>(parse_setting("--" + option, to_string(value), like));
-    };
-    if (option == "iters") opened.test.iterations = as(std::int64_t{});
-    if (option == "check-every") opened.test.check_every = as(std::int64_t{});
-    if (option == "no-check") opened.test.check = !as(false);
-    if (option == "checkpoint") opened.test.checkpoint = to_string(value);
-  }
+  const auto parsed = [&]<class T>(const std::string& option, const T& like) -> std::optional<T> {
+    const Setting* value = given.find(option);
+    if (value == nullptr) return std::nullopt;
+    return std::get<T>(parse_setting("--" + option, to_string(*value), like));
+  };
+  if (const auto count = parsed("iters", std::int64_t{})) opened.test.iterations = count;
+  if (const auto count = parsed("check-every", std::int64_t{})) opened.test.check_every = count;
+  if (const auto off = parsed("no-check", false)) opened.test.check = !*off;
+  if (const Setting* path = given.find("checkpoint")) opened.test.checkpoint = to_string(*path);
   return opened;
 }
 

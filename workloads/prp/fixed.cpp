@@ -31,7 +31,8 @@ Fixed operator*(Fixed a, Fixed b) {
 }
 
 double quotient(Fixed a, Fixed b) {
-  return static_cast<double>(Wide{a.units} * Fixed::one / b.units) * 0x1p-62;
+  const Wide units = Wide{a.units} * Fixed::one / b.units;
+  return static_cast<double>(units) * 0x1p-62;
 }
 
 Root root_of_unity(std::int64_t k, std::int64_t n) {

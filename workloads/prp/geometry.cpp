@@ -105,10 +105,11 @@ Geometry::Geometry(std::int64_t of_exponent, const PrpConfig& config)
       tiles(span / tile_columns) {
   const bool by_rows = config.layout == PrpConfig::Layout::rows;
   const std::int64_t tile = 2 * tile_columns;
-  const std::int64_t line = ((by_rows ? tiles : pairs) + config.padding) * tile;
-  pair_stride = by_rows ? line : tile;
-  tile_stride = by_rows ? tile : line;
-  size = line * (by_rows ? pairs : tiles);
+  line = (by_rows ? tiles : pairs) * tile;
+  padding = config.padding * tile;
+  pair_stride = by_rows ? line + padding : tile;
+  tile_stride = by_rows ? tile : line + padding;
+  size = (line + padding) * (by_rows ? pairs : tiles);
 }
 
 Index Geometry::at(const Index& pair, const Index& half, const Index& column, int offset) const {

@@ -62,6 +62,8 @@ struct Geometry {
   int tile_columns, tiles;
   /// In complex numbers.
   std::int64_t pair_stride, tile_stride, size;
+  /// The buffer is lines, each of that many complex numbers and then that many unused ones.
+  std::int64_t line, padding;
 
   /// The complex number at column `column + offset`.
   [[nodiscard]] Index at(const Index& pair, const Index& half, const Index& column,

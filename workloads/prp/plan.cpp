@@ -19,6 +19,18 @@ void for_each_element(Plan& plan, std::string_view name, std::int64_t count,
               [&] { when(global_id() < argument("count", count), [&] { body(global_id()); }); });
 }
 
+void launch_exchange(Plan& plan, const Geometry& g, const InOut<double>& data,
+                     const InOut<double>& product, bool both_ways) {
+  for_each_element(plan, "exchange", std::int64_t{2} * g.pairs * g.span, [&](const Index& i) {
+    // The padding is never written, and so is not read.
+    const Index at = i + i / argument("line", g.line) * argument("padding", g.padding);
+    const Complex own = load_complex(data, at);
+    when(argument("both_ways", int{both_ways}) != 0,
+         [&] { store_complex(data, at, load_complex(product, at)); });
+    store_complex(product, at, own);
+  });
+}
+
 /// `errors` is the round-off slots, and then the number of failed checks.
 void launch_report(Plan& plan, const InOut<std::uint32_t>& errors, const Out<double>& roundoff,
                    const Out<std::uint32_t>& failures) {
@@ -110,22 +122,8 @@ void Prp::plan(Plan& plan, const Problem& p, const Config& c, Out<Limb> residue,
     plan.include(stage::report);
   });
 
-  const auto exchange = [&](bool both_ways) {
-    for_each_element(
-        plan, "exchange", 2 * geometry.pairs * std::int64_t{geometry.span}, [&](const Index& i) {
-          // The padding is never written, and so is not read.
-          const Index line = argument("line", 2 * std::int64_t{c.layout == Config::Layout::rows
-                                                                   ? geometry.span
-                                                                   : geometry.pairs * c.columns});
-          const Index at = i + i / line * argument("padding", 2 * c.padding * c.columns);
-          const Complex own = load_complex(data, at);
-          when(argument("both_ways", int{both_ways}) != 0,
-               [&] { store_complex(data, at, load_complex(product, at)); });
-          store_complex(product, at, own);
-        });
-  };
-  plan.stage(stage::keep, [&] { exchange(false); });
-  plan.stage(stage::swap, [&] { exchange(true); });
+  plan.stage(stage::keep, [&] { launch_exchange(plan, geometry, data, product, false); });
+  plan.stage(stage::swap, [&] { launch_exchange(plan, geometry, data, product, true); });
   plan.stage(stage::multiply, [&] {
     plain_rows.multiply(data, product, spectrum);
     plan.include(stage::columns);

@@ -1,6 +1,8 @@
 // The configs: which are right, and which are worth a trial.
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "workloads/prp/relay.hpp"
 #include "workloads/prp/sizing.hpp"
@@ -11,6 +13,21 @@ namespace {
 
 using C = PrpConfig;
 using Factors = PrpConfig::Factors;
+
+/// A search asks about the same few sizes again and again, and factoring them is slow.
+template <class Predicate>
+auto remembered(Predicate predicate) {
+  struct Verdicts {
+    std::mutex mutex;
+    std::map<std::array<std::int64_t, 6>, bool> known;
+  };
+  return [=, verdicts = std::make_shared<Verdicts>()](auto... sizes) {
+    const std::scoped_lock lock(verdicts->mutex);
+    const auto [entry, is_new] = verdicts->known.try_emplace({sizes...});
+    if (is_new) entry->second = predicate(sizes...);
+    return entry->second;
+  };
+}
 
 void require_a_fit(Space<C>& s, std::int64_t exponent, const DeviceInfo& device) {
   const std::int64_t room = device.max_shared_bytes;
@@ -30,22 +47,22 @@ void require_a_fit(Space<C>& s, std::int64_t exponent, const DeviceInfo& device)
               return width_of(c) % c.columns == 0;
             });
   s.require("a block's columns fit in shared memory", &C::height, &C::columns, &C::carry_radix,
-            &C::column_radix, [=](int height, int columns, int carry_radix, int radix) {
+            &C::column_radix, remembered([=](int height, int columns, int carry_radix, int radix) {
               return column_bytes({.height = height,
                                    .columns = columns,
                                    .carry_radix = carry_radix,
                                    .column_radix = radix}) <= room;
-            });
+            }));
   s.require("a pair of rows fits in shared memory", &C::length, &C::height, &C::middle,
             &C::pair_radix, &C::row_radix,
-            [=](std::int64_t length, int height, int middle, int pair_radix, int radix) {
+            remembered([=](std::int64_t length, int height, int middle, int pair_radix, int radix) {
               const C c{.length = length,
                         .height = height,
                         .middle = middle,
                         .pair_radix = pair_radix,
                         .row_radix = radix};
               return width_of(c) > 0 && row_bytes(c) <= room;
-            });
+            }));
 }
 
 /// Whether threads are busy for most of a stage, and do not take it in too many turns.
@@ -74,30 +91,31 @@ void prefer_speed(Space<C>& s, std::int64_t exponent, const C& usual,
     return length <= usual.length || double(length) <= length_margin * shortest;
   });
   s.prefer("the passes are few and balanced", &C::length, &C::height, &C::middle, &C::columns,
-           [=, most = 1.15 * estimated_cost(usual, device)](auto... sizes) {
+           remembered([=, most = 1.15 * estimated_cost(usual, device)](auto... sizes) {
              const C c{sizes...};
              return width_of(c) > 0 && c.columns <= 8 && estimated_cost(c, device) <= most;
-           });
+           }));
   s.prefer("the column radices are reached, and keep the threads busy", &C::height, &C::columns,
            &C::carry_radix, &C::column_radix, &C::column_threads,
-           [=](int height, int columns, int carry_radix, int radix, int threads) {
+           remembered([=](int height, int columns, int carry_radix, int radix, int threads) {
              const Stages stages = column_stages(height, carry_radix, radix);
              return (stages.radix(0) == carry_radix || height < C{}.carry_radix) &&
                     reaches(stages, 1, stages.last() + 1, radix, radices) &&
                     keeps_busy(stages, 0, 1, threads) &&
                     keeps_busy(stages, stages.last(), columns, threads);
-           });
-  s.prefer(
-      "the row radices are reached, and keep the threads busy", &C::length, &C::height, &C::middle,
-      &C::pair_radix, &C::row_radix, &C::row_threads,
-      [=](std::int64_t length, int height, int middle, int pair_radix, int radix, int threads) {
-        const int width = width_of({length, height, middle});
-        if (width == 0) return false;
-        const Stages stages = row_stages(width, pair_radix, radix);
-        return (stages.radix(stages.last()) == pair_radix || width < C{}.pair_radix) &&
-               reaches(stages, 0, stages.last(), radix, radices) &&
-               keeps_busy(stages, 0, 2, threads) && keeps_busy(stages, stages.last(), 1, threads);
-      });
+           }));
+  s.prefer("the row radices are reached, and keep the threads busy", &C::length, &C::height,
+           &C::middle, &C::pair_radix, &C::row_radix, &C::row_threads,
+           remembered([=](std::int64_t length, int height, int middle, int pair_radix, int radix,
+                          int threads) {
+             const int width = width_of({length, height, middle});
+             if (width == 0) return false;
+             const Stages stages = row_stages(width, pair_radix, radix);
+             return (stages.radix(stages.last()) == pair_radix || width < C{}.pair_radix) &&
+                    reaches(stages, 0, stages.last(), radix, radices) &&
+                    keeps_busy(stages, 0, 2, threads) &&
+                    keeps_busy(stages, stages.last(), 1, threads);
+           }));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "workloads/families.hpp"
 #include "workloads/prp/geometry.hpp"
 #include "workloads/prp/residue.hpp"
@@ -27,6 +29,10 @@ PrpProblem Prp::normalize(Problem p) {
   }
   return p;
 }
+
+/// The config of a much larger exponent has a longer transform, and loses to the default. This
+/// power keeps the lookup to exponents within a fifth.
+std::vector<double> Prp::shape(const Problem& p) { return {std::pow(double(p.exponent), 16)}; }
 
 Arguments Prp::arguments(const Problem& p) {
   const std::int64_t limbs = mersenne::limb_count(p.exponent);

@@ -126,6 +126,7 @@ struct Prp {
 
   static Problem default_problem(const DeviceInfo& device);
   static Problem normalize(Problem p);
+  static std::vector<double> shape(const Problem& p);
   static Arguments arguments(const Problem& p);
   static Work work(const Problem& p);
   static void space(Space<Config>& space, const Problem& p, const DeviceInfo& device);
