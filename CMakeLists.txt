@@ -3,6 +3,7 @@ project(hone VERSION 0.1.0 DESCRIPTION "An autotuning framework for GPU kernels"
 
 option(HONE_BUILD_TESTS "Build the tests, the examples and the benchmarks" OFF)
 option(HONE_INSTALL "Add the rules to install hone and to package it" ${PROJECT_IS_TOP_LEVEL})
+option(HONE_MPI "Tune across the ranks of an MPI job, if MPI is installed" ON)
 option(HONE_UNITY_BUILD "Compile each folder as one unit; turn it off for quick rebuilds" ON)
 option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 

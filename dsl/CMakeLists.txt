@@ -9,6 +9,7 @@ hone_add_layer(dsl
   describe/reflect.cpp
   describe/settings.cpp
   describe/space.cpp
+  describe/test_data.cpp
   describe/types.cpp
   describe/workload.cpp
   emit/cuda.cpp

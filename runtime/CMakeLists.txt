@@ -6,6 +6,7 @@ hone_add_layer(runtime
   devices/nvrtc.cpp
   devices/opencl_api.cpp
   devices/opencl_context.cpp
+  devices/opencl_signature.cpp
   execute/executable.cpp
   execute/host_data.cpp
   execute/kernels.cpp
@@ -17,6 +18,10 @@ hone_add_layer(runtime
   launch/chooser.cpp
   launch/lookup.cpp
   launch/neighbours.cpp
+  source/includes.cpp
+  source/program_text.cpp
+  source/signature.cpp
+  source/source.cpp
   store/binary_cache.cpp
   store/catalog.cpp
   store/embedded.cpp
@@ -36,6 +41,8 @@ set(places
   HONE_DEFAULT_PREFIX="${CMAKE_INSTALL_PREFIX}"
   HONE_INSTALLED_CONFIGS="${CMAKE_INSTALL_DATADIR}/hone/tuned_configs"
   HONE_BUILT_CONFIGS="${PROJECT_SOURCE_DIR}/tuned_configs"
+  HONE_INSTALLED_MPI="${CMAKE_INSTALL_LIBDIR}/hone/hone-mpi.so"
+  HONE_BUILT_MPI="${PROJECT_BINARY_DIR}/bin/hone-mpi.so"
   HONE_INSTALLED_WORKER="${CMAKE_INSTALL_BINDIR}/hone-worker"
   HONE_BUILT_WORKER="${PROJECT_BINARY_DIR}/bin/hone-worker")
 set_source_files_properties(store/paths.cpp PROPERTIES COMPILE_DEFINITIONS "${places}")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian 12 or Ubuntu 24.04.
 #
-#   scripts/install-packages.sh [tests] [lint] [fuzz]
+#   scripts/install-packages.sh [tests] [lint] [fuzz] [mpi] [slurm]
 set -euo pipefail
 
 packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libgmp-dev
@@ -13,10 +13,13 @@ has_gpu || packages+=(pocl-opencl-icd)
 
 for group in "$@"; do
   case $group in
-    tests) packages+=(binutils ccache clang-19 doctest-dev dpkg-dev file git locales pocl-opencl-icd python3-jsonschema) ;;
-    lint) packages+=(clang-format-19 clang-tidy-19 git) ;;
+    tests) packages+=(binutils ccache chromium clang-19 doctest-dev dpkg-dev file fonts-dejavu-core git libopenmpi-dev
+      locales oclgrind openmpi-bin pocl-opencl-icd procps python3-jsonschema) ;;
+    lint) packages+=(clang-format-19 clang-tidy-19 git python3-venv) ;;
     fuzz) packages+=(libclang-rt-19-dev) ;;
-    *) echo "unknown group '$group'; valid groups: tests, lint, fuzz" >&2 && exit 2 ;;
+    mpi) packages+=(libopenmpi-dev openmpi-bin) ;;
+    slurm) packages+=(munge slurm-wlm) ;;
+    *) echo "unknown group '$group'; valid groups: tests, lint, fuzz, mpi, slurm" >&2 && exit 2 ;;
   esac
 done
 

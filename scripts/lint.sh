@@ -1,11 +1,22 @@
 #!/usr/bin/env bash
-# Runs clang-format and clang-tidy on all code. It needs the build that scripts/test.sh makes.
+# Runs clang-format and clang-tidy on all C++, and ruff and mypy on all Python.
+# It needs the build that scripts/test.sh makes.
 # A file that passed is not checked again until it, a header of it, or its flags change.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh lint
 git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/hone-lint/python
+if ! "$tools/bin/python" -c 'import mypy, ruff' 2>/dev/null; then
+  python3 -m venv --clear "$tools"
+  "$tools/bin/pip" install --quiet 'ruff~=0.14.0' 'mypy~=1.18.0'
+fi
+mapfile -t python < <(git ls-files -co --exclude-standard '*.py')
+"$tools/bin/ruff" check --no-cache --select E,F,I,B,UP,ANN --line-length 100 "${python[@]}"
+"$tools/bin/ruff" format --no-cache --line-length 100 --check "${python[@]}"
+"$tools/bin/mypy" --cache-dir build/mypy --strict --ignore-missing-imports "${python[@]}"
 
 export passed=${XDG_CACHE_HOME:-$HOME/.cache}/hone-lint
 mkdir -p "$passed"
@@ -28,4 +39,4 @@ export -f tidy
 
 sed -n 's/^  "command": "\(.*\)",$/\1/p' build/compile_commands.json | grep -v '_embedded_[0-9a-f]*\.cpp$' |
   xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' _
-echo "clang-format and clang-tidy found nothing"
+echo "the linters found nothing"

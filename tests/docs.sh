@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every code block in the docs is real: C++ and CMake blocks are excerpts of files that the tests
+# Every code block in the docs is real: C++, OpenCL, CMake and sbatch blocks are excerpts of files that the tests
 # build, and the `hone` commands of sh blocks run, on small problems.
 #
 #   docs.sh SOURCE_DIR BUILD_DIR
@@ -13,12 +13,12 @@ blocks() {
     inside && $0 == "```" { inside = 0; print text; next }
     inside { gsub(/^ +| +$/, ""); if ($0 != "") text = text $0 "\037" }' "${pages[@]}"
 }
-built=$(cat examples/*.[ch]pp tests/package/project/CMakeLists.txt | sed -E 's/^ +| +$//g; /^$/d' | tr '\n' '\037')
+built=$(cat examples/*.[ch]pp examples/{hand_written,slurm}/* tests/package/project/CMakeLists.txt | sed -E 's/^ +| +$//g; /^$/d' | tr '\n' '\037')
 count=0
 while IFS= read -r block; do
   [[ $built == *"$block"* ]] || { echo "no example holds: ${block//$'\037'/$'\n'}" && exit 1; }
   count=$((count + 1))
-done < <(blocks cpp && blocks cmake)
+done < <(blocks cpp && blocks cmake && blocks sbatch && blocks opencl)
 ((count > 0))
 
 for page in "${pages[@]}"; do
@@ -30,6 +30,6 @@ done
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 commands=$(blocks sh | tr '\037' '\n' | grep -E '^(\w+=\S+ )?build/(bin|examples)/')
-cd "$work" && ln -s "$2" build
+cd "$work" && ln -s "$2" build && ln -s "$1/examples" examples
 export HONE_DEVICE=opencl HONE_CACHE_DIR=$work/cache
 bash -euxc "$commands" >/dev/null

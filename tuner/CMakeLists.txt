@@ -8,8 +8,10 @@ hone_add_layer(tuner
   cli/cases.cpp
   cli/command_line.cpp
   cli/embed.cpp
+  cli/export.cpp
   cli/inspect.cpp
   cli/invocation.cpp
+  cli/merge.cpp
   cli/output.cpp
   cli/progress.cpp
   cli/recordings.cpp
@@ -18,17 +20,27 @@ hone_add_layer(tuner
   cli/run_case.cpp
   cli/status.cpp
   cli/stored.cpp
+  cli/t1_subject.cpp
   cli/tune.cpp
+  cli/tune_options.cpp
+  tuning/control.cpp
   tuning/failures.cpp
   tuning/final.cpp
   tuning/general_space.cpp
   tuning/job.cpp
   tuning/journal.cpp
+  tuning/journal_records.cpp
+  tuning/peaks.cpp
   tuning/priors.cpp
+  tuning/references.cpp
+  tuning/result_json.cpp
   tuning/search_run.cpp
+  tuning/slice.cpp
   tuning/tuner.cpp
+  tuning/tuning.cpp
   workers/compile_pool.cpp
-  workers/evaluator.cpp
+  workers/local_evaluator.cpp
+  workers/plan_in_work.cpp
   workers/process.cpp)
 target_sources(hone_tuner PRIVATE $<TARGET_OBJECTS:hone_protocol>)
 target_link_libraries(hone_tuner PUBLIC hone::runtime
@@ -37,8 +49,11 @@ target_link_libraries(hone_tuner PUBLIC hone::runtime
 # Parsing a command line needs no speed, and CLI11 takes three times as long to optimise.
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+add_subdirectory(cluster)
+add_subdirectory(exchange)
 add_subdirectory(research)
 add_subdirectory(search)
+add_subdirectory(t1)
 
 set(worker_sources worker/comparer.cpp worker/main.cpp worker/measurer.cpp worker/test_rig.cpp)
 add_executable(hone_worker ${worker_sources} $<TARGET_OBJECTS:hone_protocol>)

@@ -1,4 +1,3 @@
 hone_add_to_layer(dsl
-  ../describe/test_data.cpp
   accesses.cpp check.cpp examiner.cpp findings.cpp machine.cpp operations.cpp ordering.cpp
   program.cpp sampler.cpp statements.cpp)

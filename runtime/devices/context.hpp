@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include "hone/detail/plan_data.hpp"
@@ -24,13 +25,40 @@ class Stopwatch {
   virtual std::vector<double> collect() = 0;
 };
 
+/// What a loaded kernel takes of a multiprocessor. Each is empty where the back end does not say.
+struct Resources {
+  std::optional<std::int64_t> registers, shared_bytes;
+  /// Of one thread's memory off the chip: spilled registers, and arrays that are not in registers.
+  std::optional<std::int64_t> spill_bytes;
+  /// The share of a multiprocessor's threads that can be resident, from 0 to 1.
+  std::optional<double> occupancy;
+};
+
+struct DeclaredParameter {
+  /// `buffer`, `local` or `constant`. Empty if the driver does not say.
+  std::optional<LaunchArgument::Kind> kind;
+  std::string type;
+};
+
 class Function {
  public:
   virtual ~Function() = default;
-  /// `values[i]` holds `arguments[i]` in its low bytes. The stopwatch may be null.
+  /// `values[i]` holds `arguments[i]` in its low bytes, or points to a wide one. The stopwatch may
+  /// be null.
   virtual void launch(void* stream, const std::array<std::int64_t, 3>& grid,
                       std::span<const LaunchArgument> arguments, std::uint64_t* values,
                       Stopwatch* stopwatch) = 0;
+
+  [[nodiscard]] virtual Resources resources() const { return {}; }
+  /// Nothing where arguments are checked as the kernel is compiled.
+  [[nodiscard]] virtual std::optional<std::vector<DeclaredParameter>> parameters() const {
+    return std::nullopt;
+  }
+  /// The address and size of a variable of the kernel's program, if there is one of that name.
+  [[nodiscard]] virtual std::optional<std::pair<Address, std::int64_t>> variable(
+      const std::string&) const {
+    return std::nullopt;
+  }
 };
 
 /// A loaded binary. Its functions keep what they need of it alive.
@@ -81,6 +109,7 @@ class Context {
 };
 
 std::vector<DeviceInfo> cuda_devices();
+std::string cuda_driver_version();
 Context& cuda_context(int ordinal);
 /// That of the thread's current device.
 Context& current_cuda_context();
@@ -93,5 +122,9 @@ std::int64_t opencl_buffer_bytes(void* memory);
 
 /// The device that an id names, or with "" the default one, without opening it.
 DeviceListing find_device(std::string_view id);
+/// Those that a list such as "cuda:0,cuda:2" names, each once. "all" stands for every device of the
+/// default device's back end and kind, and "cuda:all" or "opencl:all" for the same in that back
+/// end.
+std::vector<DeviceListing> find_devices(std::string_view list);
 
 }  // namespace hone::detail

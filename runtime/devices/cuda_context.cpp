@@ -128,10 +128,44 @@ class CudaFunction final : public Function {
               std::span<const LaunchArgument> arguments, std::uint64_t* values,
               Stopwatch*) override {
     std::array<void*, max_kernel_arguments> pointers;
-    for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = values + i;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      pointers[i] = arguments[i].bytes > 8 ? reinterpret_cast<void*>(values[i]) : values + i;
+    }
     call_hot(driver_, context_, driver_.launch, function_, unsigned(grid[0]), unsigned(grid[1]),
              unsigned(grid[2]), unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2]),
              unsigned(shared_bytes_), stream, pointers.data(), nullptr);
+  }
+
+  [[nodiscard]] Resources resources() const override {
+    const Housekeeping scope(context_);
+    const auto attribute = [&](CudaDriver::FunctionAttribute which) {
+      int value = 0;
+      cuda().check(cuda().function_get, &value, which, function_);
+      return value;
+    };
+    const int threads = block_[0] * block_[1] * block_[2];
+    int blocks = 0, device = 0, most_threads = 1;
+    cuda().resident_blocks(&blocks, function_, threads, std::size_t(shared_bytes_));
+    cuda().check(cuda().context_device, &device);
+    cuda().check(cuda().device_attribute, &most_threads, CudaDriver::max_threads_per_multiprocessor,
+                 device);
+    constexpr int warp = 32;
+    const int warps = (threads + warp - 1) / warp;
+    return {attribute(CudaDriver::function_registers),
+            attribute(CudaDriver::function_static_shared_bytes) + shared_bytes_,
+            attribute(CudaDriver::function_local_bytes),
+            double(blocks * warps * warp) / most_threads};
+  }
+
+  [[nodiscard]] std::optional<std::pair<Address, std::int64_t>> variable(
+      const std::string& name) const override {
+    const Housekeeping scope(context_);
+    CudaDriver::Pointer start = 0;
+    std::size_t bytes = 0;
+    if (cuda().module_variable(&start, &bytes, module_.get(), variable_symbol(name).c_str()) != 0)
+      return std::nullopt;
+    return std::pair(Address{nullptr, start}, static_cast<std::int64_t>(bytes));
   }
 
  private:
@@ -147,6 +181,7 @@ class CudaModule final : public Module {
  public:
   CudaModule(Handle context, std::string_view image) : context_(context) {
     const Housekeeping scope(context);
+    symbol_ = take_kernel_symbol(image);
     // A copy is aligned, and ends with the zero that PTX needs.
     const std::string copy(image);
     Handle module = nullptr;
@@ -155,11 +190,14 @@ class CudaModule final : public Module {
   }
 
   std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
-    return std::make_shared<CudaFunction>(context_, module_, symbol, kernel);
+    return std::make_shared<CudaFunction>(context_, module_, symbol_.empty() ? symbol : symbol_,
+                                          kernel);
   }
 
  private:
   Handle context_;
+  /// Set if the image names its own kernel.
+  std::string symbol_;
   std::shared_ptr<void> module_;
 };
 
@@ -167,15 +205,14 @@ class CudaContext final : public Context {
  public:
   explicit CudaContext(int ordinal) {
     int device = 0;
-    int version = 0;
     int bus = 0;
     cuda().check(cuda().device_get, &device, ordinal);
-    cuda().check(cuda().driver_version, &version);
+
     cuda().check(cuda().device_attribute, &bus, CudaDriver::pci_bus, device);
     cuda().check(cuda().retain_primary, &handle, device);
     id = fmt::format("cuda:{}", ordinal);
     info = cuda_devices().at(ordinal);
-    driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+    driver = cuda_driver_version();
     hardware = fmt::format("pci-{}", bus);
   }
 

@@ -25,6 +25,12 @@ void CudaDriver::fail(const char* function, int status) const {
                                 name != nullptr ? name : std::to_string(status)));
 }
 
+std::string cuda_driver_version() {
+  int version = 0;
+  CudaDriver::get()->check(CudaDriver::get()->driver_version, &version);
+  return fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+}
+
 std::vector<DeviceInfo> cuda_devices() {
   const CudaDriver* cuda = CudaDriver::get();
   int count = 0;

@@ -22,11 +22,17 @@ struct CudaDriver {
     multiprocessors = 16,
     pci_bus = 33,
     l2_bytes = 38,
+    max_threads_per_multiprocessor = 39,
     capability_major = 75,
     capability_minor = 76,
     max_shared_bytes_opt_in = 97
   };
-  static constexpr int function_dynamic_shared_bytes = 8;
+  enum FunctionAttribute : int {
+    function_static_shared_bytes = 1,
+    function_local_bytes = 3,
+    function_registers = 4,
+    function_dynamic_shared_bytes = 8
+  };
   static constexpr unsigned stream_non_blocking = 1;
   static constexpr std::uintptr_t stream_per_thread = 2;
   static constexpr int capture_mode_relaxed = 2;
@@ -76,6 +82,11 @@ struct CudaDriver {
   Call<Handle*, const void*> module_load{library, "cuModuleLoadData"};
   Call<Handle> module_unload{library, "cuModuleUnload"};
   Call<Handle*, Handle, const char*> module_function{library, "cuModuleGetFunction"};
+  Call<Pointer*, std::size_t*, Handle, const char*> module_variable{library,
+                                                                    "cuModuleGetGlobal_v2"};
+  Call<int*, int, Handle> function_get{library, "cuFuncGetAttribute"};
+  Call<int*, Handle, int, std::size_t> resident_blocks{
+      library, "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
   Call<Handle, int, int> function_set{library, "cuFuncSetAttribute"};
   Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
        void**>

@@ -63,6 +63,28 @@ DeviceListing detail::find_device(std::string_view id) {
                                })));
 }
 
+std::vector<DeviceListing> detail::find_devices(std::string_view list) {
+  std::vector<DeviceListing> found;
+  const auto add = [&](const DeviceListing& device) {
+    if (std::ranges::count(found, device.id, &DeviceListing::id) == 0) found.push_back(device);
+  };
+  for (const std::string& id :
+       split(lower(list.empty() ? environment("HONE_DEVICE") : list), ',')) {
+    if (id != "all" && !id.ends_with(":all")) {
+      add(find_device(id));
+      continue;
+    }
+    const DeviceInfo best = find_device(id != "all" ? id.substr(0, id.find(':'))
+                                        : listings(Backend::cuda).empty() ? "opencl"
+                                                                          : "cuda")
+                                .info;
+    for (const DeviceListing& device : listings(best.backend)) {
+      if (device.info.kind == best.kind) add(device);
+    }
+  }
+  return found;
+}
+
 void detail::Context::initialize(Address to, std::span<const std::byte> data, std::int64_t bytes) {
   std::call_once(has_own_stream_, [&] { own_stream_ = create_stream(); });
   if (!data.empty()) return upload(own_stream_.get(), to, data.data(), bytes);

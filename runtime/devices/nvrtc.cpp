@@ -4,10 +4,13 @@
 #include <sys/stat.h>
 
 #include <atomic>
+#include <filesystem>
 
 #include "dsl/describe/hash.hpp"
 #include "dsl/describe/text.hpp"
 #include "runtime/devices/shared_library.hpp"
+#include "runtime/source/includes.hpp"
+#include "runtime/source/misuse.hpp"
 #include "runtime/store/files.hpp"
 #include "runtime/store/paths.hpp"
 
@@ -34,9 +37,13 @@ struct Nvrtc {
   Call<Program, char*> cubin{library, "nvrtcGetCUBIN"};
   Call<Program, std::size_t*> ptx_size{library, "nvrtcGetPTXSize"};
   Call<Program, char*> ptx{library, "nvrtcGetPTX"};
+  Call<Program, const char*> add_name{library, "nvrtcAddNameExpression"};
+  Call<Program, const char*, const char**> lowered_name{library, "nvrtcGetLoweredName"};
   std::pair<int, int> release{};
   std::string path{};
 };
+
+constexpr std::string_view symbol_header = "hone-kernel ";
 
 std::atomic<bool> is_loaded = false;
 
@@ -114,18 +121,70 @@ std::string target_option(const Nvrtc& library, int architecture) {
                      nearest);
 }
 
+/// Those of the toolkit or the Python package that the library came with.
+std::vector<std::string> toolkit_headers(const Nvrtc& library) {
+  std::error_code ignored;
+  const auto root = std::filesystem::canonical(library.path, ignored).parent_path().parent_path();
+  std::vector<std::string> folders;
+  for (const auto& folder :
+       {root / "include", root / "include/cccl", root / "../cuda_runtime/include"}) {
+    if (std::filesystem::is_directory(folder, ignored)) folders.push_back(folder);
+  }
+  return folders;
+}
+
 std::vector<std::string> options_for(const Nvrtc& library, const KernelSource& source,
-                                     int architecture) {
+                                     int architecture, bool minimal) {
   std::vector<std::string> options = source.options;
   if (std::ranges::none_of(options, [](const std::string& option) {
         return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
       })) {
     options.push_back(target_option(library, architecture));
   }
-  if (library.release >= std::pair(12, 4)) options.emplace_back("--minimal");
+  if (source.hand_written) {
+    static const std::vector<std::string> headers = toolkit_headers(library);
+    for (const auto* folders : {&source.include_paths, &headers}) {
+      for (const std::string& folder : *folders) options.push_back("--include-path=" + folder);
+    }
+  }
+  if (minimal && library.release >= std::pair(12, 4)) options.emplace_back("--minimal");
   // Without this, a compile initialises the driver.
   if (library.release >= std::pair(12, 9)) options.emplace_back("--no-cache");
   return options;
+}
+
+std::string run_nvrtc(const Nvrtc& library, const KernelSource& source, int architecture,
+                      bool minimal) {
+  const auto options = options_for(library, source, architecture, minimal);
+  std::vector<const char*> flags;
+  flags.reserve(options.size());
+  for (const std::string& option : options) flags.push_back(option.c_str());
+
+  Nvrtc::Program program = nullptr;
+  int status = library.create(&program, source.text.c_str(),
+                              (source.hand_written ? "program" : source.name + ".cu").c_str(), 0,
+                              nullptr, nullptr);
+  const std::shared_ptr<void> owner(program, [&](Nvrtc::Program p) { library.destroy(&p); });
+  const auto fetch = [&](const auto& get_size, const auto& get) {
+    std::size_t size = 0;
+    get_size(program, &size);
+    std::string bytes(size, '\0');
+    if (size > 0) get(program, bytes.data());
+    return bytes;
+  };
+  if (status == 0 && source.hand_written) status = library.add_name(program, source.name.c_str());
+  if (status == 0) status = library.compile(program, static_cast<int>(flags.size()), flags.data());
+  if (status != 0) {
+    const std::string log = fetch(library.log_size, library.log);
+    throw CompileError(fmt::format("{}: {}\n{}", source.name, library.error_text(status),
+                                   trim(log.substr(0, log.find('\0')))));
+  }
+  std::string image = fetch(library.cubin_size, library.cubin);
+  if (image.empty()) image = fetch(library.ptx_size, library.ptx);
+  const char* symbol = nullptr;
+  if (!source.hand_written || library.lowered_name(program, source.name.c_str(), &symbol) != 0)
+    return image;
+  return fmt::format("{}{}\n{}", symbol_header, symbol, image);
 }
 
 }  // namespace
@@ -153,31 +212,39 @@ std::string compile_cuda(const KernelSource& source, int architecture) {
         "NVRTC was not found: install the CUDA Toolkit, 12 or later, or set HONE_NVRTC to the path "
         "of libnvrtc.so");
   }
-  const Nvrtc& library = *nvrtc();
-  const auto options = options_for(library, source, architecture);
-  std::vector<const char*> flags;
-  flags.reserve(options.size());
-  for (const std::string& option : options) flags.push_back(option.c_str());
-
-  Nvrtc::Program program = nullptr;
-  int status = library.create(&program, source.text.c_str(), (source.name + ".cu").c_str(), 0,
-                              nullptr, nullptr);
-  const std::shared_ptr<void> owner(program, [&](Nvrtc::Program p) { library.destroy(&p); });
-  const auto fetch = [&](const auto& get_size, const auto& get) {
-    std::size_t size = 0;
-    get_size(program, &size);
-    std::string bytes(size, '\0');
-    if (size > 0) get(program, bytes.data());
-    return bytes;
-  };
-  if (status == 0) status = library.compile(program, static_cast<int>(flags.size()), flags.data());
-  if (status != 0) {
-    const std::string log = fetch(library.log_size, library.log);
-    throw CompileError(fmt::format("{}: {}\n{}", source.name, library.error_text(status),
-                                   trim(log.substr(0, log.find('\0')))));
+  if (!source.hand_written) return run_nvrtc(*nvrtc(), source, architecture, true);
+  check_includes(source);
+  // The minimal headers compile faster, but lack textures and the device runtime.
+  thread_local std::string needs_all;
+  try {
+    if (source.name != needs_all) return run_nvrtc(*nvrtc(), source, architecture, true);
+  } catch (const CompileError& error) {
+    const std::string_view log = error.what();
+    if (log.find("ptxas") != std::string_view::npos || !marked_text(log, misuse_mark).empty())
+      throw;
   }
-  std::string image = fetch(library.cubin_size, library.cubin);
-  return image.empty() ? fetch(library.ptx_size, library.ptx) : image;
+  std::string image = run_nvrtc(*nvrtc(), source, architecture, false);
+  needs_all = source.name;
+  return image;
+}
+
+std::string take_kernel_symbol(std::string_view& image) {
+  if (!image.starts_with(symbol_header)) return "";
+  const std::string_view line = image.substr(0, image.find('\n'));
+  image.remove_prefix(std::min(line.size() + 1, image.size()));
+  return std::string(line.substr(symbol_header.size()));
+}
+
+std::string variable_symbol(const std::string& name) {
+  std::vector<std::string> parts = split(name, ':');
+  std::erase(parts, "");
+  if (parts.size() == 1) return parts[0];
+  // The Itanium C++ ABI's form of a nested name.
+  return "_ZN" +
+         join(
+             parts, [](const std::string& part) { return std::to_string(part.size()) + part; },
+             "") +
+         "E";
 }
 
 }  // namespace hone::detail

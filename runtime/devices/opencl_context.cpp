@@ -7,7 +7,8 @@
 #include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/context.hpp"
-#include "runtime/devices/opencl_api.hpp"
+#include "runtime/devices/opencl_signature.hpp"
+#include "runtime/source/includes.hpp"
 
 namespace hone::detail {
 namespace {
@@ -16,6 +17,7 @@ using opencl::check;
 using opencl::own;
 using opencl::query;
 using Program = std::shared_ptr<_cl_program>;
+using Signature = std::optional<std::vector<DeclaredParameter>>;
 
 cl_command_queue as_queue(void* stream) { return static_cast<cl_command_queue>(stream); }
 cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
@@ -57,8 +59,9 @@ class OpenClStopwatch final : public Stopwatch {
 
 class OpenClFunction final : public Function {
  public:
-  OpenClFunction(const Program& program, const std::string& symbol, const Kernel& kernel)
-      : block_(kernel.block) {
+  OpenClFunction(const Program& program, cl_device_id device, const std::string& symbol,
+                 const Kernel& kernel, Signature signature)
+      : signature_(std::move(signature)), device_(device), block_(kernel.block) {
     cl_int status = CL_SUCCESS;
     cl_kernel created = clCreateKernel(program.get(), symbol.c_str(), &status);
     kernel_ = own(created, clReleaseKernel, status, "clCreateKernel");
@@ -76,7 +79,13 @@ class OpenClFunction final : public Function {
     // A kernel object holds its arguments, so threads take turns with it.
     const std::scoped_lock lock(mutex_);
     for (cl_uint i = 0; i < arguments.size(); ++i) {
-      check(clSetKernelArg(kernel_.get(), i, arguments[i].bytes, values + i), "clSetKernelArg");
+      const LaunchArgument& argument = arguments[i];
+      const bool is_local = argument.kind == LaunchArgument::Kind::local;
+      const void* value =
+          argument.wide.empty() ? static_cast<const void*>(values + i) : argument.wide.data();
+      check(clSetKernelArg(kernel_.get(), i, is_local ? argument.bits : argument.bytes,
+                           is_local ? nullptr : value),
+            "clSetKernelArg");
     }
     cl_event event = nullptr;
     check(clEnqueueNDRangeKernel(as_queue(stream), kernel_.get(), 3, nullptr, global.data(),
@@ -85,7 +94,19 @@ class OpenClFunction final : public Function {
     if (stopwatch != nullptr) static_cast<OpenClStopwatch*>(stopwatch)->add(event);
   }
 
+  [[nodiscard]] Resources resources() const override {
+    cl_ulong bytes = 0;
+    const cl_int status = clGetKernelWorkGroupInfo(kernel_.get(), device_, CL_KERNEL_LOCAL_MEM_SIZE,
+                                                   sizeof bytes, &bytes, nullptr);
+    return status == CL_SUCCESS ? Resources{.shared_bytes = static_cast<std::int64_t>(bytes)}
+                                : Resources{};
+  }
+
+  [[nodiscard]] Signature parameters() const override { return signature_; }
+
  private:
+  Signature signature_;
+  cl_device_id device_;
   std::shared_ptr<_cl_kernel> kernel_;
   std::array<int, 3> block_;
   std::mutex mutex_;
@@ -93,13 +114,16 @@ class OpenClFunction final : public Function {
 
 class OpenClModule final : public Module {
  public:
-  explicit OpenClModule(Program program) : program_(std::move(program)) {}
+  OpenClModule(Program program, cl_device_id device, Signature signature)
+      : program_(std::move(program)), device_(device), signature_(std::move(signature)) {}
   std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
-    return std::make_shared<OpenClFunction>(program_, symbol, kernel);
+    return std::make_shared<OpenClFunction>(program_, device_, symbol, kernel, signature_);
   }
 
  private:
   Program program_;
+  cl_device_id device_;
+  Signature signature_;
 };
 
 class OpenClContext final : public Context {
@@ -129,16 +153,25 @@ class OpenClContext final : public Context {
     cl_int status = CL_SUCCESS;
     cl_program created = clCreateProgramWithSource(context_, 1, &text, nullptr, &status);
     const Program program = own(created, clReleaseProgram, status, "clCreateProgramWithSource");
-    const std::string options = "-w " + join(source.options, " ");
+    check_includes(source);
+    std::string options =
+        (source.hand_written ? "-cl-kernel-arg-info " : "-w ") + join(source.options, " ");
+    for (const std::string& folder : source.include_paths) {
+      // Some drivers take quotes for a part of the name, so only a name that needs them has them.
+      const char* quote = folder.find(' ') == std::string::npos ? "" : "\"";
+      options += fmt::format(" -I {0}{1}{0}", quote, folder);
+    }
     status = clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
       throw CompileError(fmt::format("{}: clBuildProgram failed (OpenCL error {})\n{}", source.name,
                                      status, build_log(created)));
     }
-    return binary(created);
+    return (source.hand_written ? opencl::signature_line(created, source.name) : "") +
+           binary(created);
   }
 
   std::shared_ptr<Module> load(std::string_view image) override {
+    Signature signature = opencl::take_signature(image);
     const std::size_t size = image.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(image.data());
     cl_int status = CL_SUCCESS;
@@ -146,7 +179,7 @@ class OpenClContext final : public Context {
         clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &status);
     Program program = own(created, clReleaseProgram, status, "clCreateProgramWithBinary");
     check(clBuildProgram(created, 1, &device_, "", nullptr, nullptr), "clBuildProgram");
-    return std::make_shared<OpenClModule>(std::move(program));
+    return std::make_shared<OpenClModule>(std::move(program), device_, std::move(signature));
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {

@@ -4,6 +4,7 @@
 
 #include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/source/signature.hpp"
 
 namespace hone::detail {
 namespace {
@@ -35,6 +36,8 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
   }
   for (const Stage& stage : plan_.stages) {
     for (const Launch& launch : stage.launches) {
+      if (plan_.kernels[launch.kernel].source.hand_written && launch.symbol.empty())
+        check_signature(plan_, launch, *functions_[launch.kernel]);
       if (launch.arguments.size() <= max_kernel_arguments) continue;
       throw DeviceError(fmt::format("{}: {} arguments are above the limit of {}",
                                     plan_.kernels[launch.kernel].source.name,
@@ -42,7 +45,8 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
     }
   }
   // A bound plan lives long, and needs its source no more.
-  for (Kernel& kernel : plan_.kernels) kernel = {.source = {.name = kernel.source.name}};
+  for (Kernel& kernel : plan_.kernels)
+    kernel = {.source = {.name = kernel.source.name, .hand_written = kernel.source.hand_written}};
   if (has_buffers_) workspaces_.push_back({.buffers = allocate({})});
 }
 
@@ -90,6 +94,31 @@ Address Executable::scratch(void* stream, int slot) {
   return {has_buffers_ ? workspace(stream).buffers[slot].get() : nullptr};
 }
 
+Resources Executable::resources() const {
+  Resources all;
+  const auto keep_most = [](std::optional<std::int64_t>& most, std::optional<std::int64_t> own) {
+    most = std::max(most, own);
+  };
+  for (const Launch& each : std::ranges::find(plan_.stages, main_stage, &Stage::name)->launches) {
+    const Resources own = functions_[each.kernel]->resources();
+    keep_most(all.registers, own.registers);
+    keep_most(all.shared_bytes, own.shared_bytes);
+    keep_most(all.spill_bytes, own.spill_bytes);
+    if (own.occupancy) all.occupancy = std::min(all.occupancy.value_or(1), *own.occupancy);
+  }
+  return all;
+}
+
+void Executable::fill_symbol(void* stream, const Launch& launch, Address from) const {
+  const Slot& slot = plan_.slots[launch.arguments[0].slot];
+  const auto variable = functions_[launch.kernel]->variable(launch.symbol);
+  if (!variable)
+    throw DeviceError(
+        fmt::format("the source has no __constant__ or __device__ variable '{}'", launch.symbol));
+  // A buffer may be sized for the largest config, and this one's variable be smaller.
+  context_.copy(stream, variable->first, from, std::min(slot.bytes(), variable->second));
+}
+
 void Executable::launch(void* stream, const Launch& launch, RawArguments arguments,
                         const Buffers* buffers, Stopwatch* stopwatch) const {
   if (launch.grid[0] == 0 || launch.grid[1] == 0 || launch.grid[2] == 0) return;
@@ -97,8 +126,9 @@ void Executable::launch(void* stream, const Launch& launch, RawArguments argumen
   std::array<std::uint64_t, max_kernel_arguments> values;
   std::uint64_t* value = values.data();
   for (const LaunchArgument& argument : launch.arguments) {
-    if (argument.kind == LaunchArgument::Kind::constant) {
-      *value++ = argument.bits;
+    if (argument.slot < 0 || argument.kind == LaunchArgument::Kind::constant) {
+      *value++ = argument.bytes > 8 ? reinterpret_cast<std::uintptr_t>(argument.wide.data())
+                                    : argument.bits;
       continue;
     }
     const auto slot = static_cast<std::size_t>(argument.slot);
@@ -106,6 +136,13 @@ void Executable::launch(void* stream, const Launch& launch, RawArguments argumen
                                 ? arguments[slot].address
                                 : Address{buffers != nullptr ? (*buffers)[slot].get() : nullptr};
     if (argument.kind == LaunchArgument::Kind::buffer) {
+      if (!launch.symbol.empty()) return fill_symbol(stream, launch, address);
+      if (offsets_apart && address.offset != 0 &&
+          plan_.kernels[launch.kernel].source.hand_written) {
+        throw UsageError(fmt::format(
+            "'{}' starts inside its buffer, which a hand-written OpenCL kernel cannot be told",
+            plan_.slots[slot].name));
+      }
       *value++ =
           reinterpret_cast<std::uintptr_t>(address.memory) + (offsets_apart ? 0 : address.offset);
     } else if (argument.kind == LaunchArgument::Kind::offset) {

@@ -23,6 +23,9 @@ class Executable {
   void run(void* stream, std::string_view stage, RawArguments arguments, std::int64_t repeats = 1,
            Stopwatch* stopwatch = nullptr);
 
+  /// The most of each that a kernel of the main stage takes, and the least occupancy.
+  [[nodiscard]] Resources resources() const;
+
   /// Where the plan's own buffer is on that stream.
   Address scratch(void* stream, int slot);
 
@@ -44,6 +47,8 @@ class Executable {
              std::int64_t repeats, Stopwatch* stopwatch);
   void launch(void* stream, const Launch& launch, RawArguments arguments, const Buffers* buffers,
               Stopwatch* stopwatch) const;
+
+  void fill_symbol(void* stream, const Launch& launch, Address from) const;
 
   Context& context_;
   PlanData plan_;

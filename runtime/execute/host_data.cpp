@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "dsl/describe/hash.hpp"
+#include "dsl/describe/test_data.hpp"
 #include "runtime/devices/context.hpp"
-#include "runtime/execute/elements.hpp"
 
 namespace hone::detail {
 namespace {
@@ -23,18 +23,6 @@ void populate(std::span<std::byte> bytes, int advice) {
   parallel_for(ceil_div(std::ssize(bytes), page_bytes), [&](std::int64_t begin, std::int64_t end) {
     madvise(bytes.data() + begin * page_bytes, (end - begin) * page_bytes, advice);
   });
-}
-
-template <class T>
-void fill_random(std::span<T> values, std::uint64_t seed) {
-  if constexpr (!std::is_integral_v<T>) {
-    parallel_for(std::ssize(values), [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t i = begin; i < end; ++i) {
-        const auto bits = static_cast<std::int64_t>(random_bits(seed, i));
-        values[i] = T(static_cast<real_t<T>>(bits) * real_t<T>(0x1p-63));
-      }
-    });
-  }
 }
 
 }  // namespace
@@ -59,6 +47,7 @@ HostData::HostData(std::vector<Slot> slots, Descriptor memory)
     throw Error(fmt::format("cannot map {} bytes of host memory: {}", total, system_error_text()));
   }
   mapping_ = {mapped, [total](void* start) { munmap(start, total); }};
+  size_ = total;
 
   auto* next = static_cast<std::byte*>(mapped);
   populate({next, std::size_t(total)}, is_new ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
@@ -89,17 +78,7 @@ std::vector<HostView> HostData::views(bool for_reference) const {
 }
 
 void HostData::generate(const Workload& workload, const Settings& problem) const {
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const Slot& slot = slots_[i];
-    if (slot.is_read() && holds_integers(slot.type) && !workload.model().has_inputs) {
-      throw UsageError(fmt::format(
-          "{}: '{}' holds integers, which hone does not make up; give the workload an inputs() "
-          "function, or tune on your own buffers",
-          workload.name(), slot.name));
-    }
-    with_element_type(slot.type, [&]<class T>(T) { fill_random(elements<T>(initial_[i]), i + 1); });
-  }
-  workload.model().inputs(problem, views(false));
+  generate_inputs(workload, problem, slots_, views(false));
 }
 
 void HostData::download(const Stream& stream, RawArguments arguments) const {

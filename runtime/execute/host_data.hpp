@@ -13,6 +13,10 @@ class HostData {
 
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
   [[nodiscard]] int descriptor() const { return memory_.get(); }
+  /// All of the memory, for a copy on another machine.
+  [[nodiscard]] std::span<std::byte> bytes() const {
+    return {static_cast<std::byte*>(mapping_.get()), size_};
+  }
   /// Empty for an output.
   [[nodiscard]] std::span<std::byte> initial(std::size_t slot) const { return initial_[slot]; }
   /// Empty for what is not written.
@@ -41,6 +45,7 @@ class HostData {
   std::vector<Slot> slots_;
   Descriptor memory_;
   std::shared_ptr<void> mapping_;
+  std::size_t size_ = 0;
   std::vector<std::span<std::byte>> initial_, expected_;
 };
 

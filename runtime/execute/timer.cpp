@@ -18,24 +18,8 @@ namespace {
 /// would make the timed kernel pay for their write-back. NVIDIA's OpenCL reports the wrong cache,
 /// hence the floor for GPUs.
 PlanData eviction_plan(const DeviceInfo& device) {
-  constexpr int width = 4;
-  constexpr int chunk = 4;
-  const int block = std::min(256, device.max_block);
   const std::int64_t least = device.kind == DeviceKind::gpu ? 256 << 20 : 1 << 20;
-  const std::int64_t bytes = std::min({std::max(4 * device.cache_bytes, least),
-                                       device.memory_bytes / 8, device.max_allocation_bytes});
-  const std::int64_t blocks = bytes / (4 * width * chunk * block);
-  Plan plan(device, {});
-  const auto zeros = plan.counters("zeros", blocks * width * chunk * block);
-  plan.launch("evict", Grid{blocks}, Block{block}, [&] {
-    Value<std::uint32_t> seen = 0;
-    for (int i = 0; i < chunk; ++i) {
-      const Index first = ((block_id() * chunk + i) * block + thread_id()) * width;
-      for (const auto& word : zeros.load(first, width)) seen = seen | word;
-    }
-    when(seen != 0, [&] { zeros[0] = 0; });
-  });
-  return std::move(plan).data();
+  return reading_plan(device, std::max(4 * device.cache_bytes, least));
 }
 
 /// How many launches the host can queue while the holding kernel runs once.
@@ -64,6 +48,26 @@ double quantile(const std::vector<double>& sorted, double share) {
 }
 
 }  // namespace
+
+PlanData reading_plan(const DeviceInfo& device, std::int64_t wanted_bytes) {
+  constexpr int width = 4;
+  constexpr int chunk = 4;
+  const int block = std::min(256, device.max_block);
+  const std::int64_t bytes =
+      std::min({wanted_bytes, device.memory_bytes / 8, device.max_allocation_bytes});
+  const std::int64_t blocks = bytes / (4 * width * chunk * block);
+  Plan plan(device, {});
+  const auto zeros = plan.counters("zeros", blocks * width * chunk * block);
+  plan.launch("evict", Grid{blocks}, Block{block}, [&] {
+    Value<std::uint32_t> seen = 0;
+    for (int i = 0; i < chunk; ++i) {
+      const Index first = ((block_id() * chunk + i) * block + thread_id()) * width;
+      for (const auto& word : zeros.load(first, width)) seen = seen | word;
+    }
+    when(seen != 0, [&] { zeros[0] = 0; });
+  });
+  return std::move(plan).data();
+}
 
 CacheState cache_state_for(const DeviceInfo& device, std::optional<CacheState> chosen) {
   return chosen.value_or(device.kind == DeviceKind::gpu ? CacheState::cold : CacheState::warm);

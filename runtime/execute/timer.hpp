@@ -10,6 +10,9 @@ CacheState cache_state_for(const DeviceInfo& device, std::optional<CacheState> c
 /// There must be at least one sample.
 Timing summarize(std::vector<double> samples_us);
 
+/// Reads about that much memory of its own, or less if the device has little.
+PlanData reading_plan(const DeviceInfo& device, std::int64_t wanted_bytes);
+
 /// Times plans on one stream. Each timed run is queued behind a kernel that empties the cache or
 /// just waits, so that the host's launch overhead stays out of the time.
 class Timer {

@@ -4,11 +4,21 @@
 
 #include "runtime/execute/executable.hpp"
 #include "runtime/execute/host_data.hpp"
+#include "runtime/execute/verification.hpp"
 
 namespace hone::detail {
 
-/// For each slot, `asked` or else the default for its type and its expected values.
-std::vector<Tolerance> tolerances_for(const HostData& data, std::optional<Tolerance> asked);
+/// For each argument: the caller's tolerance, else the workload's own for it, else the workload's.
+/// An output that the workload does not have compared stays so.
+std::vector<std::optional<Tolerance>> asked_tolerances(const Workload& workload,
+                                                       std::optional<Tolerance> of_workload,
+                                                       std::optional<Tolerance> of_caller);
+
+/// `asked`, or else the default for the type and the expected values.
+Tolerance tolerance_for(Type type, std::span<std::byte> expected, std::optional<Tolerance> asked);
+
+/// Whether an output with this tolerance is compared at all.
+bool is_compared(std::optional<Tolerance> tolerance);
 
 /// "y[3] is 1.5, expected 2 (tolerance ...)".
 std::string describe_mismatch(const Slot& slot, std::int64_t index, const std::byte* actual,
@@ -33,7 +43,7 @@ class DeviceData {
 class Verifier {
  public:
   Verifier(const Workload& workload, const Settings& problem, const Stream& stream,
-           const HostData& data);
+           const HostData& data, const Verification& verification = {});
 
   /// Waits for the stream, and throws WrongResult if an output differs.
   void check(RawArguments arguments) const;

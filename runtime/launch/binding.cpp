@@ -64,9 +64,12 @@ class BoundProblem final : public Binding {
   /// A config that is loaded, for the arguments that it suits.
   struct Variant {
     Variant(Context& context, Found found)
-        : choice(std::move(found.choice)), executable(context, found.plan) {}
+        : choice(std::move(found.choice)),
+          verification(std::move(found.verification)),
+          executable(context, found.plan) {}
 
     Choice choice;
+    Verification verification;
     Executable executable;
     Chooser::Counter* counter = nullptr;
     std::atomic<bool> unverified = false;
@@ -111,7 +114,7 @@ class BoundProblem final : public Binding {
                                          RawArguments arguments) {
     const HostData data(argument_slots(chooser_->workload, problem_));
     data.download(stream, arguments);
-    const Verifier verifier(chooser_->workload, problem_, stream, data);
+    const Verifier verifier(chooser_->workload, problem_, stream, data, chosen.verification);
     chosen.executable.call(stream.native(), arguments);
     verifier.check(arguments);
     chosen.unverified = false;

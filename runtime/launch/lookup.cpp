@@ -23,6 +23,10 @@ std::vector<const TunedConfig*> configs_of(const TunedEntry& entry) {
   return {&entry.best, &*entry.general};
 }
 
+Verification verification_of(const TunedEntry& entry, const TunedConfig& tuned) {
+  return {entry.found.reference != "none", entry.found.tolerance, tuned.reference_config};
+}
+
 class Lookup {
  public:
   Lookup(const Workload& workload, const Settings& problem, const Target& target,
@@ -109,6 +113,7 @@ class Lookup {
           continue;
         }
         const std::string change = staleness(*entry, *tuned, found->plan, target_);
+        found->verification = verification_of(*entry, *tuned);
         found->choice.match = change.empty() ? Match::exact : Match::stale;
         found->choice.note =
             fmt::format("{}from {}{}{}", tuned == &entry->best ? "" : "the general config ",
@@ -128,6 +133,7 @@ class Lookup {
       for (const TunedConfig* tuned : configs_of(entry)) {
         auto found = consider(tuned->config, entry.problem == problem_);
         if (!found) continue;
+        found->verification = verification_of(entry, *tuned);
         found->choice.match = match;
         found->choice.note =
             fmt::format("tuned for {} on {} ({})", to_string(entry.problem),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hone/dsl/workload.hpp"
+#include "runtime/execute/verification.hpp"
 #include "runtime/store/catalog.hpp"
 
 namespace hone::detail {
@@ -16,6 +17,8 @@ struct Target {
 struct Found {
   Choice choice;
   PlanData plan;
+  /// As the config was verified when it was tuned.
+  Verification verification;
 };
 
 /// Why a plan will not do for the launch at hand, or "" if it will.

@@ -67,6 +67,14 @@ std::string installed_configs_folder() {
   return "";
 }
 
+std::string mpi_plugin() {
+  std::vector<std::string> paths = places(HONE_INSTALLED_MPI, HONE_BUILT_MPI);
+  paths.insert(paths.begin(), program_folder() / fs::path(HONE_BUILT_MPI).filename());
+  const auto found = std::ranges::find_if(
+      paths, [](const std::string& path) { return access(path.c_str(), R_OK) == 0; });
+  return found != paths.end() ? *found : "";
+}
+
 std::string worker_program() {
   std::vector<std::string> paths = places(HONE_INSTALLED_WORKER, HONE_BUILT_WORKER);
   paths.insert(paths.begin(), program_folder() / "hone-worker");

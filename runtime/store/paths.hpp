@@ -21,4 +21,7 @@ std::string installed_configs_folder();
 /// The path of hone-worker. Throws Error, with the places that were tried, if there is none.
 std::string worker_program();
 
+/// The path of the library through which hone uses MPI, or "" if hone was built without MPI.
+std::string mpi_plugin();
+
 }  // namespace hone::detail

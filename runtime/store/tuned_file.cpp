@@ -17,8 +17,17 @@ TunedConfig config_at(const Json& entry, const char* key) {
   const Json& object = member(entry, key);
   return reading(key, [&] {
     return TunedConfig{settings_at(object, "config"), number_at(object, "time_us"),
-                       number_at(object, "spread_us"), text_at(object, "fingerprint")};
+                       number_at(object, "spread_us"), text_at(object, "fingerprint"),
+                       has(object, "reference_config")
+                           ? std::optional(settings_at(object, "reference_config"))
+                           : std::nullopt};
   });
+}
+
+std::optional<Tolerance> tolerance_in(const Json& found) {
+  if (!has(found, "tolerance")) return std::nullopt;
+  const Json& tolerance = member(found, "tolerance");
+  return Tolerance{number_at(tolerance, "absolute"), number_at(tolerance, "relative")};
 }
 
 Provenance provenance_of(const Json& found) {
@@ -32,7 +41,11 @@ Provenance provenance_of(const Json& found) {
       .trials = integer_at(found, "trials"),
       .seed = integer_at(found, "seed"),
       .date = text_at(found, "date"),
-      .final = !has(found, "final") || boolean_at(found, "final")};
+      .final = !has(found, "final") || boolean_at(found, "final"),
+      .tolerance = tolerance_in(found),
+      .reference_per = has(found, "reference_per") ? split(text_at(found, "reference_per"), ',')
+                                                   : std::vector<std::string>{},
+      .objective = has(found, "objective") ? text_at(found, "objective") : ""};
 }
 
 TunedEntry entry_of(const Json& object) {
@@ -55,10 +68,12 @@ TunedFile file_of(const std::string& path, const Json& document) {
 }
 
 Json config_json(const TunedConfig& tuned) {
-  return {{"config", to_json(tuned.config)},
-          {"time_us", microseconds(tuned.time_us)},
-          {"spread_us", microseconds(tuned.spread_us)},
-          {"fingerprint", tuned.fingerprint}};
+  Json object{{"config", to_json(tuned.config)},
+              {"time_us", microseconds(tuned.time_us)},
+              {"spread_us", microseconds(tuned.spread_us)},
+              {"fingerprint", tuned.fingerprint}};
+  if (tuned.reference_config) object["reference_config"] = to_json(*tuned.reference_config);
+  return object;
 }
 
 Json entry_json(const TunedEntry& entry) {
@@ -79,6 +94,12 @@ Json entry_json(const TunedEntry& entry) {
         {"reference", found.reference},
         {"date", found.date}}}};
   if (!found.final) object["found"]["final"] = false;
+  if (found.tolerance)
+    object["found"]["tolerance"] = {{"absolute", found.tolerance->absolute},
+                                    {"relative", found.tolerance->relative}};
+  if (!found.reference_per.empty())
+    object["found"]["reference_per"] = join(found.reference_per, ",");
+  if (!found.objective.empty()) object["found"]["objective"] = found.objective;
   return object;
 }
 
@@ -179,12 +200,20 @@ void check_can_save(const std::string& path, const std::string& workload,
 
 void save_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
                 const TunedEntry& entry) {
+  save_entries(path, workload, device, {entry});
+}
+
+void save_entries(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                  const std::vector<TunedEntry>& entries) {
   const Descriptor lock = lock_folder_of(path);
   Json document = document_to_update(path, workload, device);
-  std::multimap<std::vector<Setting>, Json> sorted{{sort_key(entry.problem), entry_json(entry)}};
+  std::multimap<std::vector<Setting>, Json> sorted;
+  for (const TunedEntry& entry : entries)
+    sorted.emplace(sort_key(entry.problem), entry_json(entry));
   for (Json& other : document["entries"]) {
     const Settings problem = settings_at(other, "problem");
-    if (problem != entry.problem) sorted.emplace(sort_key(problem), std::move(other));
+    if (std::ranges::count(entries, problem, &TunedEntry::problem) == 0)
+      sorted.emplace(sort_key(problem), std::move(other));
   }
   document["entries"] = Json::array();
   for (auto& [key, kept] : sorted) document["entries"].push_back(std::move(kept));

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "hone/dsl/device_info.hpp"
+#include "hone/dsl/workload.hpp"
 #include "hone/runtime/options.hpp"
 
 namespace hone::detail {
@@ -14,12 +14,14 @@ struct TunedConfig {
   double time_us = 0;
   double spread_us = 0;
   std::string fingerprint;
+  /// The config whose outputs it was checked against, if that was not the default.
+  std::optional<Settings> reference_config;
 };
 
 /// How an entry was found.
 struct Provenance {
   std::string toolchain, driver, strategy, cache;
-  /// What results were checked against: "host", "plan" or "default".
+  /// What results were checked against: "host", "plan", "default" or "none".
   std::string reference;
   std::optional<std::int64_t> budget;
   std::int64_t trials = 0;
@@ -27,6 +29,12 @@ struct Provenance {
   std::string date;
   /// False if the search was stopped, and the entry is only its best so far.
   bool final = true;
+  /// The caller's own, if it overrode the workload's.
+  std::optional<Tolerance> tolerance;
+  /// The parameters that had a reference for each value.
+  std::vector<std::string> reference_per;
+  /// What was minimised, if it was not the time.
+  std::string objective;
 };
 
 struct TunedEntry {
@@ -68,5 +76,7 @@ void check_can_save(const std::string& path, const std::string& workload, const 
 /// Adds the entry, or replaces that of its problem. The rest of the file is kept as it is.
 void save_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
                 const TunedEntry& entry);
+void save_entries(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                  const std::vector<TunedEntry>& entries);
 
 }  // namespace hone::detail

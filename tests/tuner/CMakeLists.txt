@@ -1,7 +1,19 @@
-hone_add_test_program(tuner_tests SOURCES command_line_test.cpp tune_test.cpp
+hone_add_test_program(tuner_tests
+  SOURCES cluster_test.cpp command_line_test.cpp console.cpp exchange_test.cpp expression_test.cpp
+          interruption_test.cpp source_test.cpp t1_file_test.cpp t1_tune_test.cpp tune_test.cpp
+          winner_test.cpp
   LIBRARIES hone::tuner nlohmann_json::nlohmann_json)
-hone_add_backend_tests(tuner tuner_tests --source-file=*/tune_test.cpp)
-hone_add_backend_tests(command_line tuner_tests --source-file=*/command_line_test.cpp)
+foreach(name IN ITEMS tune winner interruption source t1_tune command_line cluster)
+  hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,nvrtc)
+endforeach()
+foreach(name IN ITEMS exchange expression t1_file)
+  hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=data)
+endforeach()
+# The tests that need PoCL, the field's own files, and NVRTC.
+foreach(suite IN ITEMS cpu data nvrtc)
+  hone_add_test(tuner.${suite} tuner_tests --test-suite=${suite})
+endforeach()
+hone_add_test(tuner.slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 if(TARGET cuda_runtime)
   hone_add_test(examples.cuda_runtime cuda_runtime)

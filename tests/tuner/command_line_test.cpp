@@ -1,33 +1,9 @@
 // The `hone` program and the examples, each command in a process of its own.
 
-#include <nlohmann/json.hpp>
-
-#include "tests/support/fixtures.hpp"
+#include "tests/tuner/console.hpp"
 
 namespace hone::test {
 namespace {
-
-using Document = nlohmann::json;
-
-/// Runs programs in a folder of its own, so that its configs and journals are the only ones.
-class Console {
- public:
-  [[nodiscard]] Finished run(const std::string& words,
-                             const std::string& program = "bin/hone") const {
-    return shell("cd " + folder.path() + " && HONE_DEVICE=" + device().id() +
-                 " HONE_CACHE_DIR=cache " HONE_BINARY_DIR "/" + program + " " + words);
-  }
-
-  [[nodiscard]] Document json(const std::string& words,
-                              const std::string& program = "bin/hone") const {
-    const Finished finished = run(words + " --json", program);
-    INFO(words, ": ", finished.err);
-    REQUIRE(finished.status == 0);
-    return Document::parse(finished.out);
-  }
-
-  TempFolder folder;
-};
 
 Finished validate(const std::string& file) {
   return shell("/usr/bin/python3 -m jsonschema -i " + file +

@@ -106,6 +106,7 @@ Case Invocation::case_of(const std::string& name, const Settings& given,
 }
 
 std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
+  if (file_case) return {*file_case};
   const std::vector<Workload> family = named(workloads, subject);
   std::vector<Settings> combinations(1);
   for (const Option& option : problem_options(workloads, subject)) {

@@ -22,6 +22,9 @@ class Invocation {
   const std::vector<NamedStrategy>& strategies;
   /// The name of the workload, or the file. Empty if none was given.
   std::string subject{};
+  /// The problem of a T1 file that is the subject, and what its reader has to say of it.
+  std::optional<Case> file_case{};
+  std::vector<std::string> notes{};
   /// For a command that takes several.
   std::vector<std::string> files{};
   /// Each value of each option that was given, by its name.
@@ -77,6 +80,8 @@ Command run_command();
 Command status_command();
 Command replay_command();
 Command embed_command();
+Command export_command();
+Command merge_command();
 Command check_command();
 Command report_command();
 Command bench_command();
@@ -86,6 +91,9 @@ Command compare_command();
 /// workloads' own options. Their names are the fields' own, with underscores.
 std::vector<Option> problem_options(const std::vector<Workload>& workloads,
                                     const std::string& name);
+
+/// Makes a T1 file the subject. What the file asks for becomes the default of the options.
+void adopt_t1_file(Invocation& call, const std::string& command, const std::string& path);
 
 /// A field's name on the command line, without dashes.
 std::string option_name(std::string field);

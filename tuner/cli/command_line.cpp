@@ -7,6 +7,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
 
 #include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
@@ -20,13 +21,20 @@ namespace {
 using Subject = Command::Subject;
 
 std::vector<Option> with_common(std::vector<Option> options) {
-  options.insert(
-      options.end(),
-      {{"device", "ID", "cuda:0, opencl:0, ... (default: the best GPU, else a CPU device)"},
-       {"configs", "DIR",
-        "the folder of tuned configs (default: HONE_CONFIGS, else tuned_configs)"},
-       {"json", "", "print one JSON object, and nothing else, on stdout"}});
+  options.insert(options.end(),
+                 {{"device", "ID",
+                   "cuda:0, opencl:0, ... (default: the best GPU, else a CPU device); tune and run "
+                   "take a list, or all"},
+                  {"configs", "DIR",
+                   "the folder of tuned configs (default: HONE_CONFIGS, else tuned_configs)"},
+                  {"json", "", "print one JSON object, and nothing else, on stdout"}});
   return options;
+}
+
+bool names_a_file(const std::string& word) {
+  std::error_code ignored;
+  return !word.starts_with('-') && (detail::lower(word).ends_with(".json") ||
+                                    std::filesystem::is_regular_file(word, ignored));
 }
 
 class Parser {
@@ -48,7 +56,7 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       throw UsageError(error.what());
     }
-    const std::vector<std::string> extras = app_.remaining(true);
+    std::vector<std::string> extras = app_.remaining(true);
     if (app_.get_subcommands().empty()) {
       throw UsageError(fmt::format(
           "{}; valid commands: {}",
@@ -60,9 +68,14 @@ class Parser {
     const bool takes_workload = command.subject != Subject::none &&
                                 command.subject != Subject::file &&
                                 command.subject != Subject::files;
+    std::string t1_file;
     if (!chosen->get_subcommands().empty()) {
       chosen = chosen->get_subcommands().front();
       invocation_.subject = chosen->get_name();
+    } else if (takes_workload && command.subject != Subject::workload_alone && !extras.empty() &&
+               names_a_file(extras[0])) {
+      t1_file = extras[0];
+      extras.erase(extras.begin());
     } else if (takes_workload && !extras.empty() && !extras[0].starts_with('-')) {
       throw UsageError(fmt::format("unknown workload '{}'; {}", extras[0], valid_workloads()));
     } else if (command.subject == Subject::workload) {
@@ -74,6 +87,7 @@ class Parser {
           extras[0].starts_with('-') ? "unknown option" : "unexpected word", extras[0],
           detail::join(chosen->get_options(), [](const CLI::Option* o) { return o->get_name(); })));
     }
+    if (!t1_file.empty()) adopt_t1_file(invocation_, command.name, t1_file);
     return &command;
   }
 
@@ -81,7 +95,7 @@ class Parser {
   using Values = std::map<std::string, std::vector<std::string>>;
 
   [[nodiscard]] std::string valid_workloads() const {
-    return "valid workloads: " + detail::join(invocation_.workload_names());
+    return "valid workloads: " + detail::join(invocation_.workload_names()) + ", or a T1 file";
   }
 
   [[nodiscard]] bool is_reserved(const std::string& flag) const {
@@ -131,8 +145,8 @@ class Parser {
 
   const std::vector<Command> commands_{
       devices_command(), list_command(),   space_command(),  emit_command(),  tune_command(),
-      run_command(),     status_command(), replay_command(), embed_command(), check_command(),
-      report_command(),  bench_command(),  compare_command()};
+      run_command(),     status_command(), replay_command(), embed_command(), export_command(),
+      merge_command(),   check_command(),  report_command(), bench_command(), compare_command()};
   CLI::App app_;
   Invocation& invocation_;
 };

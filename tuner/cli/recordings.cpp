@@ -7,17 +7,16 @@
 #include "tuner/tuning/journal.hpp"
 
 namespace hone::cli {
-namespace {
 
 std::vector<detail::JournalSection> sections_with_trials(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+    throw UsageError(fmt::format("{}: there is no such file", path));
   auto [sections, damage] = detail::read_journal(path);
   if (!damage.empty()) detail::warn({}, damage);
   std::erase_if(sections, [](const auto& section) { return section.trials.empty(); });
   if (sections.empty()) throw UsageError(fmt::format("{}: the journal holds no trial", path));
   return std::move(sections);
 }
-
-}  // namespace
 
 detail::Recording load_recording(const std::string& path) {
   if (!detail::is_journal(path)) return detail::read_recording(path);

@@ -2,8 +2,12 @@
 
 #include "tuner/cli/command.hpp"
 #include "tuner/search/recording.hpp"
+#include "tuner/tuning/journal.hpp"
 
 namespace hone::cli {
+
+/// Warns of damaged lines. Throws UsageError if there is no trial.
+std::vector<detail::JournalSection> sections_with_trials(const std::string& path);
 
 /// A Kernel Tuner cache, a T4 file, or a hone journal of one problem.
 detail::Recording load_recording(const std::string& path);

@@ -4,9 +4,11 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/execute/timer.hpp"
+#include "runtime/store/catalog.hpp"
 #include "runtime/store/json.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/run_case.hpp"
+#include "tuner/cli/tune_options.hpp"
 
 namespace hone::cli {
 namespace {
@@ -31,7 +33,7 @@ Json json_of(const Case& which, const Outcome& outcome, const Device& device, Ca
               {"note", outcome.choice.note},
               {"config", detail::to_json(outcome.choice.config)},
               {"time_us", verified ? detail::microseconds(timing.median_us) : Json()},
-              {"verified", verified},
+              {"verified", verified && outcome.checked},
               {"result", result_json(outcome)}};
   if (!verified) {
     result["error"] = outcome.mismatch;
@@ -65,7 +67,7 @@ Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outco
       row.push_back(value != nullptr ? to_string(*value) : "");
     }
     row.emplace_back(to_string(outcome.choice.match));
-    row.emplace_back(verified ? "true" : "false");
+    row.emplace_back(verified && outcome.checked ? "true" : "false");
     row.push_back(!verified ? ""
                   : csv     ? fmt::format("{:.3f}", timing.median_us)
                             : time_text(timing.median_us));
@@ -77,23 +79,44 @@ Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outco
   return table;
 }
 
+/// The part of a rank other than 0, which prints nothing.
+void assist(const std::vector<Case>& cases, LaunchOptions options, const TimingOptions& timing,
+            const RunSettings& settings) {
+  options.warn = [](const std::string&) {};
+  while (const auto number = settings.crew->next_problem()) {
+    try {
+      const Outcome outcome =
+          run_case(cases.at(*number), settings.crew->stream(), options, timing, settings);
+      if (!outcome.mismatch.empty()) throw WrongResult(outcome.mismatch);
+    } catch (const detail::Crew::PartIsDone&) {
+      continue;
+    }
+  }
+}
+
 void run(const Invocation& call) {
   if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
   constexpr std::int64_t most_repeats = 100'000;
   TimingOptions timing;
   timing.repeats =
       static_cast<int>(std::min(call.integer("repeats", 1).value_or(timing.repeats), most_repeats));
-  const Stream stream{Device(call.text("device"))};
+  detail::Crew crew(call.text("device"));
+  const RunSettings settings{&crew, !call.flag("no-verify"), tolerance_of(call)};
+  const Stream& stream = crew.stream();
   const Device device = stream.device();
   timing.cache = detail::cache_state_for(device.info(), call.cache());
   const std::vector<Case> cases = call.cases(device.info());
+
+  if (!crew.leads()) return assist(cases, call.launch_options(), timing, settings);
+  for (const std::string& note : call.notes) detail::warn({}, note);
 
   std::vector<Outcome> outcomes;
   Json results = Json::array();
   std::string mismatches;
   for (const Case& which : cases) {
+    crew.start_problem(outcomes.size());
     const Outcome& outcome =
-        outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing));
+        outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing, settings));
     results.push_back(json_of(which, outcome, device, *timing.cache));
     if (!outcome.mismatch.empty())
       mismatches += (mismatches.empty() ? "" : "\n") + outcome.mismatch;
@@ -133,6 +156,8 @@ Command run_command() {
            {"cache", "cold|warm",
             "empty the device's cache before each run, or not (default: cold on a GPU)"},
            {"repeats", "N", "the number of timed runs (default: 21)"},
+           tolerance_option(),
+           no_verify_option(),
            {"csv", "", "print the table as CSV"}},
           run};
 }

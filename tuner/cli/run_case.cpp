@@ -4,6 +4,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/execute/verify.hpp"
+#include "runtime/launch/lookup.hpp"
 #include "tuner/cli/progress.hpp"
 
 namespace hone::cli {
@@ -12,8 +13,8 @@ namespace {
 class CommandRun final : public Run {
  public:
   CommandRun(const Case& which, const Stream& stream, const LaunchOptions& options,
-             const TimingOptions& timing)
-      : case_(which), stream_(stream), options_(options), timing_(timing) {}
+             const TimingOptions& timing, const RunSettings& settings)
+      : case_(which), stream_(stream), options_(options), timing_(timing), settings_(settings) {}
 
   [[nodiscard]] const Stream& stream() const override { return stream_; }
   [[nodiscard]] const LaunchOptions& launch_options() const override { return options_; }
@@ -26,7 +27,9 @@ class CommandRun final : public Run {
     const auto binding = detail::Binder(workload, options_).bind(stream_.device(), problem);
     outcome.choice = binding->choice();
     data_.emplace(slots).generate(workload, problem);
-    const detail::Verifier verifier(workload, problem, stream_, *data_);
+    const detail::Verification terms = verification();
+    outcome.checked = terms.enabled;
+    const detail::Verifier verifier(workload, problem, stream_, *data_, terms);
     const detail::DeviceData buffers(stream_, *data_);
     binding->call(stream_, buffers.arguments());
     verifier.check(buffers.arguments());
@@ -55,6 +58,7 @@ class CommandRun final : public Run {
   void distribute(std::int64_t count,
                   const std::function<Numbers(const Stream&, std::int64_t)>& work,
                   const std::function<void(std::int64_t, const Numbers&)>& collect) override {
+    if (settings_.crew != nullptr) return settings_.crew->distribute(count, work, collect);
     for (std::int64_t task = 0; task < count; ++task) collect(task, work(stream_, task));
   }
 
@@ -62,6 +66,19 @@ class CommandRun final : public Run {
   bool keeps_outputs = true;
 
  private:
+  /// On the terms that the config was tuned on, unless the caller sets others.
+  [[nodiscard]] detail::Verification verification() const {
+    LaunchOptions quiet = options_;
+    quiet.warn = [](const std::string&) {};
+    detail::Catalog catalog(case_.workload.name(), quiet);
+    detail::Verification terms =
+        detail::look_up(case_.workload, case_.problem, {stream_.device().info()}, quiet, catalog)
+            .verification;
+    terms.enabled &= settings_.verify;
+    if (settings_.tolerance) terms.tolerance = settings_.tolerance;
+    return terms;
+  }
+
   void download(std::string_view name, Type type,
                 const std::function<void*(std::size_t)>& room) const override {
     for (std::size_t i = 0; data_ && i < data_->slots().size(); ++i) {
@@ -78,6 +95,7 @@ class CommandRun final : public Run {
   const Stream& stream_;
   const LaunchOptions& options_;
   const TimingOptions& timing_;
+  const RunSettings& settings_;
   std::optional<detail::HostData> data_;
   ProgressLine progress_;
   std::optional<Interrupts> interrupts_;
@@ -86,8 +104,8 @@ class CommandRun final : public Run {
 }  // namespace
 
 Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
-                 const TimingOptions& timing) {
-  CommandRun run(which, stream, options, timing);
+                 const TimingOptions& timing, const RunSettings& settings) {
+  CommandRun run(which, stream, options, timing, settings);
   run.outcome.work = detail::work_of(which.workload, which.problem);
   try {
     if (!which.workload.model().run(which.problem, run)) {

@@ -4,6 +4,7 @@
 
 #include "hone/runtime/run.hpp"
 #include "tuner/cli/command.hpp"
+#include "tuner/cluster/crew.hpp"
 
 namespace hone::cli {
 
@@ -13,7 +14,7 @@ struct Outcome {
   Work work;
   /// Empty if the result is right.
   std::string mismatch;
-  /// False if its entry was tuned with no verification, and so none was done now.
+  /// False if outputs were not compared, as the caller or the entry asked.
   bool checked = true;
   std::vector<std::pair<std::string, Run::Result>> results;
 
@@ -23,8 +24,16 @@ struct Outcome {
   }
 };
 
+struct RunSettings {
+  /// Without one, all tasks run on the stream.
+  detail::Crew* crew = nullptr;
+  bool verify = true;
+  /// In place of the entry's or the workload's.
+  std::optional<Tolerance> tolerance;
+};
+
 /// Through the workload's own `run` if it has one.
 Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
-                 const TimingOptions& timing);
+                 const TimingOptions& timing, const RunSettings& settings = {});
 
 }  // namespace hone::cli

@@ -11,46 +11,15 @@
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/recordings.hpp"
 #include "tuner/cli/stored.hpp"
-#include "tuner/search/search.hpp"
+#include "tuner/cli/tune_options.hpp"
+#include "tuner/cluster/team.hpp"
+#include "tuner/tuning/result_json.hpp"
+#include "tuner/tuning/tuning.hpp"
 
 namespace hone::cli {
 namespace {
 
 using detail::Json;
-
-std::vector<Parameter> slice_of(const Invocation& call) {
-  std::vector<Parameter> slice;
-  for (const auto& [name, value] : parse_settings(detail::join(call.all("fix"), ",")))
-    slice.push_back({name, {value}});
-  for (const std::string& text : call.all("values")) {
-    const std::size_t equals = text.find('=');
-    if (equals == std::string::npos)
-      throw UsageError(fmt::format("--values: expected name=a,b,c, found '{}'", text));
-    const auto values = detail::split(text.substr(equals + 1), ',');
-    slice.push_back(
-        {std::string(detail::trim(text.substr(0, equals))), {values.begin(), values.end()}});
-  }
-  return slice;
-}
-
-TuneOptions options_of(const Invocation& call) {
-  TuneOptions options{
-      .budget = call.integer("budget", 1),
-      .seconds = call.seconds("time"),
-      .skip_if_tuned = call.flag("skip-tuned"),
-      .refresh = call.flag("refresh"),
-      .strategy = detail::find_strategy(call.text("strategy", "auto"), call.strategies).name,
-      .seed = static_cast<std::uint64_t>(call.integer("seed", 0).value_or(0)),
-      .cache = call.cache(),
-      .configs = call.text("configs"),
-      .journal = call.text("journal"),
-      .slice = slice_of(call),
-      .priors = load_priors(call),
-      .strategies = call.strategies,
-      .should_stop = Interrupts::seen};
-  options.timeout_seconds = call.seconds("timeout").value_or(options.timeout_seconds);
-  return options;
-}
 
 std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device) {
   const std::string path = call.text("problems");
@@ -70,60 +39,29 @@ std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& devic
 
 std::vector<Case> cases_to_tune(const Invocation& call, const DeviceInfo& device) {
   const bool refresh = call.flag("refresh");
-  const int sources =
-      int{call.has("problems")} + int{call.has("from-device")} + int{!call.problem.empty()};
+  const int sources = int{call.has("problems")} + int{call.has("from-device")} +
+                      int{!call.problem.empty() || call.file_case};
   if (sources > 1)
     throw UsageError("give a problem, --problems or --from-device, and only one of them");
   if (call.has("problems")) return recorded_cases(call, device);
   if (call.has("from-device")) return cases_of_device(call, device, call.text("from-device"));
-  if (refresh && call.problem.empty()) return cases_to_refresh(call, device);
+  if (refresh && call.problem.empty() && !call.file_case) return cases_to_refresh(call, device);
   if (!call.subject.empty()) return call.cases(device);
   throw UsageError(fmt::format(
       "tune needs a workload, --problems, --from-device or --refresh; valid workloads: {}",
       detail::join(call.workload_names())));
 }
 
-Json measured_json(const std::optional<Measured>& measured) {
-  if (!measured) return nullptr;
-  return {{"config", detail::to_json(measured->config)},
-          {"time_us", detail::microseconds(measured->time_us)},
-          {"spread_us", detail::microseconds(measured->spread_us)}};
-}
-
 Json result_json(const Case& which, const DeviceInfo& device, const TuneResult& result) {
-  const auto path = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  const Failures& failed = result.failed;
-  const TuneSeconds& seconds = result.seconds;
+  Json object = detail::to_json(result);
+  if (result.default_config) return object;
   const DynamicSpace space = which.workload.space(which.problem, device);
-  const Json untimed_default{{"config", detail::to_json(space.config(space.default_point()))},
-                             {"time_us", nullptr}};
-  return {
-      {"best", measured_json(result.best)},
-      {"general", measured_json(result.general)},
-      {"default", result.default_config ? measured_json(result.default_config) : untimed_default},
-      {"tie", result.tie},
-      {"evaluated", result.evaluated},
-      {"reused", result.reused},
-      {"failed",
-       {{"compile", failed.compile},
-        {"launch", failed.launch},
-        {"crash", failed.crash},
-        {"timeout", failed.timeout},
-        {"wrong", failed.wrong}}},
-      {"saved", path(result.saved)},
-      {"journal", path(result.journal)},
-      {"skipped", result.skipped},
-      {"stopped", result.stopped},
-      {"seconds",
-       {{"setup", seconds.setup},
-        {"compile", seconds.compile},
-        {"verify", seconds.verify},
-        {"measure", seconds.measure},
-        {"search", seconds.search},
-        {"final", seconds.final}}}};
+  object["default"] = {{"config", detail::to_json(space.config(space.default_point()))},
+                       {"time_us", nullptr}};
+  return object;
 }
 
-void print_result(const Case& which, const TuneResult& result) {
+void print_result(const Case& which, const TuneOptions& options, const TuneResult& result) {
   const auto line = [](const char* label, const Measured& measured) {
     fmt::print("  {:8}{} ± {}  {}\n", label, time_text(measured.time_us),
                time_text(measured.spread_us), to_string(measured.config));
@@ -134,9 +72,21 @@ void print_result(const Case& which, const TuneResult& result) {
   fmt::print("tried {} configs ({} failed) and reused {} from the journal\n", result.evaluated,
              result.failed.total(), result.reused);
   fmt::print(
-      "  seconds: setup {:.1f}, waiting for compiles {:.1f}, verify {:.1f}, measure {:.1f}, final "
+      "  seconds: setup {:.1f}, compile {:.1f}, verify {:.1f}, measure {:.1f}, idle {:.1f}, final "
       "{:.1f}; search {:.1f} alongside\n",
-      s.setup, s.compile, s.verify, s.measure, s.final, s.search);
+      s.setup, s.compile, s.verify, s.measure, s.idle, s.final, s.search);
+  if (result.reference == "default")
+    fmt::print(
+        "  there is no reference, so outputs were checked against those of the default config\n");
+  if (result.reference == "none") fmt::print("  outputs were not checked\n");
+  if (options.shard) {
+    if (result.best.time_us > 0) line("best", result.best);
+    fmt::print(
+        "  this is shard {} of {}, in {}. Merge the shards' journals, and tune on that one to hold "
+        "the final\n",
+        options.shard->index, options.shard->count, result.journal);
+    return;
+  }
   line("best", result.best);
   if (result.general && result.general->config != result.best.config)
     line("general", *result.general);
@@ -151,42 +101,50 @@ void print_result(const Case& which, const TuneResult& result) {
   std::fflush(stdout);
 }
 
-void tune(const Invocation& call) {
-  TuneOptions options = options_of(call);
-  const Device device(call.text("device"));
-  const std::vector<Case> cases = cases_to_tune(call, device.info());
-  if (cases.empty()) fmt::print(stderr, "there is nothing to tune on {}\n", device.info().name);
+struct Assignment {
+  const detail::Squad* squad;
+  Case which;
+};
 
+std::vector<Assignment> assignments_of(const Invocation& call, const detail::Team& team) {
+  std::vector<Assignment> assignments;
+  for (const detail::Squad& squad : team.squads()) {
+    const std::vector<Case> cases = cases_to_tune(call, squad.target.device);
+    if (cases.empty())
+      fmt::print(stderr, "there is nothing to tune on {}\n", squad.target.device.name);
+    for (const Case& which : cases) assignments.push_back({&squad, which});
+  }
+  return assignments;
+}
+
+void lead(const Invocation& call, const detail::Team& team, const TuneOptions& options,
+          ProgressLine& progress) {
+  const std::vector<Assignment> assignments = assignments_of(call, team);
   // What is stored decides how many there are, and the shape of the output must not depend on that.
-  const bool is_list = cases.size() != 1 || call.has("problems") || call.has("from-device") ||
-                       (options.refresh && call.problem.empty());
-
-  const Interrupts interrupts;
-  ProgressLine progress;
-  options.progress = [&](const TuneProgress& state) { progress.show(state); };
-  options.warn = [&](const std::string& message) {
-    progress.clear();
-    detail::warn({}, message);
-  };
-  constexpr std::int64_t most_jobs = 1024;
-  Tuner tuner(device, static_cast<int>(std::min(call.integer("jobs", 1).value_or(0), most_jobs)));
-
+  const bool is_list = assignments.size() != 1 || call.has("problems") || call.has("from-device") ||
+                       (options.refresh && call.problem.empty() && !call.file_case);
   Json results = Json::array();
   std::size_t failures = 0;
   bool all_bad_usage = true;
-  for (const Case& which : cases) {
+  for (const auto& [squad, which] : assignments) {
     if (Interrupts::seen()) break;
-    fmt::print(stderr, "tuning {} on {} ({}){}\n", detail::describe(which.workload, which.problem),
-               device.info().name, device.id(),
-               cases.size() > 1 ? fmt::format(", {} of {}", results.size() + 1, cases.size()) : "");
+    const DeviceInfo& device = squad->target.device;
+    const int devices = squad->evaluator->devices();
+    fmt::print(
+        stderr, "tuning {} on {}{} ({}){}\n", detail::describe(which.workload, which.problem),
+        devices > 1 ? fmt::format("{} x ", devices) : "", device.name, to_string(device.backend),
+        assignments.size() > 1 ? fmt::format(", {} of {}", results.size() + 1, assignments.size())
+                               : "");
     Json& entry = results.emplace_back(Json{{"workload", which.workload.name()},
                                             {"problem", detail::to_json(which.problem)},
-                                            {"device", device.info().name}});
+                                            {"device", device.name},
+                                            {"devices", devices}});
     try {
-      const TuneResult result = tuner.tune(which.workload, which.problem, options);
+      const TuneResult result = detail::tune_problem(which.workload, which.problem, options,
+                                                     {squad->target, *squad->evaluator});
       progress.clear();
-      entry.update(result_json(which, device.info(), result));
-      if (!call.flag("json")) print_result(which, result);
+      entry.update(result_json(which, device, result));
+      if (!call.flag("json")) print_result(which, options, result);
     } catch (const Error& error) {
       // One problem that cannot be tuned does not cost a sweep the others.
       if (!is_list) throw;
@@ -196,11 +154,31 @@ void tune(const Invocation& call) {
       all_bad_usage &= dynamic_cast<const UsageError*>(&error) != nullptr;
     }
   }
-  if (call.flag("json")) print_json(is_list ? Json{{"results", results}} : results[0]);
+  if (call.flag("json") && (is_list || !results.empty()))
+    print_json(is_list ? Json{{"results", results}} : results[0]);
   if (Interrupts::seen()) throw Reported("interrupted; the same command goes on from the journal");
   if (failures > 0)
-    throw Reported(fmt::format("{} of {} problems could not be tuned", failures, cases.size()),
-                   all_bad_usage ? 2 : 1);
+    throw Reported(
+        fmt::format("{} of {} problems could not be tuned", failures, assignments.size()),
+        all_bad_usage ? 2 : 1);
+}
+
+void tune(const Invocation& call) {
+  TuneOptions options = tune_options(call);
+  const Interrupts interrupts;
+  ProgressLine progress;
+  options.progress = [&](const TuneProgress& state) { progress.show(state); };
+  options.warn = [&](const std::string& message) {
+    progress.clear();
+    detail::warn({}, message);
+  };
+  constexpr std::int64_t most_jobs = 1024;
+  const auto jobs = static_cast<int>(std::min(call.integer("jobs", 1).value_or(0), most_jobs));
+  detail::Team team({call.text("device"), jobs, !options.shard}, options.warn);
+  if (!team.leads()) return void(team.serve());
+  const std::shared_ptr<void> at_end(nullptr, [&](void*) { team.release(); });
+  for (const std::string& note : call.notes) options.warn(note);
+  lead(call, team, options, progress);
 }
 
 }  // namespace
@@ -223,6 +201,14 @@ Command tune_command() {
        {"fix", "K=V,...", "search only configs with these values"},
        {"values", "K=A,B,...", "search only these values of a parameter; may be repeated"},
        prior_option(),
+       tolerance_option(),
+       {"reference-per", "K,...",
+        "parameters that change the answer: each of their values gets a reference of its own"},
+       no_verify_option(),
+       {"objective", "EXPRESSION",
+        "what to minimise, from the parameters and time_us (default: the time)"},
+       {"maximize", "", "maximise the objective"},
+       {"shard", "I/N", "search one of N disjoint parts of the space, from 0, for `merge` to join"},
        {"jobs", "N", "the number of compiling processes (default: by the number of cores)"},
        {"problems", "FILE", "tune the problems that a program has recorded, most frequent first"},
        {"from-device", "NAME", "tune every problem that is stored for another device"},

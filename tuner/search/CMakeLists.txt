@@ -1,6 +1,6 @@
 set(sources
   annealing.cpp exhaustive.cpp features.cpp first_point.cpp gaussian_process.cpp genetic.cpp
-  heuristic.cpp json_text.cpp local_search.cpp model_search.cpp nlopt_search.cpp opening.cpp
+  heuristic.cpp json_text.cpp local_search.cpp model_search.cpp nearest.cpp nlopt_search.cpp opening.cpp
   point_table.cpp random.cpp read_recording.cpp recording.cpp replay.cpp search.cpp
   search_space.cpp snap.cpp strategies.cpp transfer.cpp walk.cpp)
 hone_add_to_layer(tuner ${sources})

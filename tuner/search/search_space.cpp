@@ -148,13 +148,20 @@ std::uint64_t SearchSpace::count() const {
   if (state_->listed) return state_->listed->size();
   std::uint64_t total = 1;
   for (const Route& route : state_->routes) {
-    Walk walk(state_->space, route, counting_steps);
+    double combinations = 1;
+    for (const Level& level : route)
+      combinations *= double(parameters()[level.parameter].values.size());
+    // A walk that has no hope of ending is not begun.
+    const bool is_hopeless = combinations > counting_steps &&
+                             detail::estimated_steps(state_->space, route) > counting_steps;
+    Walk walk(state_->space, route, is_hopeless ? 0 : counting_steps);
     std::uint64_t choices = 0;
     while (walk.next()) ++choices;
     if (walk.gave_up() || __builtin_mul_overflow(total, choices, &total)) {
-      throw UsageError(fmt::format(
-          "a space of {:.3g} combinations is too large to count; it can still be searched",
-          cartesian()));
+      throw UsageError(
+          fmt::format("a space of {:.3g} combinations is too large to count in the limit of 10^9 "
+                      "steps; it can still be searched",
+                      cartesian()));
     }
   }
   return total;

@@ -32,7 +32,7 @@ std::vector<NamedStrategy> all_strategies() {
   std::vector<NamedStrategy> strategies = {
       {"auto", "exhaustive where the budget covers a small space, and otherwise model", make_auto},
       {"model", "a Gaussian process with expected improvement", detail::make_model_search},
-      {"exhaustive", "every valid config", detail::make_exhaustive},
+      {"exhaustive", "every valid config", detail::make_exhaustive, true},
       {"random", "uniform draws without repeats", make_random},
       {"genetic", "a steady-state genetic algorithm", detail::make_genetic},
       {"annealing", "simulated annealing", detail::make_annealing},

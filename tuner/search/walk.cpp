@@ -68,6 +68,33 @@ Route whole_route(const DynamicSpace& space) {
   return whole;
 }
 
+double estimated_steps(const DynamicSpace& space, const Route& route) {
+  std::size_t steps_per_path = 1;
+  for (const Level& level : route)
+    steps_per_path += space.parameters[level.parameter].values.size();
+  const std::size_t paths = 1 + 500'000 / steps_per_path;
+  Random random(0);
+  Point point(space.parameters.size());
+  double total = 0;
+  for (std::size_t path = 0; path < paths; ++path) {
+    double width = 1;
+    for (const Level& level : route) {
+      const std::size_t size = space.parameters[level.parameter].values.size();
+      total += width * double(size);
+      std::vector<std::uint32_t> valid;
+      for (std::uint32_t& value = point[level.parameter] = 0; value < size; ++value) {
+        if (std::ranges::all_of(level.constraints,
+                                [&](std::size_t c) { return space.constraints[c].holds(point); }))
+          valid.push_back(value);
+      }
+      if (valid.empty()) break;
+      width *= double(valid.size());
+      point[level.parameter] = valid[random.below(valid.size())];
+    }
+  }
+  return total / double(paths);
+}
+
 Walk::Walk(const DynamicSpace& space, const Route& route, std::uint64_t steps, Random& random)
     : Walk(space, route, 0) {
   steps_ = steps;

@@ -25,6 +25,10 @@ std::vector<Route> independent_routes(const DynamicSpace& space);
 /// One route through every parameter.
 Route whole_route(const DynamicSpace& space);
 
+/// About how many steps a whole walk takes, by Knuth's method: from the widths that random paths
+/// meet.
+double estimated_steps(const DynamicSpace& space, const Route& route);
+
 /// A backtracking cursor over the valid choices along a route. The space and the route must outlive
 /// it. Parameters that are off the route stay at their first value.
 class Walk {

@@ -31,6 +31,29 @@ std::string describe_failures(const std::vector<Trial>& trials) {
   return text;
 }
 
+std::string suspect_parameter(const std::vector<Trial>& trials) {
+  constexpr int least_evidence = 3;
+  struct Tally {
+    int right = 0, wrong = 0;
+  };
+  std::map<std::pair<std::string, std::string>, Tally> tallies;
+  for (const Trial& trial : trials) {
+    for (const auto& [name, value] : trial.config) {
+      Tally& tally = tallies[{name, hone::to_string(value)}];
+      tally.right += trial.status == Status::ok ? 1 : 0;
+      tally.wrong += trial.status == Status::wrong ? 1 : 0;
+    }
+  }
+  const auto worst = std::ranges::max_element(
+      tallies, {}, [](const auto& item) { return item.second.right == 0 ? item.second.wrong : 0; });
+  if (worst == tallies.end() || worst->second.right > 0 || worst->second.wrong < least_evidence)
+    return "";
+  return fmt::format(
+      "\nAll {0} configs that ran with {1}={2} were wrong. If {1} is meant to change the answer, "
+      "give a tolerance or `--reference-per {1}`.",
+      worst->second.wrong, worst->first.first, worst->first.second);
+}
+
 void throw_all_failed(const Job& job, const std::vector<Trial>& trials) {
   const std::string text = fmt::format(
       "{}: no config works: {}", describe(job.workload, job.problem), describe_failures(trials));

@@ -6,109 +6,146 @@
 #include <cmath>
 #include <set>
 
+#include "dsl/describe/text.hpp"
+
 namespace hone::detail {
 namespace {
 
 constexpr std::size_t fastest_invited = 6;
 constexpr std::size_t general_invited = 3;
+constexpr std::size_t most_qualifying_rounds = 4;
 
 double error_of_median(const Timing& timing) {
   return 1.25 * timing.spread_us / std::sqrt(std::max(timing.repeats, 1));
 }
 
-bool beats(const Trial& a, const Trial& b) {
-  const double noise = 2 * std::hypot(error_of_median(a.timing), error_of_median(b.timing));
-  return a.timing.median_us < b.timing.median_us - noise;
+bool beats(const Job& job, const Trial& a, const Trial& b) {
+  const auto error = [&](const Trial& trial) {
+    return *job.cost(trial) * error_of_median(trial.timing) / trial.timing.median_us;
+  };
+  return *job.cost(a) < *job.cost(b) - 2 * std::hypot(error(a), error(b));
 }
 
-/// The fastest working trials with distinct plans.
-std::vector<const Trial*> fastest(const std::vector<Trial>& trials, bool general_only,
-                                  std::size_t count) {
+/// Configs with one plan are one runner, unless an objective tells them apart.
+std::string runner_key(const Job& job, const Trial& trial) {
+  return job.options.objective ? to_string(trial.config) : trial.fingerprint;
+}
+
+/// The best working trials with distinct plans.
+std::vector<const Trial*> fastest(const Job& job, const std::vector<Trial>& trials,
+                                  bool general_only, std::size_t count) {
   std::vector<const Trial*> ranked;
   for (const Trial& trial : trials) {
     if (trial.status == Status::ok && (trial.general || !general_only)) ranked.push_back(&trial);
   }
-  std::ranges::stable_sort(ranked, {}, [](const Trial* trial) { return trial->timing.median_us; });
+  std::ranges::stable_sort(ranked, {}, [&](const Trial* trial) { return *job.cost(*trial); });
   std::set<std::string> seen;
   std::erase_if(ranked, [&](const Trial* trial) {
-    return seen.size() >= count || !seen.insert(trial->fingerprint).second;
+    return seen.size() >= count || !seen.insert(runner_key(job, *trial)).second;
   });
   return ranked;
 }
 
-std::optional<std::size_t> working(const Podium& podium, const std::string& fingerprint) {
-  const auto found = std::ranges::find(podium.finalists, fingerprint, &Trial::fingerprint);
+std::optional<std::size_t> working(const Job& job, const Podium& podium, const std::string& key) {
+  const auto found = std::ranges::find(podium.finalists, key,
+                                       [&](const Trial& trial) { return runner_key(job, trial); });
   if (found == podium.finalists.end() || found->status != Status::ok) return std::nullopt;
   return found - podium.finalists.begin();
 }
 
-std::optional<std::size_t> winner(const Podium& podium, bool general_only,
+std::optional<std::size_t> winner(const Job& job, const Podium& podium, bool general_only,
                                   const std::string& holder) {
-  const auto ranked = fastest(podium.finalists, general_only, 1);
+  const auto ranked = fastest(job, podium.finalists, general_only, 1);
   if (ranked.empty()) return std::nullopt;
-  const auto held = working(podium, holder);
+  const auto held = working(job, podium, holder);
   const bool holds = held && (podium.finalists[*held].general || !general_only) &&
-                     !beats(*ranked[0], podium.finalists[*held]);
+                     !beats(job, *ranked[0], podium.finalists[*held]);
   return holds ? *held : ranked[0] - podium.finalists.data();
 }
 
-void decide(Podium& podium, const std::string& default_plan, const std::string& stored_best,
-            const std::string& stored_general) {
-  podium.best = winner(podium, false, stored_best);
+void decide(const Job& job, Podium& podium, const std::string& default_plan,
+            const std::string& stored_best, const std::string& stored_general) {
+  podium.best = winner(job, podium, false, stored_best);
   if (!podium.best) return;
   const Trial& best = podium.finalists[*podium.best];
-  podium.general = best.general ? podium.best : winner(podium, true, stored_general);
-  podium.default_config = working(podium, default_plan);
-  podium.tie = podium.default_config && !beats(best, podium.finalists[*podium.default_config]);
+  podium.general = best.general ? podium.best : winner(job, podium, true, stored_general);
+  podium.default_config = working(job, podium, default_plan);
+  podium.tie = podium.default_config && !beats(job, best, podium.finalists[*podium.default_config]);
 }
 
 class Final {
  public:
-  explicit Final(const Job& job) : job_(job) {}
+  explicit Final(Job& job) : job_(job) {}
 
-  /// Returns the config's fingerprint, or "" if it has no plan.
+  /// Returns the config's key, or "" if it has no plan.
   std::string invite(const Settings& config) {
     const auto point = job_.space.find(config);
     if (!point || job_.space.broken(*point) != nullptr) return "";
     auto [trial, plan] = job_.trace(*point);
     if (!plan) return "";
-    if (std::ranges::count(podium.finalists, trial.fingerprint, &Trial::fingerprint) == 0) {
-      job_.evaluator.submit(plans_.size(), *plan, true);
-      plans_.push_back(std::move(*plan));
+    std::string key = runner_key(job_, trial);
+    if (keys_.insert(key).second) {
+      const bool has_audit = std::ranges::count(plan->stages, audit_stage, &Stage::name) > 0;
+      orders_.push_back(
+          job_.order(has_audit ? Task::audit : Task::trial, *point, std::move(*plan), true));
       podium.finalists.push_back(trial);
     }
-    return trial.fingerprint;
+    return key;
   }
 
-  /// Each runs alone first, so that a failure has one config to blame.
-  void run() {
-    while (job_.evaluator.in_flight() > 0) {
-      for (const Evaluation& evaluation : job_.evaluator.poll()) {
-        job_.record(podium.finalists[evaluation.ticket], evaluation);
-      }
+  /// Each newcomer runs alone first, so that a failure has one config to blame. Returns how many
+  /// failed.
+  std::size_t qualify() {
+    std::size_t failed = 0;
+    for (const Evaluation& evaluation :
+         job_.evaluate({orders_.begin() + std::ptrdiff_t(qualified_), orders_.end()})) {
+      job_.record(podium.finalists[qualified_++], evaluation);
+      failed += evaluation.status != Status::ok ? 1 : 0;
     }
+    return failed;
+  }
+
+  void race() {
     std::vector<Trial*> runners;
-    std::vector<PlanData> plans;
-    for (std::size_t i = 0; i < plans_.size(); ++i) {
+    Order order{0, Task::race, {}, {}, true, 0};
+    for (std::size_t i = 0; i < orders_.size(); ++i) {
       if (podium.finalists[i].status != Status::ok) continue;
       runners.push_back(&podium.finalists[i]);
-      plans.push_back(std::move(plans_[i]));
+      order.plans.push_back(orders_[i].plans[0]);
+      order.references.push_back(orders_[i].references[0]);
     }
-    if (plans.empty()) return;
-    const auto timings = job_.evaluator.race(plans);
-    for (std::size_t i = 0; i < timings.size(); ++i) runners[i]->timing = timings[i];
+    if (runners.empty()) return;
+    const Evaluation result = job_.evaluate({std::move(order)})[0];
+    if (result.status != Status::ok) {
+      throw Error(
+          fmt::format("a config that had passed twice failed in the final ({}), so a kernel "
+                      "has a race or the device is unsound: {}",
+                      to_string(result.status), result.message));
+    }
+    for (std::size_t i = 0; i < runners.size(); ++i) {
+      runners[i]->timing = result.timings.at(i);
+      runners[i]->where = result.where;
+    }
+  }
+
+  [[nodiscard]] std::string source(std::size_t finalist) const {
+    return join(
+        orders_[finalist].plans[0].kernels, [](const Kernel& kernel) { return kernel.source.text; },
+        "\n");
   }
 
   Podium podium;
 
  private:
-  const Job& job_;
-  std::vector<PlanData> plans_;
+  Job& job_;
+  std::set<std::string> keys_;
+  std::vector<Order> orders_;
+  std::size_t qualified_ = 0;
 };
 
 }  // namespace
 
-Podium hold_final(const Job& job, const std::vector<Trial>& trials, const TunedEntry* stored) {
+Podium hold_final(Job& job, const std::vector<Trial>& trials, const TunedEntry* stored) {
   Final final(job);
   const std::string stored_best = stored != nullptr ? final.invite(stored->best.config) : "";
   const std::string stored_general =
@@ -117,23 +154,32 @@ Podium hold_final(const Job& job, const std::vector<Trial>& trials, const TunedE
   const auto tried = std::ranges::find(trials, default_config, &Trial::config);
   const bool default_failed = tried != trials.end() && tried->status != Status::ok;
   const std::string default_plan = default_failed ? "" : final.invite(default_config);
-  for (const Trial* trial : fastest(trials, false, fastest_invited)) final.invite(trial->config);
-  for (const Trial* trial : fastest(trials, true, general_invited)) final.invite(trial->config);
-  final.run();
+  // One that fails makes way for the next best.
+  for (std::size_t failed = 0, round = 0; round < most_qualifying_rounds; ++round) {
+    for (const Trial* trial : fastest(job, trials, false, fastest_invited + failed))
+      final.invite(trial->config);
+    for (const Trial* trial : fastest(job, trials, true, general_invited + failed))
+      final.invite(trial->config);
+    const std::size_t more = final.qualify();
+    if (more == 0) break;
+    failed += more;
+  }
+  final.race();
 
   for (const Trial& finalist : final.podium.finalists) {
     if (finalist.status == Status::ok) continue;
     job.warn(fmt::format("{} failed in the final ({}): {}", to_string(finalist.config),
                          to_string(finalist.status), finalist.message));
   }
-  decide(final.podium, default_plan, stored_best, stored_general);
-  final.podium.stored_works = working(final.podium, stored_best).has_value();
+  decide(job, final.podium, default_plan, stored_best, stored_general);
+  final.podium.stored_works = working(job, final.podium, stored_best).has_value();
+  if (final.podium.best) final.podium.source = final.source(*final.podium.best);
   return std::move(final.podium);
 }
 
 Podium without_final(const Job& job, const std::vector<Trial>& trials) {
   Podium podium{trials};
-  decide(podium, job.trace(job.space.default_point()).first.fingerprint, "", "");
+  decide(job, podium, runner_key(job, job.trace(job.space.default_point()).first), "", "");
   return podium;
 }
 

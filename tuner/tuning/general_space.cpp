@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tuner/tuning/slice.hpp"
+
 namespace hone::detail {
 
 std::optional<GeneralSpace> GeneralSpace::of(const Job& job, const SearchSpace& space) {
@@ -26,11 +28,9 @@ std::optional<GeneralSpace> GeneralSpace::of(const Job& job, const SearchSpace& 
          false});
   }
   if (narrowed.constraints.size() == constraints) return std::nullopt;
-  try {
-    return GeneralSpace(SearchSpace(std::move(narrowed)), std::move(special));
-  } catch (const UsageError&) {
-    return std::nullopt;  // The caller's slice holds no general config.
-  }
+  // The caller's slice may hold no general config.
+  const auto general = unless_empty(std::move(narrowed));
+  return general ? std::optional(GeneralSpace(*general, std::move(special))) : std::nullopt;
 }
 
 Prior GeneralSpace::prior_from(const std::vector<Trial>& trials) const {

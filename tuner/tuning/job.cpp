@@ -1,9 +1,26 @@
 #include "tuner/tuning/job.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
+
 #include "dsl/describe/workload.hpp"
+#include "runtime/source/misuse.hpp"
 #include "runtime/store/catalog.hpp"
 
 namespace hone::detail {
+
+Point References::values_of(const Point& point) const {
+  Point values;
+  for (const std::size_t i : parameters) values.push_back(point[i]);
+  return values;
+}
+
+std::optional<int> References::of(const Point& point) const {
+  if (parameters.empty()) return common;
+  const auto found = by_values.find(values_of(point));
+  return found != by_values.end() ? std::optional(found->second) : std::nullopt;
+}
 
 std::pair<Trial, std::optional<PlanData>> Job::trace(const Point& point) const {
   Trial trial{space.config(point)};
@@ -12,6 +29,9 @@ std::pair<Trial, std::optional<PlanData>> Job::trace(const Point& point) const {
     trial.fingerprint = plan.fingerprint();
     trial.general = plan.general();
     plan.check_limits(device);
+    if (!references.of(point))
+      throw DeviceError(
+          "no config near the default runs with these values, so there is no reference");
     return {std::move(trial), std::move(plan)};
   } catch (const DeviceError& error) {
     trial.status = Status::launch;
@@ -23,11 +43,63 @@ std::pair<Trial, std::optional<PlanData>> Job::trace(const Point& point) const {
   return {std::move(trial), std::nullopt};
 }
 
+Order Job::order(Task task, const Point& point, PlanData plan, bool as_production) {
+  Order result{++tickets,     task, {}, {references.of(point).value_or(no_reference)},
+               as_production, 0};
+  result.plans.push_back(std::move(plan));
+  return result;
+}
+
 void Job::record(Trial& trial, const Evaluation& evaluation) const {
   trial.status = evaluation.status;
   trial.message = evaluation.message;
-  trial.timing = evaluation.timing;
+  trial.timing = evaluation.timings.empty() ? Timing{} : evaluation.timings[0];
   trial.timeout_seconds = options.timeout_seconds;
+  trial.resources = evaluation.resources;
+  trial.effort = evaluation.effort;
+  trial.where = evaluation.where;
+}
+
+std::optional<double> Job::cost(const Trial& trial) const {
+  if (!options.objective || !trial.time()) return trial.time();
+  const double value = options.objective->cost(trial.config, trial.timing.median_us);
+  if (value > 0 && std::isfinite(value)) return value;
+  throw UsageError(fmt::format("the objective {} must be above 0 and finite, and is not for {}",
+                               options.objective->name, to_string(trial.config)));
+}
+
+std::vector<Evaluation> Job::poll(bool may_wait) {
+  constexpr double longest_wait_seconds = 0.05;
+  if (options.should_stop && options.should_stop()) throw Stopped();
+  std::vector<Evaluation> finished = evaluator.poll(may_wait ? longest_wait_seconds : 0);
+  for (const Evaluation& evaluation : finished) {
+    if (const std::string misuse = marked_text(evaluation.message, misuse_mark); !misuse.empty()) {
+      throw UsageError(fmt::format("{}: {}", describe(workload, problem), misuse));
+    }
+    seconds.setup += evaluation.waits.setup;
+    seconds.compile += evaluation.waits.compile;
+    seconds.verify += evaluation.effort.verify_seconds;
+    seconds.measure += evaluation.effort.measure_seconds;
+  }
+  return finished;
+}
+
+std::vector<Evaluation> Job::evaluate(std::vector<Order> orders) {
+  const std::uint64_t first = tickets + 1;
+  std::vector<Evaluation> evaluations(orders.size());
+  std::size_t due = 0;
+  for (Order& next : orders) {
+    next.ticket = ++tickets;
+    due += next.task != Task::compile ? 1 : 0;
+    evaluator.submit(std::move(next));
+  }
+  while (due > 0) {
+    for (Evaluation& evaluation : poll()) {
+      evaluations.at(evaluation.ticket - first) = std::move(evaluation);
+      --due;
+    }
+  }
+  return evaluations;
 }
 
 void Job::warn(const std::string& message) const { detail::warn({.warn = options.warn}, message); }

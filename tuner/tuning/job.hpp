@@ -1,24 +1,63 @@
 #pragma once
 
+#include <map>
+
 #include "hone/tuner/tune.hpp"
 #include "tuner/tuning/journal.hpp"
 #include "tuner/workers/evaluator.hpp"
 
 namespace hone::detail {
 
+/// Thrown out of a wait when the caller has asked to stop.
+class Stopped : public Error {
+ public:
+  Stopped() : Error("tuning was stopped before any config had been measured") {}
+};
+
+/// What each config's outputs are compared with.
+struct References {
+  /// The number of the reference for any config that `by_values` does not serve.
+  int common = no_reference;
+  /// The parameters that change the answer, and the reference for each combination of their values.
+  std::vector<std::size_t> parameters;
+  std::map<Point, int> by_values;
+  /// The config of each reference plan. Empty for the workload's own `reference_plan`.
+  std::vector<Settings> configs;
+
+  [[nodiscard]] Point values_of(const Point& point) const;
+  /// Nothing if no config with this one's values runs.
+  [[nodiscard]] std::optional<int> of(const Point& point) const;
+};
+
 /// What the steps of tuning one problem share.
-struct Job {
+class Job {
+ public:
   const Workload& workload;
   Settings problem;
   const DeviceInfo& device;
   const TuneOptions& options;
   DynamicSpace space;
   Evaluator& evaluator;
+  References references{};
+  /// Summed over the devices.
+  TuneSeconds seconds{};
+  std::uint64_t tickets = 0;
 
   /// Starts a trial. Without a plan, it has failed already: it does not trace, or does not fit.
   [[nodiscard]] std::pair<Trial, std::optional<PlanData>> trace(const Point& point) const;
+  /// An order for one config's plan, with a new ticket.
+  Order order(Task task, const Point& point, PlanData plan, bool as_production);
   /// Completes a trial.
   void record(Trial& trial, const Evaluation& evaluation) const;
+  /// What is minimised: the objective, or else the time. Nothing for a failure.
+  [[nodiscard]] std::optional<double> cost(const Trial& trial) const;
+
+  /// The orders that have finished. Throws Stopped, and UsageError for a kernel that no config
+  /// mends.
+  std::vector<Evaluation> poll(bool may_wait = true);
+  /// Gives the orders new tickets, waits for them, and returns their evaluations in their order.
+  std::vector<Evaluation> evaluate(std::vector<Order> orders);
+
   void warn(const std::string& message) const;
 };
 

@@ -9,6 +9,7 @@
 #include "runtime/store/json.hpp"
 #include "runtime/store/paths.hpp"
 #include "runtime/store/tuned_file.hpp"
+#include "tuner/tuning/journal_records.hpp"
 
 namespace hone::detail {
 namespace {
@@ -16,52 +17,15 @@ namespace {
 constexpr std::string_view journal_format = "hone-journal";
 constexpr int journal_version = 1;
 constexpr std::int64_t max_journal_bytes = std::int64_t{1} << 30;
-constexpr std::size_t longest_message = 2000;
 
 std::string header_line() {
   return to_line({{"format", journal_format}, {"version", journal_version}}) + "\n";
 }
 
-Json trial_json(Json record, const Trial& trial) {
-  record["config"] = to_json(trial.config);
-  record["fingerprint"] = trial.fingerprint;
-  record["status"] = to_string(trial.status);
-  if (trial.status == Status::ok) {
-    record["time_us"] = microseconds(trial.timing.median_us);
-    record["spread_us"] = microseconds(trial.timing.spread_us);
-    record["repeats"] = trial.timing.repeats;
-    record["general"] = trial.general;
-  } else {
-    record["message"] = trial.message.substr(0, longest_message);
-    if (trial.status == Status::timeout) record["timeout_s"] = trial.timeout_seconds;
-  }
-  return record;
-}
-
-Trial trial_of(const Json& record) {
-  Trial trial{settings_at(record, "config"), text_at(record, "fingerprint")};
-  const auto* const status =
-      std::ranges::find(status_names, lower(trim(text_at(record, "status"))));
-  if (status == status_names.end())
-    throw UsageError("unknown status; valid values: " + join(status_names));
-  trial.status = static_cast<Status>(status - status_names.begin());
-  if (trial.status != Status::ok) {
-    trial.message = text_at(record, "message");
-    if (trial.status == Status::timeout) trial.timeout_seconds = number_at(record, "timeout_s");
-    return trial;
-  }
-  trial.timing.median_us = number_at(record, "time_us");
-  trial.timing.spread_us = number_at(record, "spread_us");
-  trial.timing.repeats = static_cast<int>(integer_at(record, "repeats"));
-  trial.general = boolean_at(record, "general");
-  if (trial.timing.median_us <= 0) throw UsageError("the time is not positive");
-  return trial;
-}
-
-Conditions conditions_of(const Json& record) {
-  return {text_at(record, "workload"),  settings_at(record, "problem"), device_at(record, "device"),
-          text_at(record, "toolchain"), text_at(record, "driver"),      text_at(record, "cache"),
-          text_at(record, "inputs"),    settings_at(record, "default")};
+std::string line_of(const char* kind, const std::string& id, const Json& fields) {
+  Json record{{"kind", kind}, {"tuning", id}};
+  record.update(fields);
+  return to_line(record) + "\n";
 }
 
 void read_record(const Json& record, std::vector<JournalSection>& sections) {
@@ -74,9 +38,10 @@ void read_record(const Json& record, std::vector<JournalSection>& sections) {
   const auto section = std::ranges::find(sections, id, &JournalSection::id);
   if (kind == "tuning" && section == sections.end())
     sections.push_back({id, conditions_of(record), {}});
-  if (kind != "trial") return;
+  if (kind == "tuning") return;
   if (section == sections.end()) throw UsageError("its tuning is not described");
-  section->trials.push_back(trial_of(record));
+  kind == "trial" ? section->trials.push_back(trial_of(record))
+                  : section->finals.push_back(final_of(record));
 }
 
 }  // namespace
@@ -89,14 +54,17 @@ std::string Conditions::id() const {
 }
 
 JournalContents read_journal(const std::string& path) {
-  const std::string text = read_file(path, max_journal_bytes).value_or("");
+  return parse_journal(path, read_file(path, max_journal_bytes).value_or(""));
+}
+
+JournalContents parse_journal(const std::string& path, std::string_view text) {
   JournalContents contents;
   if (header_line().starts_with(text)) return contents;
   bool has_header = false;
   int line_number = 0, damaged = 0;
   for (std::size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
-    const std::string_view line = trim(std::string_view(text).substr(start, end - start));
+    const std::string_view line = trim(text.substr(start, end - start));
     start = end + 1;
     ++line_number;
     if (line.empty()) continue;
@@ -142,6 +110,17 @@ std::string default_journal(const std::string& workload, const Settings& problem
                               (Hasher() << to_string(problem)).digest().substr(0, 16)));
 }
 
+std::string journal_text(const std::vector<JournalSection>& sections) {
+  std::string text = header_line();
+  for (const JournalSection& section : sections) {
+    text += line_of("tuning", section.id, to_json(section.conditions));
+    for (const Trial& trial : section.trials) text += line_of("trial", section.id, to_json(trial));
+    for (const FinalRecord& final : section.finals)
+      text += line_of("final", section.id, to_json(final));
+  }
+  return text;
+}
+
 JournalWriter::JournalWriter(std::string path, const Conditions& conditions, bool section_exists)
     : path_(std::move(path)), id_(conditions.id()) {
   if (path_.empty()) return;
@@ -160,18 +139,7 @@ JournalWriter::JournalWriter(std::string path, const Conditions& conditions, boo
   } else if (!tail.ends_with('\n')) {
     append("\n");
   }
-  if (section_exists) return;
-  append(to_line({{"kind", "tuning"},
-                  {"tuning", id_},
-                  {"workload", conditions.workload},
-                  {"problem", to_json(conditions.problem)},
-                  {"device", to_json(conditions.device)},
-                  {"toolchain", conditions.toolchain},
-                  {"driver", conditions.driver},
-                  {"cache", conditions.cache},
-                  {"inputs", conditions.inputs},
-                  {"default", to_json(conditions.default_config)}}) +
-         "\n");
+  if (!section_exists) append(line_of("tuning", id_, to_json(conditions)));
 }
 
 void JournalWriter::append(const std::string& text) {
@@ -180,17 +148,8 @@ void JournalWriter::append(const std::string& text) {
   }
 }
 
-void JournalWriter::add(const Trial& trial) {
-  append(to_line(trial_json({{"kind", "trial"}, {"tuning", id_}}, trial)) + "\n");
-}
+void JournalWriter::add(const Trial& trial) { append(line_of("trial", id_, to_json(trial))); }
 
-void JournalWriter::add_final(const std::vector<Trial>& finalists, const Settings& winner) {
-  Json results = Json::array();
-  for (const Trial& trial : finalists) results.push_back(trial_json(Json::object(), trial));
-  append(
-      to_line(
-          {{"kind", "final"}, {"tuning", id_}, {"winner", to_json(winner)}, {"results", results}}) +
-      "\n");
-}
+void JournalWriter::add(const FinalRecord& final) { append(line_of("final", id_, to_json(final))); }
 
 }  // namespace hone::detail

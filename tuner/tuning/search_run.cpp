@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tuner/search/search.hpp"
+#include "tuner/tuning/control.hpp"
 #include "tuner/tuning/general_space.hpp"
 #include "tuner/workers/clock.hpp"
 
@@ -17,10 +18,11 @@ constexpr double general_share = 0.25;
 /// A strategy learns little from a budget that is all in flight at once.
 constexpr std::int64_t least_rounds = 8;
 constexpr int in_flight_without_budget = 16;
+constexpr double no_time_yet = 1e30;
 
 class SearchRun {
  public:
-  SearchRun(const Job& job, const NamedStrategy& strategy, JournalWriter& journal)
+  SearchRun(Job& job, const NamedStrategy& strategy, JournalWriter& journal)
       : job_(job), options_(job.options), strategy_(strategy), journal_(journal) {}
 
   SearchOutcome run(const SearchSpace& space, const std::vector<Prior>& priors,
@@ -28,10 +30,11 @@ class SearchRun {
     try {
       reuse(space, earlier);
       search_in_phases(space, priors);
+      control_.finish();
     } catch (const Stopped&) {
       outcome_.stopped = true;
     }
-    job_.evaluator.cancel();
+    if (outcome_.stopped) job_.evaluator.cancel();
     return std::move(outcome_);
   }
 
@@ -42,7 +45,7 @@ class SearchRun {
   };
 
   void search_in_phases(const SearchSpace& space, std::vector<Prior> priors) {
-    const bool is_exhaustive = strategy_.name == "exhaustive";
+    const bool is_exhaustive = strategy_.exhaustive;
     total_ = options_.budget;
     constexpr double countable = 1e8;
     if ((total_ || is_exhaustive) && space.cartesian() < countable) {
@@ -53,6 +56,9 @@ class SearchRun {
     window_ = is_exhaustive ? 2 * capacity
               : total_      ? std::clamp<std::int64_t>(*total_ / least_rounds, 2, capacity + 1)
                             : std::min<std::int64_t>(capacity + 1, in_flight_without_budget);
+    // However little it learns, no device should stand still.
+    window_ = std::max<std::int64_t>(
+        window_, std::min(capacity, 2 * std::int64_t{job_.evaluator.devices()}));
 
     const auto general = is_exhaustive ? std::nullopt : GeneralSpace::of(job_, space);
     Search whole(strategy_, {space, options_.seed, expected_trials(), priors});
@@ -94,13 +100,12 @@ class SearchRun {
       keep(*point, old).config = now_traced.config;
     }
     outcome_.reused = std::ssize(outcome_.trials);
-    if (best_) job_.evaluator.best_us = outcome_.trials[*best_].timing.median_us;
   }
 
   void replay_into(Search& search) {
     const Timed timed(outcome_.seconds);
     for (std::size_t i = 0; i < points_.size(); ++i)
-      search.report(points_[i], outcome_.trials[i].time());
+      search.report(points_[i], job_.cost(outcome_.trials[i]));
   }
 
   [[nodiscard]] bool has_room(double share) const {
@@ -120,7 +125,9 @@ class SearchRun {
         proposes = std::ssize(pending_) < window_ && has_room(share) && propose();
       }
       if (pending_.empty() && !proposes) break;
-      for (const Evaluation& evaluation : job_.evaluator.poll(!proposes)) finish(evaluation);
+      for (const Evaluation& evaluation : job_.poll(!proposes)) {
+        if (!control_.take(evaluation)) finish(evaluation);
+      }
     }
   }
 
@@ -131,36 +138,52 @@ class SearchRun {
     return point.has_value();
   }
 
+  [[nodiscard]] std::string twin_key(const Point& point, const Trial& trial) const {
+    return trial.fingerprint + std::to_string(job_.references.of(point).value_or(no_reference));
+  }
+
   /// A plan that has been measured, or is being measured, is not measured again.
   void start(const Point& point) {
     if (!started_.insert(point).second) return;
     auto [trial, plan] = job_.trace(point);
     if (!plan) return conclude(point, trial);
-    if (const auto twin = measured_.find(trial.fingerprint); twin != measured_.end()) {
+    const std::string key = twin_key(point, trial);
+    if (const auto twin = measured_.find(key); twin != measured_.end()) {
       Trial copy = outcome_.trials[twin->second];
       copy.config = trial.config;
+      copy.effort = {};
       return conclude(point, copy);
     }
-    const auto [entry, is_new] = tickets_.try_emplace(trial.fingerprint, next_ticket_++);
-    if (is_new) job_.evaluator.submit(entry->second, std::move(*plan));
+    const auto [entry, is_new] = tickets_.try_emplace(key);
+    if (is_new) {
+      Order order = job_.order(Task::trial, point, std::move(*plan), false);
+      // Under an objective, a slow config may still win.
+      if (!options_.objective)
+        order.best_us = best_ ? outcome_.trials[*best_].timing.median_us : no_time_yet;
+      entry->second = order.ticket;
+      job_.evaluator.submit(std::move(order));
+    }
     pending_[entry->second].push_back({point, std::move(trial)});
   }
 
   void finish(const Evaluation& evaluation) {
     for (Pending& pending : pending_.at(evaluation.ticket)) {
       job_.record(pending.trial, evaluation);
-      tickets_.erase(pending.trial.fingerprint);
+      if (&pending != pending_.at(evaluation.ticket).data()) pending.trial.effort = {};
+      tickets_.erase(twin_key(pending.point, pending.trial));
       conclude(pending.point, pending.trial);
     }
+    const Pending& first = pending_.at(evaluation.ticket).front();
+    control_.notice(first.point, first.trial);
     pending_.erase(evaluation.ticket);
   }
 
   Trial& keep(const Point& point, const Trial& trial) {
     const std::size_t position = outcome_.trials.size();
-    if (!trial.fingerprint.empty()) measured_.try_emplace(trial.fingerprint, position);
+    if (!trial.fingerprint.empty()) measured_.try_emplace(twin_key(point, trial), position);
     if (trial.status != Status::ok) {
       ++failed_;
-    } else if (!best_ || trial.timing.median_us < outcome_.trials[*best_].timing.median_us) {
+    } else if (!best_ || job_.cost(trial) < job_.cost(outcome_.trials[*best_])) {
       best_ = position;
     }
     points_.push_back(point);
@@ -170,7 +193,7 @@ class SearchRun {
   void conclude(const Point& point, const Trial& trial) {
     journal_.add(trial);
     keep(point, trial);
-    active_->report(point, trial.time());
+    active_->report(point, job_.cost(trial));
     if (options_.progress) options_.progress(progress());
   }
 
@@ -189,12 +212,13 @@ class SearchRun {
     return result;
   }
 
-  const Job& job_;
+  Job& job_;
   const TuneOptions& options_;
   const NamedStrategy& strategy_;
   JournalWriter& journal_;
   const double start_ = now();
 
+  Control control_{job_};
   SearchOutcome outcome_;
   /// Beside `outcome_.trials`.
   std::vector<Point> points_;
@@ -205,35 +229,30 @@ class SearchRun {
 
   Search* active_ = nullptr;
   std::set<Point> started_;
-  /// By fingerprint: the trial that measured a plan, and the ticket of one in flight.
+  /// By fingerprint and reference: the trial that measured a plan, and the ticket of one in flight.
   std::map<std::string, std::size_t> measured_, tickets_;
   std::map<std::size_t, std::vector<Pending>> pending_;
-  std::size_t next_ticket_ = 0;
 };
 
 }  // namespace
 
-DynamicSpace sliced(DynamicSpace space, const std::vector<Parameter>& slice) {
-  DynamicSpace unconstrained{space.parameters, {}};
-  for (const Parameter& wanted : slice) {
-    std::set<std::uint32_t> allowed;
-    std::size_t position = 0;
-    for (const Setting& value : wanted.values) {
-      const Point point = *space.find(unconstrained.complete({{wanted.name, value}}));
-      position = std::ranges::find(space.parameters, wanted.name, &Parameter::name) -
-                 space.parameters.begin();
-      allowed.insert(point[position]);
-    }
-    space.constraints.push_back(
-        {"the chosen values of " + wanted.name,
-         {position},
-         [=](std::span<const std::uint32_t> point) { return allowed.contains(point[position]); },
-         false});
+void compile_ahead(Job& job, const SearchSpace& space, const NamedStrategy& strategy) {
+  // About what the compilers get done while a device is opened.
+  constexpr int rounds = 4;
+  if (!strategy.exhaustive || job.device.kind == DeviceKind::cpu) return;
+  const std::int64_t count = std::min<std::int64_t>(std::int64_t{rounds} * job.evaluator.capacity(),
+                                                    job.options.budget.value_or(INT64_MAX));
+  Search search(strategy, {space, job.options.seed, std::nullopt, {}});
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto point = search.propose();
+    if (!point) break;
+    if (auto plan = job.trace(*point).second)
+      job.evaluator.submit(job.order(Task::compile, *point, std::move(*plan), false));
+    job.poll(false);
   }
-  return space;
 }
 
-SearchOutcome run_search(const Job& job, const SearchSpace& space, const NamedStrategy& strategy,
+SearchOutcome run_search(Job& job, const SearchSpace& space, const NamedStrategy& strategy,
                          const std::vector<Prior>& priors, const std::vector<Trial>& earlier,
                          JournalWriter& journal) {
   return SearchRun(job, strategy, journal).run(space, priors, earlier);

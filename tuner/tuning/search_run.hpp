@@ -4,10 +4,6 @@
 
 namespace hone::detail {
 
-/// The space with a constraint for each parameter of the slice. Throws UsageError for an unknown
-/// name or value.
-DynamicSpace sliced(DynamicSpace space, const std::vector<Parameter>& slice);
-
 struct SearchOutcome {
   /// Reused ones first.
   std::vector<Trial> trials;
@@ -17,10 +13,13 @@ struct SearchOutcome {
   double seconds = 0;
 };
 
+/// Has the first plans of an exhaustive search compiled, while the device is not ready for them.
+void compile_ahead(Job& job, const SearchSpace& space, const NamedStrategy& strategy);
+
 /// Takes the earlier trials whose plans are unchanged, and tries what the strategy proposes until
 /// the budget, the time or the strategy ends. If the best config is tied to its problem, the last
 /// part of the search looks for the best general one.
-SearchOutcome run_search(const Job& job, const SearchSpace& space, const NamedStrategy& strategy,
+SearchOutcome run_search(Job& job, const SearchSpace& space, const NamedStrategy& strategy,
                          const std::vector<Prior>& priors, const std::vector<Trial>& earlier,
                          JournalWriter& journal);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "dsl/describe/elements.hpp"
 #include "hone/dsl/groups.hpp"
-#include "runtime/execute/elements.hpp"
 
 namespace hone::detail {
 namespace {

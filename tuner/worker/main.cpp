@@ -1,5 +1,6 @@
 // hone-worker: compiles or measures what the tuner sends it. It runs no host code of the user's.
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "runtime/devices/nvrtc.hpp"
 #include "tuner/worker/measurer.hpp"
 #include "tuner/workers/channel.hpp"
+#include "tuner/workers/clock.hpp"
 
 namespace hone::detail {
 namespace {
@@ -29,13 +31,23 @@ void watch_the_tuner() {
 void say_started() { send_message(worker_socket, ""); }
 
 Handler compiler(std::function<std::string(const KernelSource&)> compile) {
-  return [compile = std::move(compile)](const Request& request, Descriptor) -> Reply {
+  // A compiler frees its heap after each program. Keeping it saves a sixth of a small kernel's
+  // time.
+  constexpr int kept_bytes = 256 << 20, most_on_heap = 32 << 20;
+  mallopt(M_TRIM_THRESHOLD, kept_bytes);
+  mallopt(M_TOP_PAD, most_on_heap);
+  mallopt(M_MMAP_THRESHOLD, most_on_heap);
+  return [compile = std::move(compile)](const Request& request, Descriptor) {
     say_started();
+    const double start = now();
+    Reply reply{};
     try {
-      return {Status::ok, compile(request.source), {}, 0, 0};
+      reply.text = compile(request.source);
     } catch (const CompileError& error) {
-      return failure(Status::compile, error.what());
+      reply = reply_of(Status::compile, error.what());
     }
+    reply.effort.compile_seconds = now() - start;
+    return reply;
   };
 }
 
@@ -61,7 +73,7 @@ Handler handler_for(const std::string& job, const std::string& target) {
 }
 
 void serve(const std::vector<std::string>& arguments) {
-  const std::string hello = encode(Reply{Status::ok, std::string(protocol_version), {}, 0, 0});
+  const std::string hello = encode(reply_of(Status::ok, std::string(protocol_version)));
   // The tuner reports a version that it does not speak.
   if (arguments[0] != protocol_version) return void(send_message(worker_socket, hello));
   const Handler handle = handler_for(arguments[1], arguments[2]);
@@ -84,12 +96,14 @@ int main(int argc, char** argv) {
   // Crashes are routine here, and a core dump of the problem's data would be slow and large.
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  std::signal(SIGTTOU, SIG_IGN);
+  // A scheduler signals every process of a job. The tuner decides when its workers end, or their
+  // deaths would be blamed on candidates.
+  for (const int number : {SIGTTOU, SIGTERM, SIGINT}) std::signal(number, SIG_IGN);
   try {
     watch_the_tuner();
     serve({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    send_message(worker_socket, encode(failure(Status::crash, error.what())));
+    send_message(worker_socket, encode(reply_of(Status::crash, error.what())));
   }
   // A driver whose context is lost may hang in its own clean-up.
   std::_Exit(0);

@@ -16,7 +16,7 @@ constexpr std::size_t kept_modules = 16;
 /// An idle device lowers its clocks. It is warmed up again after a pause this long.
 constexpr double idle_seconds = 0.5;
 constexpr double warm_up_us = 20'000;
-/// Times below the timer's resolution are raised to this, so that a zero can never win.
+/// A time below this is a fault of the timer, and is not counted.
 constexpr double least_us = 0.001;
 
 // A trial is timed until the error of its median is small, within these bounds.
@@ -53,7 +53,8 @@ class Exclusive {
 };
 
 void append(std::vector<double>& samples, const std::vector<double>& more) {
-  for (const double sample : more) samples.push_back(std::max(sample, least_us));
+  std::ranges::copy_if(more, std::back_inserter(samples),
+                       [](double sample) { return sample >= least_us; });
 }
 
 }  // namespace
@@ -80,17 +81,18 @@ std::unique_ptr<Executable> Measurer::load(CompiledPlan compiled) {
   return std::make_unique<Executable>(context_, std::move(compiled.plan), functions, guard_bytes);
 }
 
-Reply Measurer::verify(Executable& executable) {
+Reply Measurer::verify(Executable& executable, int reference, std::string_view stage) {
   rig_->reset(executable);
   try {
-    executable.call(stream_.native(), rig_->arguments());
+    for (const std::string_view name : {prepare_stage, stage, finish_stage})
+      executable.run(stream_.native(), name, rig_->arguments());
   } catch (const DeviceError& error) {
     stream_.synchronize();
-    return failure(Status::launch, error.what());
+    return reply_of(Status::launch, error.what());
   }
   stream_.synchronize();
-  std::string fault = rig_->fault(executable);
-  return fault.empty() ? Reply{} : failure(Status::wrong, std::move(fault));
+  std::string fault = rig_->fault(executable, reference);
+  return fault.empty() ? Reply{} : reply_of(Status::wrong, std::move(fault));
 }
 
 void Measurer::warm_up(Executable& executable) {
@@ -100,9 +102,9 @@ void Measurer::warm_up(Executable& executable) {
 std::vector<double> Measurer::sample(Executable& executable, const Request& request) {
   std::vector<double> samples;
   const auto take = [&](std::size_t count) {
-    append(samples,
-           timer_.sample(executable, rig_->arguments(), static_cast<int>(count), request.cache));
-    return summarize(samples);
+    append(samples, timer_.sample(executable, rig_->arguments(), static_cast<int>(count),
+                                  request.rules.cache));
+    return samples.empty() ? Timing{} : summarize(samples);
   };
   const auto loses_by = [&](const Timing& timing, double factor) {
     return request.best_us > 0 && timing.best_us > factor * request.best_us;
@@ -111,8 +113,10 @@ std::vector<double> Measurer::sample(Executable& executable, const Request& requ
   Timing timing = take(1);
   if (loses_by(timing, 3)) return samples;
   timing = take(2);
-  while (!loses_by(timing, clear_loss) && samples.size() < most_trial_samples &&
-         timing.mean_us * timing.repeats < trial_us) {
+  for (std::size_t taken = 3;
+       !samples.empty() && !loses_by(timing, clear_loss) && taken < most_trial_samples &&
+       timing.mean_us * timing.repeats < trial_us;
+       taken += trial_batch) {
     timing = take(trial_batch);
     if (timing.spread_us < wanted_error * timing.median_us * std::sqrt(timing.repeats)) break;
   }
@@ -120,7 +124,16 @@ std::vector<double> Measurer::sample(Executable& executable, const Request& requ
 }
 
 Reply Measurer::trial(Executable& executable, const Request& request) {
-  Reply reply = verify(executable);
+  const auto& launches =
+      std::ranges::find(executable.plan().stages, main_stage, &Stage::name)->launches;
+  if (std::ranges::all_of(
+          launches, [](const Launch& launch) { return std::ranges::min(launch.grid) == 0; })) {
+    const Reply verdict = verify(executable, request.references[0]);
+    return verdict.status != Status::ok
+               ? verdict
+               : reply_of(Status::launch, "it launches nothing, so it has no time");
+  }
+  Reply reply = verify(executable, request.references[0]);
   double measure_seconds = 0;
   if (reply.status == Status::ok) {
     std::vector<double> samples;
@@ -128,13 +141,19 @@ Reply Measurer::trial(Executable& executable, const Request& request) {
       const Timed timed(measure_seconds);
       samples = sample(executable, request);
     }
+    if (samples.empty()) return reply_of(Status::launch, "the timer gives it no time");
     // A race, or state left from one run to the next, may show only now.
     const bool may_win = request.best_us == 0 || summarize(samples).median_us < request.best_us;
-    if (may_win) reply = verify(executable);
+    if (may_win) reply = verify(executable, request.references[0]);
+    if (request.task == Task::audit && reply.status == Status::ok) {
+      reply = verify(executable, request.references[0], audit_stage);
+      if (reply.status != Status::ok) reply.text.insert(0, "in its audit, ");
+    }
+    reply.resources = executable.resources();
     reply.samples = {std::move(samples)};
   }
   last_busy_ = now();
-  reply.measure_seconds = measure_seconds;
+  reply.effort.measure_seconds = measure_seconds;
   return reply;
 }
 
@@ -142,7 +161,9 @@ Reply Measurer::race(Request request) {
   std::vector<std::unique_ptr<Executable>> runners;
   for (CompiledPlan& plan : request.plans) {
     Executable& runner = *runners.emplace_back(load(std::move(plan)));
-    if (Reply verdict = verify(runner); verdict.status != Status::ok) return verdict;
+    if (Reply verdict = verify(runner, request.references.at(runners.size() - 1));
+        verdict.status != Status::ok)
+      return verdict;
   }
   warm_up(*runners.front());
   Reply reply{};
@@ -153,40 +174,65 @@ Reply Measurer::race(Request request) {
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // The order rotates, so that no plan always follows the same one.
       const std::size_t i = (turn + round) % runners.size();
-      append(reply.samples[i], timer_.sample(*runners[i], rig_->arguments(), 2, request.cache));
+      append(reply.samples[i],
+             timer_.sample(*runners[i], rig_->arguments(), 2, request.rules.cache));
     }
   }
   last_busy_ = now();
   return reply;
 }
 
-Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) {
-  const Exclusive exclusive(device_lock_);
-  started();
-  if (request.task == Task::load) {
-    rig_.reset();
-    if (attached) rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)));
-    return {};
+Reply Measurer::calibrate(Request request) {
+  constexpr int repeats = 5;
+  Reply reply{};
+  for (CompiledPlan& plan : request.plans) {
+    const auto executable = load(std::move(plan));
+    timer_.warm_up(*executable, {}, 0);
+    append(reply.samples.emplace_back(), timer_.sample(*executable, {}, repeats, CacheState::warm));
   }
-  if (request.task == Task::expect) {
-    rig_->expect(request.tolerances);
-    timer_.prepare(request.cache);
-    return {};
-  }
-  if (request.task == Task::race) return race(std::move(request));
+  return reply;
+}
 
-  const double start = now();
+Reply Measurer::run_alone(Request request) {
   std::unique_ptr<Executable> executable;
   try {
     executable = load(std::move(request.plans.at(0)));
   } catch (const DeviceError& error) {
     stream_.synchronize();
-    return failure(Status::launch, error.what());
+    return reply_of(Status::launch, error.what());
   }
-  Reply reply = request.task == Task::trial ? trial(*executable, request) : verify(*executable);
-  if (request.task == Task::reference) rig_->save_outputs();
-  executable.reset();
-  reply.verify_seconds = now() - start - reply.measure_seconds;
+  if (request.task != Task::reference && request.task != Task::probe)
+    return trial(*executable, request);
+  if (request.forget) rig_->forget_references();
+  Reply reply = verify(*executable, no_reference);
+  if (reply.status != Status::ok) return reply;
+  if (request.task == Task::probe) return reply_of(Status::ok, rig_->doubt());
+  rig_->keep_outputs(request.references.at(0));
+  return reply;
+}
+
+Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) {
+  if (request.task == Task::load) {
+    // Freeing disturbs no other process, and the end of a tuning should not wait for one.
+    rig_.reset();
+    if (!attached) return {};
+  }
+  const Exclusive exclusive(device_lock_);
+  started();
+  if (request.task == Task::load) {
+    rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)),
+                 request.rules.tolerances);
+    timer_.prepare(request.rules.cache);
+    return {};
+  }
+  const double date = seconds_since_1970(), start = now();
+  Reply reply = request.task == Task::race        ? race(std::move(request))
+                : request.task == Task::calibrate ? calibrate(std::move(request))
+                                                  : run_alone(std::move(request));
+  const double seconds = now() - start;
+  reply.effort.verify_seconds = seconds - reply.effort.measure_seconds;
+  reply.effort.started = date;
+  reply.effort.ended = date + seconds;
   return reply;
 }
 

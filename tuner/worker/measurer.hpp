@@ -19,11 +19,13 @@ class Measurer {
 
  private:
   std::unique_ptr<Executable> load(CompiledPlan compiled);
-  /// Runs the plan on fresh data.
-  Reply verify(Executable& executable);
+  /// Runs "prepare", that stage and "finish" on fresh data.
+  Reply verify(Executable& executable, int reference, std::string_view stage = main_stage);
+  Reply run_alone(Request request);
   Reply trial(Executable& executable, const Request& request);
   std::vector<double> sample(Executable& executable, const Request& request);
   Reply race(Request request);
+  Reply calibrate(Request request);
   void warm_up(Executable& executable);
 
   Stream stream_;

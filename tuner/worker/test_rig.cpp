@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "dsl/describe/elements.hpp"
 #include "runtime/execute/verify.hpp"
+#include "tuner/workers/protocol.hpp"
 
 namespace hone::detail {
 namespace {
@@ -18,10 +21,11 @@ std::uint8_t guard_of(const Slot& slot) {
 
 }  // namespace
 
-TestRig::TestRig(Stream stream, HostData data)
+TestRig::TestRig(Stream stream, HostData data, std::vector<std::optional<Tolerance>> tolerances)
     : stream_(std::move(stream)),
       context_(stream_.device().context()),
       data_(std::move(data)),
+      tolerances_(std::move(tolerances)),
       held_(data_.slots().size()) {
   std::int64_t total = 0;
   for (const Slot& slot : data_.slots()) total += slot.bytes();
@@ -42,23 +46,57 @@ TestRig::TestRig(Stream stream, HostData data)
   }
 }
 
-void TestRig::expect(const std::vector<Tolerance>& tolerances) {
+std::vector<std::size_t> TestRig::compared_slots() const {
+  std::vector<std::size_t> slots;
   for (std::size_t i = 0; i < held_.size(); ++i) {
-    const auto expected = data_.expected(i);
-    if (expected.empty()) continue;
-    Held& held = held_[i];
-    held.expected = context_.allocate(std::ssize(expected));
-    context_.upload(stream_.native(), {held.expected.get()}, expected.data(), std::ssize(expected));
-    held.tolerance = tolerances.at(i);
-    held.comparer = std::make_unique<Comparer>(stream_, data_.slots()[i], held.tolerance);
+    if (!data_.expected(i).empty() && is_compared(tolerances_.at(i))) slots.push_back(i);
+  }
+  return slots;
+}
+
+std::vector<std::byte> TestRig::contents(Address start, std::int64_t bytes) const {
+  std::vector<std::byte> found(bytes);
+  context_.download(stream_.native(), found.data(), start, bytes);
+  return found;
+}
+
+void TestRig::expect(int reference, std::size_t slot, std::span<std::byte> values) {
+  const Slot& described = data_.slots()[slot];
+  Expected expected{slot, context_.allocate(described.bytes()),
+                    tolerance_for(described.type, values, tolerances_[slot])};
+  context_.upload(stream_.native(), {expected.values.get()}, values.data(), described.bytes());
+  expected.comparer = std::make_unique<Comparer>(stream_, described, expected.tolerance);
+  expected_[reference].push_back(std::move(expected));
+}
+
+void TestRig::keep_outputs(int reference) {
+  expected_.erase(reference);
+  for (const std::size_t i : compared_slots()) {
+    auto values = contents(arguments_[i].address, data_.slots()[i].bytes());
+    expect(reference, i, values);
   }
 }
 
-void TestRig::save_outputs() {
-  for (std::size_t i = 0; i < held_.size(); ++i) {
-    context_.download(stream_.native(), data_.expected(i).data(), arguments_[i].address,
-                      std::ssize(data_.expected(i)));
+std::string TestRig::doubt() {
+  bool is_untouched = !compared_slots().empty();
+  std::string nan;
+  for (const std::size_t i : compared_slots()) {
+    const Slot& slot = data_.slots()[i];
+    auto values = contents(arguments_[i].address, slot.bytes());
+    is_untouched &= slot.is_read() ? std::ranges::equal(values, data_.initial(i))
+                                   : std::ranges::count(values, std::byte{poison_of(slot.type)}) ==
+                                         slot.bytes();
+    with_element_type(slot.type, [&]<class T>(T) {
+      if constexpr (!std::is_integral_v<T>) {
+        const auto all = elements<T>(values);
+        const auto found = std::ranges::find_if(
+            all, [](T value) { return std::isnan(static_cast<real_t<T>>(value)); });
+        if (found != all.end() && nan.empty())
+          nan = fmt::format("{}[{}] is NaN", slot.name, found - all.begin());
+      }
+    });
   }
+  return is_untouched ? "it changes none of its outputs" : nan;
 }
 
 Address TestRig::address(Executable& executable, std::size_t slot) const {
@@ -84,24 +122,20 @@ void TestRig::reset(Executable& executable) {
 }
 
 bool TestRig::holds_only(Address start, std::int64_t bytes, std::uint8_t value) const {
-  std::vector<std::uint8_t> found(bytes);
-  context_.download(stream_.native(), found.data(), start, bytes);
-  return std::ranges::count(found, value) == bytes;
+  return std::ranges::count(contents(start, bytes), std::byte{value}) == bytes;
 }
 
-std::string TestRig::mismatch(std::size_t slot) {
-  Held& held = held_[slot];
-  const Address actual = arguments_[slot].address;
-  const std::int64_t index = held.comparer->first_mismatch(actual, {held.expected.get()});
+std::string TestRig::mismatch(const Expected& expected) {
+  const Address actual = arguments_[expected.slot].address, right{expected.values.get()};
+  const std::int64_t index = expected.comparer->first_mismatch(actual, right);
   if (index < 0) return "";
-  const int size = size_of(data_.slots()[slot].type);
-  std::array<std::byte, sizeof(double)> value{};
-  context_.download(stream_.native(), value.data(), actual + index * size, size);
-  return describe_mismatch(data_.slots()[slot], index, value.data(),
-                           &data_.expected(slot)[index * size], held.tolerance);
+  const Slot& slot = data_.slots()[expected.slot];
+  const int size = size_of(slot.type);
+  return describe_mismatch(slot, index, contents(actual + index * size, size).data(),
+                           contents(right + index * size, size).data(), expected.tolerance);
 }
 
-std::string TestRig::fault(Executable& executable) {
+std::string TestRig::fault(Executable& executable, int reference) {
   const std::vector<Slot>& slots = executable.plan().slots;
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const Slot& slot = slots[i];
@@ -115,8 +149,11 @@ std::string TestRig::fault(Executable& executable) {
       return fmt::format("it did not leave the counters '{}' at zero", slot.name);
     }
   }
-  for (std::size_t i = 0; i < held_.size(); ++i) {
-    if (std::string found = held_[i].comparer ? mismatch(i) : ""; !found.empty()) return found;
+  if (reference == host_reference && !expected_.contains(reference)) {
+    for (const std::size_t i : compared_slots()) expect(reference, i, data_.expected(i));
+  }
+  for (const Expected& expected : expected_[reference]) {
+    if (std::string found = mismatch(expected); !found.empty()) return found;
   }
   return "";
 }

@@ -5,11 +5,13 @@
 namespace hone::detail {
 
 /// Seconds on a clock that never goes back.
-inline double now() {
+inline double now(clockid_t clock = CLOCK_MONOTONIC) {
   timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
+
+inline double seconds_since_1970() { return now(CLOCK_REALTIME); }
 
 /// Adds its lifetime to a total.
 class Timed {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "dsl/describe/hash.hpp"
-#include "dsl/describe/parallel.hpp"
+
 #include "runtime/devices/nvrtc.hpp"
 #include "runtime/store/embedded.hpp"
 
@@ -14,20 +14,11 @@ namespace {
 
 /// Most of NVRTC's time for a small kernel is spent once a program, whatever it holds.
 constexpr int cuda_batch = 4;
-/// Each OpenCL compiler holds a context on the device, with its memory.
-constexpr int most_opencl_gpu_jobs = 8;
 constexpr std::size_t remembered_bytes = 128 << 20;
 
-int job_count(const DeviceInfo& device, int asked) {
-  if (asked > 0) return asked;
-  // A CPU device is not measured while kernels compile, so it can give up every core.
-  if (device.kind == DeviceKind::cpu) return core_count();
-  const int spare = std::max(core_count() - 1, 1);
-  return device.backend == Backend::cuda ? spare : std::min(spare, most_opencl_gpu_jobs);
-}
-
+/// Hand-written source is always compiled as in production.
 std::string key_of(const KernelSource& source, bool as_production) {
-  return source_hash(source) + (as_production ? "p" : "");
+  return source_hash(source) + (as_production && !source.hand_written ? "p" : "");
 }
 
 /// Each kernel gets a namespace for its helpers, and a symbol of its own.
@@ -48,26 +39,28 @@ KernelSource merge(const std::vector<std::shared_ptr<Compilation>>& batch) {
 
 }  // namespace
 
-CompilePool::CompilePool(Context& context, int jobs)
+CompilePool::CompilePool(const Target& target, const std::string& device_id, int jobs)
     : arguments_(
-          context.info.backend == Backend::cuda
-              ? std::vector<std::string>{"compile-cuda", std::to_string(context.info.architecture)}
-              : std::vector<std::string>{"compile", context.id}),
-      largest_batch_(context.info.backend == Backend::cuda ? cuda_batch : 1),
-      cache_(context.info, context.toolchain(), context.driver),
-      workers_(job_count(context.info, jobs)) {
+          target.device.backend == Backend::cuda
+              ? std::vector<std::string>{"compile-cuda", std::to_string(target.device.architecture)}
+              : std::vector<std::string>{"compile", device_id}),
+      largest_batch_(target.device.backend == Backend::cuda ? cuda_batch : 1),
+      cache_(target.device, target.toolchain, target.driver),
+      workers_(jobs) {
   note_nvrtc_version();
 }
 
 std::shared_ptr<const Compilation> CompilePool::request(const KernelSource& source,
                                                         bool as_production) {
   auto& entry = known_[key_of(source, as_production)];
+  if (entry && as_production && !std::exchange(entry->as_production, true) && entry->image)
+    cache_.store(source, *entry->image);
   if (entry) return entry;
-  auto compilation = entry =
-      std::make_shared<Compilation>(Compilation{source, as_production, as_production});
+  auto compilation = entry = std::make_shared<Compilation>(
+      Compilation{source, as_production, as_production || source.hand_written});
   if (std::string image = as_production ? cache_.find(source) : ""; !image.empty()) {
     compilation->symbol = source.name;
-    finish({compilation}, {Status::ok, std::move(image), {}, 0, 0});
+    finish({compilation}, reply_of(Status::ok, std::move(image)));
   } else {
     queue_.push_back(compilation);
   }
@@ -110,7 +103,9 @@ void CompilePool::collect() {
     const Batch batch = std::exchange(worker.batch, {});
     if (reply->status == Status::ok && batch[0]->as_production)
       cache_.store(batch[0]->source, reply->text);
-    if (reply->status == Status::ok || batch.size() == 1) {
+    const bool deserves_repeat =
+        worker.process->was_killed() && !std::exchange(batch[0]->repeated, true);
+    if (reply->status == Status::ok || (batch.size() == 1 && !deserves_repeat)) {
       finish(batch, std::move(*reply));
       continue;
     }
@@ -126,6 +121,7 @@ void CompilePool::finish(const Batch& batch, Reply reply) {
   const std::string id = hash(std::as_bytes(std::span(*text)));
   for (const auto& compilation : batch) {
     compilation->done = true;
+    compilation->seconds = reply.effort.compile_seconds / static_cast<double>(batch.size());
     if (reply.status == Status::ok) {
       compilation->image = text;
       compilation->image_id = id;

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "runtime/devices/context.hpp"
+#include "runtime/launch/lookup.hpp"
 #include "runtime/store/binary_cache.hpp"
 #include "tuner/workers/process.hpp"
 
@@ -16,18 +16,22 @@ struct Compilation {
   bool as_production = false;
   /// Whether a program that it shared has failed, so that it must be tried alone.
   bool alone = false;
+  /// Whether its compiler has been killed from outside once already.
+  bool repeated = false;
 
   bool done = false;
   Status status = Status::ok;
   std::string log, symbol, image_id;
   std::shared_ptr<const std::string> image;
+  /// Its share of its program's.
+  double seconds = 0;
 };
 
 /// Compiles kernels in worker processes, several to a program where that is faster, and remembers
 /// the latest results.
 class CompilePool {
  public:
-  CompilePool(Context& context, int jobs);
+  CompilePool(const Target& target, const std::string& device_id, int jobs);
 
   [[nodiscard]] int jobs() const { return static_cast<int>(workers_.size()); }
   /// How many kernels it takes to keep every worker at its best rate.

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstring>
 
@@ -20,7 +21,6 @@ namespace {
 
 constexpr double start_seconds = 120;
 constexpr double longest_turn_seconds = 3600;
-constexpr int longest_wait_ms = 50;
 
 }  // namespace
 
@@ -80,15 +80,22 @@ std::string WorkerProcess::stop() {
              : fmt::format("the worker exited with status {}", WEXITSTATUS(status));
 }
 
+Reply WorkerProcess::last_words() {
+  // It closed the socket as it ended, so its status is settled, and stop() does not change it.
+  const std::string ending = stop();
+  was_killed_ = ending.ends_with(strsignal(SIGKILL));
+  return reply_of(Status::crash, ending);
+}
+
 std::optional<Reply> WorkerProcess::next_reply() {
   pollfd request{socket_.get(), POLLIN, 0};
   if (poll(&request, 1, 0) <= 0) {
     if (now() < deadline_) return std::nullopt;
     stop();
-    return failure(Status::timeout, fmt::format("not finished after {:g} s", timeout_seconds_));
+    return reply_of(Status::timeout, fmt::format("not finished after {:g} s", timeout_seconds_));
   }
   const auto bytes = receive_message(socket_.get());
-  if (!bytes) return failure(Status::crash, stop());
+  if (!bytes) return last_words();
   if (bytes->empty()) {
     deadline_ = now() + timeout_seconds_;
     return std::nullopt;
@@ -98,7 +105,7 @@ std::optional<Reply> WorkerProcess::next_reply() {
     return decode_reply(*bytes);
   } catch (const InternalError& error) {
     stop();
-    return failure(Status::crash, error.what());
+    return reply_of(Status::crash, error.what());
   }
 }
 
@@ -117,12 +124,12 @@ std::optional<Reply> WorkerProcess::collect() {
           : fmt::format("{} did not start: {}", program_, reply->text));
 }
 
-void WorkerProcess::wait_for_any(const std::vector<const WorkerProcess*>& workers) {
+void WorkerProcess::wait_for_any(const std::vector<const WorkerProcess*>& workers, double seconds) {
   std::vector<pollfd> requests;
   for (const WorkerProcess* worker : workers) {
     if (worker->busy_) requests.push_back({worker->socket_.get(), POLLIN, 0});
   }
-  if (!requests.empty()) poll(requests.data(), requests.size(), longest_wait_ms);
+  poll(requests.data(), requests.size(), static_cast<int>(std::ceil(1000 * seconds)));
 }
 
 }  // namespace hone::detail

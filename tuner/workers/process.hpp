@@ -19,6 +19,8 @@ class WorkerProcess {
 
   [[nodiscard]] bool alive() const { return pid_ > 0; }
   [[nodiscard]] bool busy() const { return busy_; }
+  /// Whether another process has ended it with SIGKILL.
+  [[nodiscard]] bool was_killed() const { return was_killed_; }
 
   /// The time runs from when the worker starts on it, so a wait for another process's turn on the
   /// device is not held against a candidate.
@@ -31,17 +33,20 @@ class WorkerProcess {
   /// Kills it and waits until it is gone. Returns how it ended.
   std::string stop();
 
-  /// Sleeps until one of the busy workers may have a reply, for a twentieth of a second at most.
-  static void wait_for_any(const std::vector<const WorkerProcess*>& workers);
+  /// Sleeps until one of the busy workers may have a reply, for that long at most.
+  static void wait_for_any(const std::vector<const WorkerProcess*>& workers, double seconds);
 
  private:
   std::optional<Reply> next_reply();
+  /// For a worker that has closed its socket.
+  Reply last_words();
 
   std::string program_;
   pid_t pid_ = -1;
   Descriptor socket_;
   bool busy_ = true;
   bool greeted_ = false;
+  bool was_killed_ = false;
   double deadline_ = 0;
   double timeout_seconds_ = 0;
 };

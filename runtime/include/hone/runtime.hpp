@@ -5,3 +5,4 @@
 #include "hone/dsl.hpp"
 #include "hone/runtime/launcher.hpp"
 #include "hone/runtime/run.hpp"
+#include "hone/runtime/source.hpp"

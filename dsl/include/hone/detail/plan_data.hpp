@@ -78,6 +78,8 @@ struct LaunchArgument {
   int slot = -1;
   int bytes = 8;
   std::uint64_t bits = 0;
+  /// Of the elements, for a hand-written kernel.
+  Type type = Type::i64;
   /// A constant of more than 8 bytes.
   std::vector<std::byte> wide;
 };

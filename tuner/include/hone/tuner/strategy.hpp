@@ -51,6 +51,8 @@ struct NamedStrategy {
   std::string name;
   std::string summary;
   std::function<std::unique_ptr<Strategy>(const SearchSetup&)> make;
+  /// Whether it proposes every config whatever the results, so that any number may be in flight.
+  bool exhaustive = false;
 };
 
 /// The strategies that come with hone, "auto" first.

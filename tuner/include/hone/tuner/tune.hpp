@@ -21,6 +21,19 @@ struct TuneProgress {
   std::optional<double> seconds_left;
 };
 
+/// What to minimise in place of the time.
+struct Objective {
+  /// For the saved entry.
+  std::string name;
+  /// It must be above 0. For a rate, give its inverse.
+  std::function<double(const Settings& config, double time_us)> cost;
+};
+
+/// One of `count` disjoint parts of a space, from 0.
+struct Shard {
+  int index = 0, count = 1;
+};
+
 struct TuneOptions {
   /// The most distinct configs to try, failed ones and those taken from the journal included. With
   /// neither a budget nor `seconds`, the strategy decides when to stop.
@@ -52,6 +65,17 @@ struct TuneOptions {
   std::function<bool()> should_stop;
   /// Takes the warnings. If empty, they go to stderr.
   std::function<void(const std::string&)> warn;
+
+  /// If false, outputs are not compared with anything, and the saved entry says so.
+  bool verify = true;
+  /// In place of the workload's, for every real output.
+  std::optional<Tolerance> tolerance;
+  /// Parameters that change the answer, for a workload with no reference. Each combination of their
+  /// values is then checked against a config of its own: the nearest to the default that runs.
+  std::vector<std::string> reference_per;
+  std::optional<Objective> objective;
+  /// Search only this part of the space, for the journal alone: no final is held, nothing is saved.
+  std::optional<Shard> shard;
 };
 
 /// A verified config and its median time.
@@ -62,9 +86,11 @@ struct Measured {
   double spread_us = 0;
 };
 
-/// Where a tuning's wall-clock seconds went. `compile` is the time that the device waited for it.
+/// Where a tuning's wall-clock seconds went. All but `search` are as a device saw them, and add up
+/// to the whole: `compile` is the time that it waited for a compiler, and `idle` any other wait.
+/// `search` is the host's time in the strategy and in tracing, which overlaps them.
 struct TuneSeconds {
-  double setup = 0, search = 0, compile = 0, verify = 0, measure = 0, final = 0;
+  double setup = 0, search = 0, compile = 0, verify = 0, measure = 0, final = 0, idle = 0;
 };
 
 struct TuneResult {
@@ -84,14 +110,28 @@ struct TuneResult {
   bool skipped = false;
   bool stopped = false;
   TuneSeconds seconds;
+  /// What outputs were checked against: "host", "plan", "default" (the default config) or "none".
+  std::string reference;
 };
 
-/// Tunes problems on one device. It keeps its worker processes and compiled kernels from one
-/// problem to the next. No candidate runs in the caller's process. Use it from one thread at a
-/// time.
+struct TunerOptions {
+  /// Ids with commas between them, or "all". Empty means the default device, or under MPI the one
+  /// that goes with the process's rank on its node.
+  std::string devices;
+  /// The number of compiling processes. 0 means one for each core that no device needs.
+  int jobs = 0;
+  /// Whether to work with the other ranks if an MPI launcher has started the program. HONE_MPI=0
+  /// turns it off too.
+  bool mpi = true;
+};
+
+/// Tunes problems on one or more devices. It keeps its worker processes and compiled kernels from
+/// one problem to the next. No candidate runs in the caller's process. Use it from one thread at a
+/// time. Under MPI every rank must make the same calls: rank 0's arguments count, the other ranks
+/// measure for it, and all get the result.
 class Tuner {
  public:
-  /// `jobs` is the number of compiling processes. 0 means one for each core but one.
+  explicit Tuner(const TunerOptions& options = {});
   explicit Tuner(Device device, int jobs = 0);
   Tuner(const Tuner&) = delete;
   Tuner& operator=(const Tuner&) = delete;
@@ -99,6 +139,7 @@ class Tuner {
 
   /// Searches, holds the final and saves the winner, on the workload's generated inputs. Throws
   /// UsageError before any trial if the result could not be saved, and Error if no config works.
+  /// Each model of device is tuned in turn, and the result is that of this process's first device.
   TuneResult tune(const Workload& workload, const Settings& problem,
                   const TuneOptions& options = {});
 

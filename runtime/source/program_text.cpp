@@ -1,0 +1,162 @@
+#include "runtime/source/program_text.hpp"
+
+#include <fmt/core.h>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+#include "runtime/source/misuse.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Its names are long so that no macro of the user's can touch them.
+constexpr std::string_view signature_templates =
+    R"(template <class hone_T> struct hone_kind { enum { hone_value = sizeof(hone_T) }; };
+template <class hone_T> struct hone_kind<hone_T*> { enum { hone_value = -1 }; };
+template <class hone_T> struct hone_kind<hone_T* __restrict__> { enum { hone_value = -1 }; };
+template <> struct hone_kind<float> { enum { hone_value = -4 }; };
+template <> struct hone_kind<double> { enum { hone_value = -8 }; };
+template <int hone_i, class hone_F> struct hone_at { enum { hone_value = 0 }; };
+template <class hone_T, class... hone_R> struct hone_at<0, void (*)(hone_T, hone_R...)> : hone_kind<hone_T> {};
+template <int hone_i, class hone_T, class... hone_R> struct hone_at<hone_i, void (*)(hone_T, hone_R...)> : hone_at<hone_i - 1, void (*)(hone_R...)> {};
+)";
+
+bool is_word_character(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Fit to stand between quotes.
+std::string harmless(std::string text) {
+  std::ranges::replace_if(
+      text, [](char c) { return c == '"' || c == '\\' || (c >= 0 && c < ' '); }, '?');
+  return text;
+}
+
+std::string definition(const std::string& name, const Setting& value) {
+  if (!is_identifier(name))
+    throw UsageError(fmt::format("'{}' cannot be the name of a macro", name));
+  return fmt::format("#define {} {}\n", name, as_code(value));
+}
+
+/// Gives `#pragma unroll loop_unroll_factor...` its number, and drops it where that is 0.
+std::string with_unroll_factors(std::string_view text, const Settings& macros) {
+  constexpr std::string_view family = "loop_unroll_factor";
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const std::size_t at = line.find(family);
+    const Setting* factor = nullptr;
+    if (at != std::string_view::npos) {
+      std::string head(line.substr(0, at));
+      std::erase_if(head, [](char c) { return c == ' ' || c == '\t' || c == '('; });
+      const std::string_view name(
+          line.begin() + at, std::find_if_not(line.begin() + at, line.end(), is_word_character));
+      const std::string_view tail = trim(line.substr(at + name.size()));
+      const bool is_alone = tail.empty() || tail == ")" || tail.starts_with("//");
+      if (head == "#pragmaunroll" && is_alone) factor = macros.find(name);
+    }
+    if (factor == nullptr) {
+      result += line;
+    } else if (as_code(*factor) != "0") {
+      result += "#pragma unroll " + as_code(*factor);
+    }
+    result += '\n';
+  }
+  return result;
+}
+
+std::string redefinition_check(const std::string& name, const Setting& value, Backend language) {
+  const std::string complaint = fmt::format(
+      "{}the source redefines the parameter {}, so it would not be tuned; put #ifndef around that "
+      "#define",
+      misuse_mark, name);
+  if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<bool>(value)) {
+    return fmt::format("#ifdef {0}\n#if ({0}) != ({1})\n#error \"{2}\"\n#endif\n#endif\n", name,
+                       as_code(value), complaint);
+  }
+  // The preprocessor compares nothing but integers. It does object to a second, different
+  // definition, and its message starts with the name of the file.
+  return fmt::format("{}\n#line 1 \"{}\"\n{}",
+                     language == Backend::cuda
+                         ? "#pragma nv_diag_error 47"
+                         : "#pragma clang diagnostic error \"-Wmacro-redefined\"",
+                     complaint + "|", definition(name, value)) +
+         "#line 1 \"checks\"\n";
+}
+
+std::string signature_check(const ProgramParts& parts) {
+  const auto kind_at = [&](std::size_t i) {
+    return fmt::format("int(hone_at<{}, decltype(&{})>::hone_value)", i, parts.kernel);
+  };
+  const auto insist = [](const std::string& condition, const std::string& otherwise) {
+    return fmt::format("static_assert({}, \"{}{}\");\n", condition, mismatch_mark,
+                       harmless(otherwise));
+  };
+  const std::size_t count = parts.parameters.size();
+  const std::string given = fmt::format("{} are given, and {} takes ", count, parts.kernel);
+  std::string text = insist(kind_at(count) + " == 0", given + "more");
+  if (count > 0) text += insist(kind_at(count - 1) + " != 0", given + "fewer");
+  for (std::size_t i = 0; i < count; ++i) {
+    const LaunchArgument& argument = parts.parameters[i].argument;
+    const bool is_real = argument.bytes == size_of(argument.type) && argument.type >= Type::f32;
+    const int kind = argument.kind == LaunchArgument::Kind::buffer ? -1
+                     : is_real                                     ? -argument.bytes
+                                                                   : argument.bytes;
+    text += insist(fmt::format("{} == {}", kind_at(i), kind),
+                   fmt::format("{}, and {} takes another type there",
+                               describe_argument(i, parts.parameters[i]), parts.kernel));
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_identifier(std::string_view name) {
+  return !name.empty() && (name[0] < '0' || name[0] > '9') &&
+         std::ranges::all_of(name, is_word_character);
+}
+
+std::string as_code(const Setting& value) {
+  if (const bool* flag = std::get_if<bool>(&value)) return *flag ? "1" : "0";
+  std::string text = to_string(value);
+  if (std::holds_alternative<double>(value) && text.find_first_of(".en") == std::string::npos)
+    text += ".0";
+  if (text.find_first_of(std::string_view("\n\r\0", 3)) != std::string::npos ||
+      trim(text).ends_with('\\') || text.find("/*") != std::string::npos) {
+    throw UsageError(fmt::format("'{}' cannot be put in source: it would reach past its own line",
+                                 harmless(text)));
+  }
+  return text;
+}
+
+std::string describe_argument(std::size_t position, const ExpectedParameter& parameter) {
+  const LaunchArgument& argument = parameter.argument;
+  const int lanes = argument.bytes / size_of(argument.type);
+  return fmt::format("argument {}{} is {}", position + 1,
+                     parameter.name.empty() ? "" : " ('" + parameter.name + "')",
+                     argument.kind == LaunchArgument::Kind::buffer  ? "a buffer"
+                     : argument.kind == LaunchArgument::Kind::local ? "local memory"
+                     : lanes > 1 ? fmt::format("a value of {} bytes", argument.bytes)
+                                 : fmt::format("a scalar of {}", to_string(argument.type)));
+}
+
+std::string program_text(const ProgramParts& parts) {
+  const bool is_cuda = parts.language == Backend::cuda;
+  std::string text(is_cuda ? signature_templates : "");
+  if (!parts.includes_hash.empty())
+    text += fmt::format("// included files: {}\n", parts.includes_hash);
+  for (const auto& [name, value] : parts.implied) {
+    if (parts.macros.find(name) == nullptr) text += definition(name, value);
+  }
+  for (const auto& [name, value] : parts.macros) text += definition(name, value);
+  text += fmt::format("#line 1 \"{}\"\n", harmless(std::string(parts.file_name)));
+  text += with_unroll_factors(parts.text, parts.macros);
+  text += "\n#line 1 \"checks\"\n";
+  for (const auto& [name, value] : parts.macros)
+    text += redefinition_check(name, value, parts.language);
+  if (is_cuda) text += signature_check(parts);
+  return text;
+}
+
+}  // namespace hone::detail

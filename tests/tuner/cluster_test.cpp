@@ -1,0 +1,145 @@
+// Several devices, and real MPI ranks on this machine.
+
+#include <csignal>
+#include <set>
+
+#include "runtime/store/paths.hpp"
+#include "tests/support/skip.hpp"
+#include "tests/tuner/problem_files.hpp"
+
+namespace hone::test {
+namespace {
+
+std::string mpirun(int ranks) {
+  if (detail::mpi_plugin().empty() ||
+      shell("mpirun --version").out.find("Open MPI") == std::string::npos)
+    skip("there is no Open MPI");
+  return "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --oversubscribe "
+         "--bind-to none "
+         "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n " +
+         std::to_string(ranks);
+}
+
+std::map<std::string, int> tally(const std::vector<detail::Trial>& trials,
+                                 std::string (*key)(const detail::Trial&)) {
+  std::map<std::string, int> counts;
+  for (const detail::Trial& trial : trials) ++counts[key(trial)];
+  counts.erase("");
+  return counts;
+}
+
+std::string place_of(const detail::Trial& trial) { return trial.where; }
+std::string config_of(const detail::Trial& trial) { return to_string(trial.config); }
+
+const std::string short_tour = "run tsp --cities 11";
+
+TEST_CASE(
+    "four ranks measure each config once, survive crashes and hangs, and save a right winner") {
+  Console console;
+  Document file = affine_problem("[0, 1, 2, 3]", "range(8, 81, 8)");
+  file["ConfigurationSpace"]["Conditions"] = {
+      "FAULT == 0 or block_size_x == 8 or FAULT == 2 and block_size_x < 40"};
+  save_problem(console.folder, file);
+  console.prefix = mpirun(4);
+  const Document tuned = console.json("tune problem.json --timeout 10s --journal j --jobs 1");
+  CHECK(tuned["devices"] == 4);
+  CHECK(tuned["evaluated"] == 16);
+  CHECK(tuned["failed"] ==
+        Document{{"compile", 1}, {"launch", 0}, {"crash", 4}, {"timeout", 1}, {"wrong", 0}});
+  const auto trials = console.trials("j");
+  CHECK(trials.size() == 16);
+  CHECK(tally(trials, config_of).size() == 16);
+  CHECK(tally(trials, place_of).size() == 4);
+  // They share one device.
+  CHECK(overlaps(trials) == 0);
+  CHECK(tally(detail::read_journal(console.folder / "j").sections.at(0).finals.at(0).results,
+              place_of)
+            .size() == 1);
+  console.prefix.clear();
+  CHECK(console.json("run problem.json --strict")["verified"] == true);
+}
+
+TEST_CASE(
+    "a stalled rank's configs go to the others, and an ended job resumes with any number of "
+    "ranks") {
+  Console console;
+  save_problem(console.folder, affine_problem("[0]", "range(8, 161, 8)"));
+  const std::string tune = "tune problem.json --timeout 60s --journal j --jobs 1";
+  console.prefix = mpirun(3);
+  {
+    Background job(console.command(tune + " > /dev/null 2>&1"));
+    REQUIRE(eventually([&] { return !console.trials("j").empty(); }));
+    job.signal(SIGTERM);
+    job.wait();
+    REQUIRE(eventually([&] { return console.processes().empty(); }));
+  }
+  const std::size_t before = console.trials("j").size();
+  REQUIRE(before < 16);
+
+  console.prefix = mpirun(2);
+  Background job(console.command(tune + " --json > out 2> log"));
+  REQUIRE(eventually([&] { return console.trials("j").size() >= before + 2; }));
+  for (const pid_t pid :
+       processes_with({console.folder.path(), "OMPI_COMM_WORLD_RANK=1", "problem.json"}))
+    kill(pid, SIGSTOP);
+  CHECK(job.wait() == 0);
+  check_holds(read_text(console.folder / "log"), "rank 1 has been silent");
+  const Document resumed = Document::parse(read_text(console.folder / "out"));
+  CHECK(resumed["reused"] == before);
+  CHECK(resumed["evaluated"] == 20 - before);
+  CHECK(tally(console.trials("j"), config_of).size() == 20);
+  CHECK(eventually([&] { return console.processes().empty(); }));
+}
+
+TEST_CASE(
+    "a program's own call tunes on every rank, and each gets the result in a folder of its own") {
+  Console console;
+  console.prefix =
+      mpirun(2) + " bash -c 'mkdir $OMPI_COMM_WORLD_RANK && cd $OMPI_COMM_WORLD_RANK && exec $0'";
+  const Finished finished = console.run("", "examples/saxpy");
+  INFO(finished.err);
+  REQUIRE(finished.status == 0);
+  const auto first = files_below(console.folder / "0/tuned_configs"),
+             second = files_below(console.folder / "1/tuned_configs");
+  REQUIRE(first.size() == 1);
+  REQUIRE(second.size() == 1);
+  CHECK(first[0].second == second[0].second);
+  CHECK(files_below(console.folder / "1/cache/journals").empty());
+}
+
+TEST_CASE("devices of one model share a search, and each other model gets its own" *
+          doctest::test_suite("cpu")) {
+  Console console;
+  save_problem(console.folder, affine_problem("[0]", "[8, 16, 32, 64]"));
+  console.prefix = "POCL_DEVICES='pthread pthread basic'";
+  const Document results =
+      console.json("tune problem.json --device all --timeout 60s --journal j")["results"];
+  REQUIRE(results.size() == 2);
+  CHECK(results[0]["saved"] != results[1]["saved"]);
+  for (std::size_t i = 0; i < 2; ++i) {
+    const auto trials = detail::read_journal(console.folder / "j").sections.at(i).trials;
+    CHECK(trials.size() == 4);
+    CHECK(tally(trials, place_of).size() == results[i]["devices"]);
+  }
+}
+
+TEST_CASE("run spreads tsp's chunks over devices and ranks, to the same tour" *
+          doctest::test_suite("cpu")) {
+  Console console;
+  const Document alone = console.json(short_tour)["result"];
+  console.prefix = "POCL_DEVICES='pthread pthread'";
+  CHECK(console.json(short_tour + " --device all")["result"] == alone);
+  console.prefix = mpirun(3);
+  CHECK(console.json(short_tour)["result"] == alone);
+}
+
+TEST_CASE("a launcher that hone cannot work with is refused, with the ways out") {
+  Console console;
+  console.prefix = "SLURM_STEP_NUM_TASKS=4";
+  const Finished finished = console.run("tune gemv --budget 1");
+  CHECK(finished.status == 2);
+  check_holds(finished.err, "srun --mpi=pmix");
+}
+
+}  // namespace
+}  // namespace hone::test

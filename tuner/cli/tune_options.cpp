@@ -1,0 +1,100 @@
+#include "tuner/cli/tune_options.hpp"
+
+#include <fmt/core.h>
+
+#include "dsl/describe/text.hpp"
+#include "runtime/store/json.hpp"
+#include "tuner/cli/progress.hpp"
+#include "tuner/cli/recordings.hpp"
+#include "tuner/search/search.hpp"
+#include "tuner/t1/objective.hpp"
+
+namespace hone::cli {
+namespace {
+
+std::vector<Parameter> slice_of(const Invocation& call) {
+  std::vector<Parameter> slice;
+  for (const auto& [name, value] : parse_settings(detail::join(call.all("fix"), ",")))
+    slice.push_back({name, {value}});
+  for (const std::string& text : call.all("values")) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      throw UsageError(fmt::format("--values: expected name=a,b,c, found '{}'", text));
+    const auto values = detail::split(text.substr(equals + 1), ',');
+    slice.push_back(
+        {std::string(detail::trim(text.substr(0, equals))), {values.begin(), values.end()}});
+  }
+  return slice;
+}
+
+std::optional<Shard> shard_of(const Invocation& call) {
+  if (!call.has("shard")) return std::nullopt;
+  const auto parts = detail::split(call.text("shard"), '/');
+  const auto number = [&](std::size_t i) {
+    return std::get<std::int64_t>(parse_setting("--shard", parts[i], std::int64_t{}));
+  };
+  constexpr int most_shards = 1'000'000;
+  if (parts.size() != 2 || number(0) < 0 || number(0) >= number(1) || number(1) > most_shards) {
+    throw UsageError(
+        fmt::format("--shard: expected I/N with I from 0 to N - 1 and N up to {}, found '{}'",
+                    most_shards, call.text("shard")));
+  }
+  return Shard{static_cast<int>(number(0)), static_cast<int>(number(1))};
+}
+
+}  // namespace
+
+std::optional<Tolerance> tolerance_of(const Invocation& call) {
+  if (!call.has("tolerance")) return std::nullopt;
+  const auto parts = detail::split(call.text("tolerance"), ',');
+  const auto number = [&](std::size_t i) {
+    return i < parts.size() ? std::get<double>(parse_setting("--tolerance", parts[i], 0.0)) : 0;
+  };
+  if (parts.size() > 2 || !(std::min(number(0), number(1)) >= 0) ||
+      !std::isfinite(number(0) + number(1))) {
+    throw UsageError(fmt::format(
+        "--tolerance: expected ABSOLUTE or ABSOLUTE,RELATIVE, both 0 or more, found '{}'",
+        call.text("tolerance")));
+  }
+  return Tolerance{number(0), number(1)};
+}
+
+Option tolerance_option() {
+  return {"tolerance", "ABS[,REL]",
+          "how far a real output may be off, in place of the workload's own bound"};
+}
+
+Option no_verify_option() { return {"no-verify", "", "do not compare outputs with anything"}; }
+
+TuneOptions tune_options(const Invocation& call) {
+  TuneOptions options{
+      .budget = call.integer("budget", 1),
+      .seconds = call.seconds("time"),
+      .skip_if_tuned = call.flag("skip-tuned"),
+      .refresh = call.flag("refresh"),
+      .strategy = detail::find_strategy(call.text("strategy", "auto"), call.strategies).name,
+      .seed = static_cast<std::uint64_t>(call.integer("seed", 0).value_or(0)),
+      .cache = call.cache(),
+      .configs = call.text("configs"),
+      .journal = call.text("journal"),
+      .slice = slice_of(call),
+      .priors = load_priors(call),
+      .strategies = call.strategies,
+      .should_stop = Interrupts::seen,
+      .verify = !call.flag("no-verify"),
+      .tolerance = tolerance_of(call),
+      .shard = shard_of(call)};
+  options.timeout_seconds = call.seconds("timeout").value_or(options.timeout_seconds);
+  if (call.has("reference-per"))
+    options.reference_per = detail::split(detail::join(call.all("reference-per"), ","), ',');
+  if (call.has("objective")) {
+    options.objective = detail::reading("--objective", [&] {
+      return t1::objective(call.text("objective"), call.flag("maximize"));
+    });
+  } else if (call.flag("maximize")) {
+    throw UsageError("--maximize needs an --objective");
+  }
+  return options;
+}
+
+}  // namespace hone::cli

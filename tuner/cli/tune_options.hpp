@@ -1,0 +1,18 @@
+#pragma once
+
+// From the words of a command line to the options of a tuning.
+
+#include "hone/tuner/tune.hpp"
+#include "tuner/cli/command.hpp"
+
+namespace hone::cli {
+
+TuneOptions tune_options(const Invocation& call);
+
+/// From --tolerance.
+std::optional<Tolerance> tolerance_of(const Invocation& call);
+
+Option tolerance_option();
+Option no_verify_option();
+
+}  // namespace hone::cli

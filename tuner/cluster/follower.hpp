@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tuner/cluster/team.hpp"
+
+namespace hone::detail {
+
+/// Carries out rank 0's orders on this rank's devices until it is released, and returns the text of
+/// the release.
+std::string follow(Transport& transport, const std::vector<Squad>& squads);
+
+}  // namespace hone::detail

@@ -1,0 +1,1 @@
+hone_add_to_layer(tuner export.cpp merge.cpp)

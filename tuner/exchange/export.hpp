@@ -1,0 +1,18 @@
+#pragma once
+
+// A journal's trials in the formats of other tools. Times are in milliseconds, as those expect.
+
+#include "tuner/tuning/journal.hpp"
+
+namespace hone::detail {
+
+/// The latest trial of each config, in the order that they were first tried.
+std::vector<Trial> latest_trials(const JournalSection& section);
+
+/// A results file of the T4 format, version 1.0.0.
+std::string t4_results(const JournalSection& section);
+
+/// A cache file that Kernel Tuner can resume from or simulate on.
+std::string kernel_tuner_cache(const JournalSection& section);
+
+}  // namespace hone::detail

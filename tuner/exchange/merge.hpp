@@ -1,0 +1,26 @@
+#pragma once
+
+// Joining what several runs have stored. An output that exists counts as one more input, and the
+// result does not depend on how often or in what order they are given. Each throws UsageError
+// before it writes anything.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace hone::detail {
+
+struct Merged {
+  /// Trials or entries: all that the output holds, and those that are new to it or replaced.
+  std::size_t total = 0, added = 0;
+};
+
+/// The journals must be of the same problems.
+Merged merge_journals(const std::vector<std::string>& inputs, const std::string& output,
+                      const std::function<void(const std::string&)>& warn);
+
+/// Each input is a folder of tuned configs. Of two entries for one problem and device, the one that
+/// had its final is kept, then the later if their toolchains or drivers differ, then the faster.
+Merged merge_tuned_folders(const std::vector<std::string>& inputs, const std::string& output);
+
+}  // namespace hone::detail

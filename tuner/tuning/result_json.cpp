@@ -1,0 +1,78 @@
+#include "tuner/tuning/result_json.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::array<std::pair<const char*, std::int64_t Failures::*>, 5> failure_keys{
+    {{"compile", &Failures::compile},
+     {"launch", &Failures::launch},
+     {"crash", &Failures::crash},
+     {"timeout", &Failures::timeout},
+     {"wrong", &Failures::wrong}}};
+
+constexpr std::array<std::pair<const char*, double TuneSeconds::*>, 7> seconds_keys{
+    {{"setup", &TuneSeconds::setup},
+     {"compile", &TuneSeconds::compile},
+     {"verify", &TuneSeconds::verify},
+     {"measure", &TuneSeconds::measure},
+     {"search", &TuneSeconds::search},
+     {"idle", &TuneSeconds::idle},
+     {"final", &TuneSeconds::final}}};
+
+Json measured_json(const std::optional<Measured>& measured) {
+  if (!measured || measured->time_us == 0) return nullptr;
+  return {{"config", to_json(measured->config)},
+          {"time_us", microseconds(measured->time_us)},
+          {"spread_us", microseconds(measured->spread_us)}};
+}
+
+std::optional<Measured> measured_at(const Json& object, const char* key) {
+  if (!has(object, key)) return std::nullopt;
+  const Json& own = member(object, key);
+  return Measured{settings_at(own, "config"), number_at(own, "time_us"),
+                  number_at(own, "spread_us")};
+}
+
+}  // namespace
+
+Json to_json(const TuneResult& result) {
+  const auto path = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json failed, seconds;
+  for (const auto& [key, field] : failure_keys) failed[key] = result.failed.*field;
+  for (const auto& [key, field] : seconds_keys) seconds[key] = result.seconds.*field;
+  return {{"best", measured_json(result.best)},
+          {"general", measured_json(result.general)},
+          {"default", measured_json(result.default_config)},
+          {"tie", result.tie},
+          {"evaluated", result.evaluated},
+          {"reused", result.reused},
+          {"failed", failed},
+          {"reference", result.reference},
+          {"saved", path(result.saved)},
+          {"journal", path(result.journal)},
+          {"skipped", result.skipped},
+          {"stopped", result.stopped},
+          {"seconds", seconds}};
+}
+
+TuneResult result_of(const Json& object) {
+  const auto path = [&](const char* key) { return has(object, key) ? text_at(object, key) : ""; };
+  TuneResult result{.best = measured_at(object, "best").value_or(Measured{}),
+                    .general = measured_at(object, "general"),
+                    .default_config = measured_at(object, "default"),
+                    .tie = boolean_at(object, "tie"),
+                    .evaluated = integer_at(object, "evaluated"),
+                    .reused = integer_at(object, "reused"),
+                    .saved = path("saved"),
+                    .journal = path("journal"),
+                    .skipped = boolean_at(object, "skipped"),
+                    .stopped = boolean_at(object, "stopped"),
+                    .reference = text_at(object, "reference")};
+  for (const auto& [key, field] : failure_keys)
+    result.failed.*field = integer_at(member(object, "failed"), key);
+  for (const auto& [key, field] : seconds_keys)
+    result.seconds.*field = number_at(member(object, "seconds"), key);
+  return result;
+}
+
+}  // namespace hone::detail

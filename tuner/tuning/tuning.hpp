@@ -1,0 +1,24 @@
+#pragma once
+
+// Tuning one problem on one model of device, from the checks before it to the saved entry.
+
+#include "hone/tuner/tune.hpp"
+#include "runtime/launch/lookup.hpp"
+#include "tuner/workers/evaluator.hpp"
+
+namespace hone::detail {
+
+struct TuningSetup {
+  const Target& target;
+  Evaluator& evaluator;
+  bool installed_configs = true;
+  /// The caller's own arguments and their stream. Without one, inputs are generated.
+  const Stream* stream = nullptr;
+  RawArguments arguments{};
+};
+
+/// The problem need not be whole. With a shard that holds no working config, `best` is empty.
+TuneResult tune_problem(const Workload& workload, const Settings& problem,
+                        const TuneOptions& options, const TuningSetup& setup);
+
+}  // namespace hone::detail
