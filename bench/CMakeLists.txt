@@ -25,6 +25,7 @@ if(NOT TARGET hone_bench_cuda)
 endif()
 
 hone_add_bench(gemv_vs_cublas hone_bench_cuda)
+hone_add_bench(gemv_retime hone_bench_cuda)
 hone_add_bench(stream_vs_plain hone_bench_cuda)
 hone_add_bench(opencl_vs_cuda hone_bench_cuda)
 hone_add_bench(gemv_unseen hone_bench_cuda hone::tuner)

@@ -12,6 +12,7 @@ hone_add_example(own_strategy hone::tuner)
 hone_add_example(kernels_tool hone::tuner)
 hone_add_example(smooth hone::tuner)
 target_compile_definitions(smooth PRIVATE KERNEL_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/hand_written")
+hone_add_example(tensor_and_tour hone::workloads)
 hone_add_example(opencl_queue hone::workloads OpenCL::OpenCL)
 
 if(TARGET CUDA::cudart)

@@ -7,6 +7,7 @@ hone_add_layer(runtime
   devices/opencl_api.cpp
   devices/opencl_context.cpp
   devices/opencl_signature.cpp
+  execute/device_lock.cpp
   execute/executable.cpp
   execute/host_data.cpp
   execute/kernels.cpp

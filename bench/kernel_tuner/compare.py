@@ -160,13 +160,17 @@ def space(*paths: str) -> None:
 def cache(path: str) -> None:
     head = json.loads(Path(path).read_text())
     known = set(head["cache"])
+
+    def was_tried(config: dict[str, Any]) -> bool:
+        return ",".join(str(config[name]) for name in head["tune_params"]) in known
+
     results, _ = kernel_tuner.tune_kernel(
         head["kernel_name"],
         f"__global__ void {head['kernel_name']}() {{}}",
         1,
         [],
         head["tune_params"],
-        restrictions=lambda config: ",".join(str(config[k]) for k in head["tune_params"]) in known,
+        restrictions=was_tried,
         cache=path,
         simulation_mode=True,
         quiet=True,

@@ -111,7 +111,7 @@ class CudaStopwatch final : public Stopwatch {
 class CudaFunction final : public Function {
  public:
   CudaFunction(Handle context, std::shared_ptr<void> module, const std::string& symbol,
-               const Kernel& kernel)
+               const Kernel& kernel, int most_shared_bytes)
       : context_(context),
         module_(std::move(module)),
         block_(kernel.block),
@@ -120,7 +120,7 @@ class CudaFunction final : public Function {
     cuda().check(cuda().module_function, &function_, module_.get(), symbol.c_str());
     if (shared_bytes_ > 0) {
       cuda().check(cuda().function_set, function_, CudaDriver::function_dynamic_shared_bytes,
-                   shared_bytes_);
+                   most_shared_bytes);
     }
   }
 
@@ -190,14 +190,19 @@ class CudaModule final : public Module {
   }
 
   std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
+    // Kernels that differ only in their shared bytes have one source, and so one function, whose
+    // limit must suit them all.
+    int& most = most_shared_bytes_[symbol];
+    most = std::max(most, static_cast<int>(kernel.dynamic_shared_bytes));
     return std::make_shared<CudaFunction>(context_, module_, symbol_.empty() ? symbol : symbol_,
-                                          kernel);
+                                          kernel, most);
   }
 
  private:
   Handle context_;
   /// Set if the image names its own kernel.
   std::string symbol_;
+  std::map<std::string, int> most_shared_bytes_;
   std::shared_ptr<void> module_;
 };
 

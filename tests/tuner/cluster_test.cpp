@@ -31,8 +31,6 @@ std::map<std::string, int> tally(const std::vector<detail::Trial>& trials,
 std::string place_of(const detail::Trial& trial) { return trial.where; }
 std::string config_of(const detail::Trial& trial) { return to_string(trial.config); }
 
-const std::string short_tour = "run tsp --cities 11";
-
 TEST_CASE(
     "four ranks measure each config once, survive crashes and hangs, and save a right winner") {
   Console console;
@@ -126,11 +124,18 @@ TEST_CASE("devices of one model share a search, and each other model gets its ow
 TEST_CASE("run spreads tsp's chunks over devices and ranks, to the same tour" *
           doctest::test_suite("cpu")) {
   Console console;
-  const Document alone = console.json(short_tour)["result"];
+  const auto search = [&](const std::string& devices) {
+    Document result =
+        console.json("run tsp --cities 12 --chunk 7 --config launch=7 " + devices)["result"];
+    result.erase("tours_per_second");
+    return result;
+  };
+  const Document alone = search("");
+  CHECK(alone["chunks"] > 100);
   console.prefix = "POCL_DEVICES='pthread pthread'";
-  CHECK(console.json(short_tour + " --device all")["result"] == alone);
+  CHECK(search("--device all") == alone);
   console.prefix = mpirun(3);
-  CHECK(console.json(short_tour)["result"] == alone);
+  CHECK(search("") == alone);
 }
 
 TEST_CASE("a launcher that hone cannot work with is refused, with the ways out") {

@@ -47,15 +47,23 @@ Json json_of(const Case& which, const Outcome& outcome, const Device& device, Ca
   return result;
 }
 
+/// Whether the workload has timed itself, and not as the options say.
+bool is_own_run(const std::vector<Outcome>& outcomes) {
+  return std::ranges::none_of(outcomes, &Outcome::is_measured);
+}
+
 /// The fields of the first problem are the columns.
 Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outcomes, bool csv) {
+  const bool has_rates = csv || !is_own_run(outcomes);
   Table table(1);
   for (const auto& field : cases.front().problem) table[0].push_back(field.name);
-  const auto headings =
+  auto headings =
       csv ? std::vector<std::string>{"match",         "verified",       "time_us", "best_gb_per_s",
                                      "mean_gb_per_s", "worst_gb_per_s", "config"}
           : std::vector<std::string>{"match",     "verified",   "median", "best GB/s",
                                      "mean GB/s", "worst GB/s", "config"};
+  if (!has_rates)
+    std::erase_if(headings, [](const std::string& heading) { return heading.ends_with("GB/s"); });
   table[0].insert(table[0].end(), headings.begin(), headings.end());
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const Outcome& outcome = outcomes[i];
@@ -72,7 +80,7 @@ Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outco
                   : csv     ? fmt::format("{:.3f}", timing.median_us)
                             : time_text(timing.median_us));
     for (const double time : {timing.best_us, timing.mean_us, timing.worst_us}) {
-      row.push_back(verified ? fmt::format("{:.1f}", outcome.rate(time)) : "");
+      if (has_rates) row.push_back(verified ? fmt::format("{:.1f}", outcome.rate(time)) : "");
     }
     row.push_back(to_string(outcome.choice.config));
   }
@@ -127,9 +135,11 @@ void run(const Invocation& call) {
   } else if (call.flag("csv")) {
     print_csv(table_of(cases, outcomes, true));
   } else {
-    fmt::print("{} on {} ({}), {} runs with a {} cache; 1 GB/s is 10^9 bytes a second\n",
-               call.subject, device.info().name, device.id(), timing.repeats,
-               to_string(*timing.cache));
+    const std::string method =
+        fmt::format(", {} runs with a {} cache; 1 GB/s is 10^9 bytes a second", timing.repeats,
+                    to_string(*timing.cache));
+    fmt::print("{} on {} ({}){}\n", call.subject, device.info().name, device.id(),
+               is_own_run(outcomes) ? "" : method);
     print_table(table_of(cases, outcomes, false));
     for (std::size_t i = 0; i < cases.size(); ++i) {
       if (outcomes[i].results.empty()) continue;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
+#include "runtime/execute/device_lock.hpp"
 #include "runtime/execute/verify.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "tuner/cli/progress.hpp"
@@ -26,10 +27,13 @@ class CommandRun final : public Run {
     detail::check_memory(slots, stream_.device().info());
     const auto binding = detail::Binder(workload, options_).bind(stream_.device(), problem);
     outcome.choice = binding->choice();
+    outcome.is_measured = true;
     data_.emplace(slots).generate(workload, problem);
     const detail::Verification terms = verification();
     outcome.checked = terms.enabled;
     const detail::Verifier verifier(workload, problem, stream_, *data_, terms);
+    const detail::DeviceLock device(stream_.device().context());
+    const std::scoped_lock turn(device);
     const detail::DeviceData buffers(stream_, *data_);
     binding->call(stream_, buffers.arguments());
     verifier.check(buffers.arguments());

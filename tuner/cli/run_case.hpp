@@ -16,6 +16,8 @@ struct Outcome {
   std::string mismatch;
   /// False if outputs were not compared, as the caller or the entry asked.
   bool checked = true;
+  /// False if the workload has done the timing itself.
+  bool is_measured = false;
   std::vector<std::pair<std::string, Run::Result>> results;
 
   /// In units of 10^9 bytes a second.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 
 #include "hone/dsl/error.hpp"
@@ -45,9 +46,36 @@ bool in_range(const std::vector<Parameter>& parameters, const Point& point) {
   });
 }
 
-/// Draws the route's parameters. Rejection is uniform, so it goes first; backtracking is not, but
-/// it still works where few combinations are valid.
-bool draw(const DynamicSpace& space, const Route& route, Random& random, Point& point) {
+/// The valid choices along a route of which few are valid, listed when they are first needed.
+class SparseRoute {
+ public:
+  /// False if they are too many, or too slow to find.
+  bool draw(const DynamicSpace& space, const Route& route, Random& random, Point& point) {
+    std::call_once(is_listed_, [&] { list(space, route); });
+    if (values_.empty()) return false;
+    const std::size_t first = random.below(values_.size() / route.size()) * route.size();
+    for (std::size_t i = 0; i < route.size(); ++i) point[route[i].parameter] = values_[first + i];
+    return true;
+  }
+
+ private:
+  void list(const DynamicSpace& space, const Route& route) {
+    constexpr std::size_t most_values = 4 << 20;
+    Walk walk(space, route, 8 << 20);
+    while (values_.size() < most_values && walk.next()) {
+      for (const Level& level : route) values_.push_back(walk.point()[level.parameter]);
+    }
+    if (walk.gave_up() || values_.size() >= most_values) values_ = {};
+  }
+
+  std::once_flag is_listed_;
+  std::vector<std::uint32_t> values_;
+};
+
+/// Draws the route's parameters. Rejection is uniform, so it goes first, and then a list.
+/// Backtracking is not uniform, but it still works where both fail.
+bool draw(const DynamicSpace& space, const Route& route, SparseRoute& sparse, Random& random,
+          Point& point) {
   const auto draw_level = [&](const Level& level) {
     point[level.parameter] = detail::draw_value(space.parameters[level.parameter], random);
     return std::ranges::all_of(level.constraints,
@@ -56,6 +84,7 @@ bool draw(const DynamicSpace& space, const Route& route, Random& random, Point& 
   for (int attempt = 0; attempt < 256; ++attempt) {
     if (std::ranges::all_of(route, draw_level)) return true;
   }
+  if (sparse.draw(space, route, random, point)) return true;
   for (std::uint64_t steps = 1 << 8; steps < (1 << 17); steps += steps / 4) {
     Walk walk(space, route, steps, random);
     if (!walk.next()) continue;
@@ -74,6 +103,8 @@ struct SearchSpace::State {
   std::vector<Route> routes;
   Route whole_route;
   Point known_valid;
+  /// Beside `routes`.
+  mutable std::vector<SparseRoute> sparse;
 };
 
 SearchSpace::SearchSpace(DynamicSpace space) {
@@ -81,6 +112,7 @@ SearchSpace::SearchSpace(DynamicSpace space) {
   State state{std::move(space)};
   state.known_valid = detail::first_valid_point(state.space);
   state.routes = detail::independent_routes(state.space);
+  state.sparse = std::vector<SparseRoute>(state.routes.size());
   state.whole_route = detail::whole_route(state.space);
   state_ = std::make_shared<State>(std::move(state));
 }
@@ -124,8 +156,9 @@ bool SearchSpace::valid(const Point& point) const {
 Point SearchSpace::sample(Random& random) const {
   if (const auto& listed = state_->listed) return (*listed)[random.below(listed->size())];
   Point point = state_->known_valid;
-  for (const Route& route : state_->routes) {
-    if (draw(state_->space, route, random, point)) continue;
+  for (std::size_t i = 0; i < state_->routes.size(); ++i) {
+    const Route& route = state_->routes[i];
+    if (draw(state_->space, route, state_->sparse[i], random, point)) continue;
     for (const Level& level : route) point[level.parameter] = state_->known_valid[level.parameter];
   }
   return point;

@@ -24,7 +24,16 @@ class Machine {
   Object inner(const Node& node) {
     if (node.kind == Node::Kind::binary) {
       const Object left = value(node.children[0]);
-      return apply(node.operators[0], left, value(node.children[1]), arena_);
+      const Object right = value(node.children[1]);
+      // Nearly all that conditions do, without a call.
+      if (std::int64_t result = 0; left.is_integer() && right.is_integer()) {
+        const Operator op = node.operators[0];
+        if ((op == Operator::multiply &&
+             !__builtin_mul_overflow(left.integer, right.integer, &result)) ||
+            (op == Operator::add && !__builtin_add_overflow(left.integer, right.integer, &result)))
+          return Object::of_integer(result);
+      }
+      return apply(node.operators[0], left, right, arena_);
     }
     return node.kind == Node::Kind::comparison ? Object::of_bool(chain_holds(node)) : rare(node);
   }

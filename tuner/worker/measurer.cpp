@@ -1,9 +1,5 @@
 #include "tuner/worker/measurer.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -31,27 +27,6 @@ constexpr int least_race_rounds = 5;
 constexpr int most_race_rounds = 41;
 constexpr double race_seconds = 0.4;
 
-/// A fixed path, so that the processes of all users meet there.
-Descriptor open_device_lock(const Context& context) {
-  const std::string path = "/tmp/hone-device-" + context.hardware + ".lock";
-  Descriptor lock(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
-  if (lock) return lock;
-  lock = Descriptor(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0444));
-  fchmod(lock.get(), 0444);
-  return lock;
-}
-
-class Exclusive {
- public:
-  explicit Exclusive(const Descriptor& lock) : lock_(lock.get()) { flock(lock_, LOCK_EX); }
-  Exclusive(const Exclusive&) = delete;
-  Exclusive& operator=(const Exclusive&) = delete;
-  ~Exclusive() { flock(lock_, LOCK_UN); }
-
- private:
-  int lock_;
-};
-
 void append(std::vector<double>& samples, const std::vector<double>& more) {
   std::ranges::copy_if(more, std::back_inserter(samples),
                        [](double sample) { return sample >= least_us; });
@@ -60,10 +35,7 @@ void append(std::vector<double>& samples, const std::vector<double>& more) {
 }  // namespace
 
 Measurer::Measurer(Device device)
-    : stream_(device),
-      context_(device.context()),
-      timer_(stream_),
-      device_lock_(open_device_lock(context_)) {}
+    : stream_(device), context_(device.context()), timer_(stream_), device_lock_(context_) {}
 
 std::unique_ptr<Executable> Measurer::load(CompiledPlan compiled) {
   Functions functions;
@@ -217,7 +189,7 @@ Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) 
     rig_.reset();
     if (!attached) return {};
   }
-  const Exclusive exclusive(device_lock_);
+  const std::scoped_lock turn(device_lock_);
   started();
   if (request.task == Task::load) {
     rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)),

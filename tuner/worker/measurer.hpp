@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "runtime/execute/device_lock.hpp"
 #include "runtime/execute/timer.hpp"
 #include "tuner/worker/test_rig.hpp"
 #include "tuner/workers/protocol.hpp"
@@ -31,8 +32,7 @@ class Measurer {
   Stream stream_;
   Context& context_;
   Timer timer_;
-  /// Shared with every other measuring worker on this hardware.
-  Descriptor device_lock_;
+  DeviceLock device_lock_;
   std::optional<TestRig> rig_;
   /// The latest programs, since one holds several candidates.
   std::deque<std::pair<std::string, std::shared_ptr<Module>>> modules_;

@@ -152,5 +152,23 @@ TEST_CASE("a listed space holds its points and no others") {
   CHECK_THROWS_AS(SearchSpace(grid(2, 3).parameters, {{0, 3}}), UsageError);
 }
 
+TEST_CASE("a space of which very little is valid is still sampled evenly") {
+  DynamicSpace space;
+  for (const char* name : {"a", "b", "c"}) {
+    auto& values = space.parameters.emplace_back(Parameter{name}).values;
+    for (std::int64_t i = 0; i < 100; ++i) values.emplace_back(i);
+  }
+  // Ten points, of which nine have a = 0.
+  space.constraints.push_back({"rare", {0, 1, 2}, [](auto p) {
+                                 return p[2] == 0 && (p[0] == 0 ? p[1] < 9 : p[0] + p[1] == 198);
+                               }});
+  const SearchSpace sparse(space);
+  Random random(1);
+  int lone = 0;
+  for (int i = 0; i < 1000; ++i) lone += sparse.sample(random)[0] == 99 ? 1 : 0;
+  CHECK(lone > 60);
+  CHECK(lone < 140);
+}
+
 }  // namespace
 }  // namespace hone::test
