@@ -49,7 +49,7 @@ case $which in
     grid f64 16 "20000000 1000000" "4 200" "3000 300000" | tune_ttm "${plain[@]}"
     ;;
   ranks)
-    for rank in 64 7 1; do grid f32 $rank "20000000 1000000" "4 200" "3000 300000"; done | tune_ttm "${plain[@]}"
+    for rank in 64 7 4 1; do grid f32 $rank "20000000 1000000" "4 200" "3000 300000"; done | tune_ttm "${plain[@]}"
     ;;
   opencl)
     tune tsp --device opencl --timeout 60s --cities 17 --budget 8 --fix packed=true,launch=14,chains=4,block=128 \

@@ -10,7 +10,8 @@ using C = TtmConfig;
 /// Below this many non-zeros the time is all launch, and no config is ruled out for its shape.
 constexpr std::int64_t tiny_tensor = 1 << 16;
 
-/// Turns a condition on a config and its layout into one on the fields that decide a layout.
+/// Conditions on a config and its layout. Each names the fields that it depends on, and no more:
+/// few configs are valid, and a search finds them quickly only if it can reject the rest early.
 class LayoutRules {
  public:
   using Rule = std::function<bool(const C&, const TtmLayout&)>;
@@ -18,21 +19,22 @@ class LayoutRules {
   LayoutRules(Space<C>& space, const TtmProblem& p, int element_bytes)
       : space_(space), p_(p), element_bytes_(element_bytes) {}
 
-  void require(std::string name, const Rule& rule) const {
-    space_.require(std::move(name), &C::split, &C::block, &C::lanes, &C::tile, &C::vector,
-                   &C::shared_kib, &C::narrow, &C::chunk, on_fields(rule));
+  template <class... Field>
+  void require(std::string name, const Rule& rule, Field C::*... fields) const {
+    space_.require(std::move(name), fields..., on_fields(rule, fields...));
   }
 
-  void prefer(std::string name, const Rule& rule) const {
-    space_.prefer(std::move(name), &C::split, &C::block, &C::lanes, &C::tile, &C::vector,
-                  &C::shared_kib, &C::narrow, &C::chunk, on_fields(rule));
+  template <class... Field>
+  void prefer(std::string name, const Rule& rule, Field C::*... fields) const {
+    space_.prefer(std::move(name), fields..., on_fields(rule, fields...));
   }
 
  private:
-  [[nodiscard]] std::function<bool(TtmSplit, int, int, int, int, int, bool, int)> on_fields(
-      const Rule& rule) const {
-    return [rule, p = p_, bytes = element_bytes_](auto... fields) {
-      const C c{fields...};
+  template <class... Field>
+  [[nodiscard]] auto on_fields(const Rule& rule, Field C::*... fields) const {
+    return [=, p = p_, bytes = element_bytes_](Field... values) {
+      C c;
+      ((c.*fields = values), ...);
       return rule(c, TtmLayout(p, c, bytes));
     };
   }
@@ -41,6 +43,11 @@ class LayoutRules {
   const TtmProblem& p_;
   int element_bytes_;
 };
+
+/// The widest that divides the rank.
+int widest_vector(const TtmProblem& p, int element_bytes) {
+  return std::min(16 / element_bytes, p.rank & -p.rank);
+}
 
 bool is_even(const C& c) { return c.split == TtmSplit::nonzeros; }
 
@@ -54,6 +61,11 @@ bool scratch_fits(const TtmProblem& p, const TtmLayout& layout, const DeviceInfo
   const std::int64_t sums = layout.slabs > 1 ? layout.segments * (row_bytes + 8) : 0;
   return std::max({stream, carries, sums}) <= device.max_allocation_bytes &&
          stream + carries + sums <= device.memory_bytes / 3;
+}
+
+/// More slabs would be right, but so slow that no config may carry over to such a tensor.
+bool segments_are_filled(const TtmProblem& p, const TtmLayout& layout) {
+  return layout.slabs == 1 || layout.segments <= std::max(p.nonzeros / 4, 4 * tiny_tensor);
 }
 
 /// On a GPU the even split, which no fibre's length can spoil.
@@ -74,8 +86,7 @@ void require_correctness(Space<C>& s, const TtmProblem& p, const DeviceInfo& dev
                          int element_bytes) {
   const LayoutRules rules(s, p, element_bytes);
   s.require("a team fits in a block", &C::lanes, &C::block, std::less_equal{});
-  s.require("rows and tiles are whole vectors", &C::tile, &C::vector,
-            [=](int tile, int vector) { return p.rank % vector == 0 && tile >= vector; });
+  s.require("a tile is whole vectors", &C::tile, &C::vector, std::greater_equal{});
   s.require("a thread has at most 32 sums", &C::lanes, &C::tile,
             [](int lanes, int tile) { return tile <= 32 * lanes; });
   s.require(
@@ -87,32 +98,43 @@ void require_correctness(Space<C>& s, const TtmProblem& p, const DeviceInfo& dev
             &C::chunk, &C::unroll, [](TtmSplit split, bool narrow, int chunk, int unroll) {
               return split == TtmSplit::fibres || (chunk >= unroll && (!narrow || unroll > 1));
             });
-  rules.require("a slab holds a row of U, and for a split by fibres all of them",
-                [=](const C& c, const TtmLayout& layout) {
-                  if (!layout.staged || is_even(c)) return !layout.staged || layout.room > 0;
-                  // Without hardware shuffles, lanes along a fibre meet in shared memory too.
-                  const bool exchanges = c.lanes > layout.across && c.lanes > device.subgroup;
-                  const int bytes = c.shared_kib * 1024 + (exchanges ? c.block * element_bytes : 0);
-                  return layout.room > 0 && layout.slabs == 1 && bytes <= device.max_shared_bytes;
-                });
-  // It would be right, but so slow that no config may carry over to such a tensor.
-  rules.require("slabs leave most segments some non-zeros", [=](const C&, const TtmLayout& layout) {
-    return layout.slabs == 1 || 4 * layout.segments <= std::max(p.nonzeros, 16 * tiny_tensor);
-  });
-  rules.require("narrow indices reach every row", [](const C& c, const TtmLayout& layout) {
-    return !c.narrow || layout.slab_rows < (is_even(c) ? 1 << 15 : 1 << 16);
-  });
-  rules.require("the even split's buffers fit the device",
-                [=](const C& c, const TtmLayout& layout) {
-                  return !is_even(c) || scratch_fits(p, layout, device, element_bytes);
-                });
+  rules.require(
+      "a slab holds a row of U, and for a split by fibres all of them",
+      [](const C& c, const TtmLayout& layout) {
+        return !layout.staged || (layout.room > 0 && (is_even(c) || layout.slabs == 1));
+      },
+      &C::split, &C::tile, &C::shared_kib);
+  rules.require(
+      "slabs leave most segments some non-zeros",
+      [=](const C&, const TtmLayout& layout) { return segments_are_filled(p, layout); }, &C::tile,
+      &C::shared_kib);
+  // Without hardware shuffles, lanes along a fibre meet in shared memory.
+  rules.require(
+      "a slab leaves room for a team's exchange",
+      [=](const C& c, const TtmLayout& layout) {
+        return c.lanes == layout.across || c.lanes <= device.subgroup ||
+               c.shared_kib * 1024 + c.block * element_bytes <= device.max_shared_bytes;
+      },
+      &C::block, &C::lanes, &C::tile, &C::vector, &C::shared_kib);
+  rules.require(
+      "narrow indices reach every row",
+      [](const C& c, const TtmLayout& layout) {
+        return !c.narrow || layout.slab_rows < (is_even(c) ? 1 << 15 : 1 << 16);
+      },
+      &C::split, &C::tile, &C::shared_kib, &C::narrow);
+  rules.require(
+      "the even split's buffers fit the device",
+      [=](const C& c, const TtmLayout& layout) {
+        return !is_even(c) || scratch_fits(p, layout, device, element_bytes);
+      },
+      &C::split, &C::lanes, &C::tile, &C::shared_kib, &C::chunk);
 }
 
 void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device,
                       int element_bytes) {
   const LayoutRules rules(s, p, element_bytes);
   const double mean = double(p.nonzeros) / double(p.fibres);
-  const int widest = std::min(16 / element_bytes, p.rank & -p.rank);
+  const int widest = widest_vector(p, element_bytes);
   s.prefer("vectors are as wide as the rank allows, or single elements", &C::vector,
            [=](int vector) { return vector == widest || vector == 1; });
   s.prefer(
@@ -122,24 +144,33 @@ void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device
            [](TtmSplit split, int unroll) {
              return split == TtmSplit::fibres ? unroll <= 8 : unroll >= 4;
            });
-  rules.prefer("a team suits the fibres' length", [=](const C& c, const TtmLayout& layout) {
-    const int along = c.lanes / layout.across;
-    return is_even(c) || (along <= 2 * mean && (layout.staged ? c.chunk >= 4 : c.chunk <= 4));
-  });
-  rules.prefer("a chunk outweighs its carry", [](const C& c, const TtmLayout&) {
-    return !is_even(c) || c.chunk >= (c.shared_kib > 0 ? 64 : 16);
-  });
-  rules.prefer("there are threads for every compute unit",
-               [=](const C& c, const TtmLayout& layout) {
-                 const std::int64_t teams = (is_even(c) ? p.nonzeros : p.fibres) / c.chunk;
-                 return c.chunk <= (is_even(c) ? 16 : 1) ||
-                        teams * c.lanes * layout.tiles >= 512 * device.compute_units;
-               });
-  rules.prefer("a slab is well used, by many threads", [=](const C& c, const TtmLayout& layout) {
-    if (!layout.staged) return c.block >= 128 && c.block <= 512;
-    const std::int64_t blocks = (device.max_shared_bytes / 1024 + 1) / (c.shared_kib + 1);
-    return blocks * c.block >= 512 && c.block >= 256 && 2 * layout.slab_rows >= layout.room &&
-           (layout.slabs == 1 || mean >= 4.0 * double(layout.slabs));
+  rules.prefer(
+      "a team suits the fibres' length",
+      [=](const C& c, const TtmLayout& layout) { return c.lanes / layout.across <= 2 * mean; },
+      &C::lanes, &C::tile, &C::vector);
+  s.prefer("a chunk outweighs its carry and its slab", &C::split, &C::shared_kib, &C::chunk,
+           [](TtmSplit split, int kib, int chunk) {
+             if (split == TtmSplit::fibres) return kib > 0 ? chunk >= 4 : chunk <= 4;
+             return chunk >= (kib > 0 ? 64 : 16);
+           });
+  rules.prefer(
+      "there are threads for every compute unit",
+      [=](const C& c, const TtmLayout& layout) {
+        const std::int64_t teams = (is_even(c) ? p.nonzeros : p.fibres) / c.chunk;
+        return c.chunk <= (is_even(c) ? 16 : 1) ||
+               teams * c.lanes * layout.tiles >= 512 * device.compute_units;
+      },
+      &C::split, &C::lanes, &C::tile, &C::chunk);
+  rules.prefer(
+      "a slab is well used",
+      [=](const C&, const TtmLayout& layout) {
+        return !layout.staged || (2 * layout.slab_rows >= layout.room &&
+                                  (layout.slabs == 1 || mean >= 4.0 * double(layout.slabs)));
+      },
+      &C::tile, &C::shared_kib);
+  s.prefer("a compute unit has many threads", &C::block, &C::shared_kib, [=](int block, int kib) {
+    if (kib == 0) return block >= 128 && block <= 512;
+    return block >= 256 && (device.max_shared_bytes / 1024 + 1) / (kib + 1) * block >= 512;
   });
 }
 
@@ -150,13 +181,16 @@ void ttm_space(Space<C>& s, const TtmProblem& p, const DeviceInfo& device, int e
   const C usual = default_config(p, device, largest, element_bytes);
   // Each is a little under a size that devices offer, or a share of one.
   std::vector<int> sizes{0, 1, 7, 15, 31, 47, 63, 99, 113, 163, 195, 227};
-  std::erase_if(sizes, [&](int kib) { return kib * 1024 > device.max_shared_bytes; });
+  std::erase_if(sizes, [&](int kib) {
+    return kib * 1024 > device.max_shared_bytes ||
+           !segments_are_filled(p, TtmLayout(p, {.shared_kib = kib}, element_bytes));
+  });
 
   s.choose(&C::split, {TtmSplit::fibres, TtmSplit::nonzeros}, Default{usual.split});
   s.choose(&C::block, powers_of_two(std::min(32, largest), largest), Default{usual.block});
   s.choose(&C::lanes, powers_of_two(1, TtmLayout::warp), Default{usual.lanes});
-  s.choose(&C::tile, powers_of_two(1, 256), Default{usual.tile});
-  s.choose(&C::vector, powers_of_two(1, 16 / element_bytes), Default{1});
+  s.choose(&C::tile, powers_of_two(1, 2 * p.rank - 1), Default{usual.tile});
+  s.choose(&C::vector, powers_of_two(1, widest_vector(p, element_bytes)), Default{1});
   s.choose(&C::shared_kib, sizes, Default{0});
   s.choose(&C::narrow, {false, true}, Default{false});
   s.choose(&C::chunk, powers_of_two(1, 1024), Default{usual.chunk});
@@ -166,8 +200,7 @@ void ttm_space(Space<C>& s, const TtmProblem& p, const DeviceInfo& device, int e
   s.choose(&C::stores, store_hints(device), Default{Cache::normal});
 
   require_correctness(s, p, device, element_bytes);
-  s.prefer("a tile is not twice as wide as the matrix", &C::tile,
-           [=](int tile) { return tile < 2 * p.rank; });
+
   s.prefer("a thread's sums fit in its registers", &C::lanes, &C::tile,
            [=](int lanes, int tile) { return tile * element_bytes <= 64 * lanes; });
   s.prefer("only an even split loads ahead", &C::split, &C::ahead,
