@@ -39,6 +39,9 @@ case $which in
       --values head=4,5 --values tail=4,5 --values chains=4,8
     tune tsp --device cuda --timeout 60s --cities 17 --max-weight 1e6,1e12 --budget 24 --fix launch=14,chains=4
     tune tsp --device cuda --timeout 60s --cities 12,14 --budget 20 --fix packed=true,launch=14,chains=4
+    # Their chunks are those of 17 cities.
+    tune tsp --device cuda --timeout 60s --cities 15,16,18,19,20 --budget 2 --values parts=2,5 \
+      --fix block=128,launch=14,head=4,tail=5,chains=4,packed=true,unfused=6
     ;;
   benchmark)
     benchmark_cases f32 | tune_ttm --device cuda --budget 320

@@ -53,6 +53,11 @@ struct TtmLayout {
   [[nodiscard]] std::int64_t chunks() const { return units * teams_per_warp; }
 };
 
+/// Lets another tensor's config serve this one: indices are narrow only if they reach every row,
+/// and a chunk is shortened if it would leave most of a GPU idle.
+TtmConfig fitted_config(const TtmProblem& p, TtmConfig c, const DeviceInfo& device,
+                        int element_bytes);
+
 void ttm_space(Space<TtmConfig>& s, const TtmProblem& p, const DeviceInfo& device,
                int element_bytes);
 

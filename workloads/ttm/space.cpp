@@ -10,6 +10,9 @@ using C = TtmConfig;
 /// Below this many non-zeros the time is all launch, and no config is ruled out for its shape.
 constexpr std::int64_t tiny_tensor = 1 << 16;
 
+/// Enough non-zeros to outweigh a carry.
+constexpr int usual_chunk = 64;
+
 /// Conditions on a config and its layout. Each names the fields that it depends on, and no more:
 /// few configs are valid, and a search finds them quickly only if it can reject the rest early.
 class LayoutRules {
@@ -68,6 +71,16 @@ bool segments_are_filled(const TtmProblem& p, const TtmLayout& layout) {
   return layout.slabs == 1 || layout.segments <= std::max(p.nonzeros / 4, 4 * tiny_tensor);
 }
 
+/// The even split keeps a bit for the end of a segment.
+bool can_be_narrow(const C& c, const TtmLayout& layout) {
+  return layout.slab_rows < (is_even(c) ? 1 << 15 : 1 << 16);
+}
+
+bool fills_the_device(const TtmProblem& p, const C& c, const DeviceInfo& device) {
+  const std::int64_t teams = (is_even(c) ? p.nonzeros : p.fibres) / c.chunk;
+  return teams * c.lanes * ceil_div(p.rank, c.tile) >= 512 * device.compute_units;
+}
+
 /// On a GPU the even split, which no fibre's length can spoil.
 C default_config(const TtmProblem& p, const DeviceInfo& device, int largest, int element_bytes) {
   const bool gpu = device.kind == DeviceKind::gpu;
@@ -76,14 +89,14 @@ C default_config(const TtmProblem& p, const DeviceInfo& device, int largest, int
   c.lanes = std::min(gpu ? c.tile : 1, c.block);
   C even = c;
   even.split = TtmSplit::nonzeros;
-  even.chunk = 64;
+  even.chunk = usual_chunk;
   const bool suits = gpu && p.nonzeros >= tiny_tensor && c.block >= TtmLayout::warp &&
                      scratch_fits(p, TtmLayout(p, even, element_bytes), device, element_bytes);
   return suits ? even : c;
 }
 
-void require_correctness(Space<C>& s, const TtmProblem& p, const DeviceInfo& device,
-                         int element_bytes) {
+void constrain_everywhere(Space<C>& s, const TtmProblem& p, const DeviceInfo& device,
+                          int element_bytes) {
   const LayoutRules rules(s, p, element_bytes);
   s.require("a team fits in a block", &C::lanes, &C::block, std::less_equal{});
   s.require("a tile is whole vectors", &C::tile, &C::vector, std::greater_equal{});
@@ -116,11 +129,9 @@ void require_correctness(Space<C>& s, const TtmProblem& p, const DeviceInfo& dev
                c.shared_kib * 1024 + c.block * element_bytes <= device.max_shared_bytes;
       },
       &C::block, &C::lanes, &C::tile, &C::vector, &C::shared_kib);
-  rules.require(
+  rules.prefer(
       "narrow indices reach every row",
-      [](const C& c, const TtmLayout& layout) {
-        return !c.narrow || layout.slab_rows < (is_even(c) ? 1 << 15 : 1 << 16);
-      },
+      [](const C& c, const TtmLayout& layout) { return !c.narrow || can_be_narrow(c, layout); },
       &C::split, &C::tile, &C::shared_kib, &C::narrow);
   rules.require(
       "the even split's buffers fit the device",
@@ -155,10 +166,8 @@ void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device
            });
   rules.prefer(
       "there are threads for every compute unit",
-      [=](const C& c, const TtmLayout& layout) {
-        const std::int64_t teams = (is_even(c) ? p.nonzeros : p.fibres) / c.chunk;
-        return c.chunk <= (is_even(c) ? 16 : 1) ||
-               teams * c.lanes * layout.tiles >= 512 * device.compute_units;
+      [=](const C& c, const TtmLayout&) {
+        return c.chunk <= (is_even(c) ? 16 : 1) || fills_the_device(p, c, device);
       },
       &C::split, &C::lanes, &C::tile, &C::chunk);
   rules.prefer(
@@ -175,6 +184,13 @@ void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device
 }
 
 }  // namespace
+
+C fitted_config(const TtmProblem& p, C c, const DeviceInfo& device, int element_bytes) {
+  c.narrow = c.narrow && can_be_narrow(c, TtmLayout(p, c, element_bytes));
+  if (device.kind != DeviceKind::gpu || p.nonzeros < tiny_tensor) return c;
+  while (c.chunk > (is_even(c) ? usual_chunk : 1) && !fills_the_device(p, c, device)) c.chunk /= 2;
+  return c;
+}
 
 void ttm_space(Space<C>& s, const TtmProblem& p, const DeviceInfo& device, int element_bytes) {
   const int largest = static_cast<int>(std::bit_floor(unsigned(std::min(device.max_block, 1024))));
@@ -199,7 +215,7 @@ void ttm_space(Space<C>& s, const TtmProblem& p, const DeviceInfo& device, int e
   s.choose(&C::loads, load_hints(device), Default{Cache::normal});
   s.choose(&C::stores, store_hints(device), Default{Cache::normal});
 
-  require_correctness(s, p, device, element_bytes);
+  constrain_everywhere(s, p, device, element_bytes);
 
   s.prefer("a thread's sums fit in its registers", &C::lanes, &C::tile,
            [=](int lanes, int tile) { return tile * element_bytes <= 64 * lanes; });

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cmath>
 #include <mutex>
 
@@ -53,11 +54,13 @@ TtmProblem Ttm<T>::normalize(Problem p) {
 template <class T>
 std::vector<double> Ttm<T>::shape(const Problem& p) {
   const double nonzeros = std::max(double(p.nonzeros), 1.0);
-  // The rank counts double. The longest fibre counts once it is more than a team's fair share.
+  // A config's tile and lanes suit one width of row, so that counts most, up to where wider rows
+  // only add tiles. The longest fibre counts once it is more than a team's fair share.
+  const double width = std::bit_ceil(unsigned(std::min(p.rank, 64)));
   return {nonzeros,
           nonzeros / std::max(double(p.fibres), 1.0),
           double(p.mode_size),
-          double(p.rank * p.rank),
+          width * width * width * width,
           std::exp(p.spread),
           std::max(4096 * double(p.longest) / nonzeros, 1.0)};
 }
@@ -86,7 +89,8 @@ void Ttm<T>::space(Space<Config>& space, const Problem& p, const DeviceInfo& dev
 template <class T>
 void Ttm<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<std::int32_t> starts,
                   In<std::int32_t> indices, In<T> values, In<T> u) {
-  const detail::TtmJob<T> job{p, c, {p, c, sizeof(T)}, y, starts, indices, values, u};
+  const Config fitted = detail::fitted_config(p, c, plan.device(), sizeof(T));
+  const detail::TtmJob<T> job{p, fitted, {p, fitted, sizeof(T)}, y, starts, indices, values, u};
   if (c.split == TtmSplit::fibres || p.fibres == 0) return detail::plan_by_fibres(plan, job);
   detail::plan_by_nonzeros(plan, job);
 }

@@ -107,6 +107,16 @@ TEST_CASE("two tensors with one problem keep their own layouts") {
   check_product(a, first, random);
 }
 
+TEST_CASE("indices stay wide where 16 bits would not reach") {
+  Random random(4);
+  for (const auto& [split, size] : {std::pair{"nonzeros", 40'000}, std::pair{"fibres", 70'000}}) {
+    const auto fibres = synthetic_fibres<float>({20, 400, size, 1}, random);
+    const Settings config =
+        parse_settings(std::string("narrow=true,chunk=8,unroll=2,split=") + split);
+    check_product(TensorTimesMatrix(stream(), fibres, 1, {.pinned = config}), fibres, random);
+  }
+}
+
 TEST_CASE("pointers that are not aligned, and a tensor with no entries, are served") {
   Random random(2);
   const bool gpu = device().info().kind == DeviceKind::gpu;
@@ -175,6 +185,18 @@ TEST_CASE("every problem has configs to search, and a default" * doctest::test_s
       }
     }
   }
+}
+
+TEST_CASE("a chunk that would leave a GPU idle is shortened" * doctest::test_suite("files")) {
+  const DeviceInfo h100 = device_profile("h100");
+  const Workload workload = Ttm<float>{};
+  const auto source = [&](const char* nonzeros, const char* chunk) {
+    const Settings problem = workload.problem({{"fibres", "1e5"}, {"nonzeros", nonzeros}}, h100);
+    return workload.source(problem, {{"chunk", chunk}}, h100);
+  };
+  CHECK(source("1e6", "1024") == source("1e6", "128"));
+  CHECK(source("1e6", "128") != source("1e6", "64"));
+  CHECK(source("1e8", "1024") != source("1e8", "512"));
 }
 
 TEST_CASE("a synthetic tensor has its problem's statistics" * doctest::test_suite("files")) {

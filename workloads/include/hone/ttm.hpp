@@ -35,9 +35,9 @@ struct TtmConfig {
   int vector = 1;
   /// The KiB of shared memory for a slab of U's rows. With 0, U is read where it is.
   int shared_kib = 0;
-  /// Whether indices are stored in 16 bits.
+  /// Whether indices are stored in 16 bits, where those reach every row.
   bool narrow = false;
-  /// The fibres or the non-zeros that a team takes at a time.
+  /// The fibres or the non-zeros that a team takes at a time. Fewer if a GPU would be left idle.
   int chunk = 1;
   /// The non-zeros that a thread has in flight.
   int unroll = 1;
