@@ -63,7 +63,7 @@ TEST_CASE("configs that a sample seldom meets have no bug" * doctest::test_suite
       {"ttm", "fibres=40,nonzeros=600,mode_size=90,rank=12,spread=1.2",
        "split=nonzeros,block=64,lanes=2,tile=16,vector=4,shared_kib=1,narrow=true,chunk=16,"
        "unroll=4,ahead=true"},
-      {"tsp", "cities=8,chunk=7", "block=32,launch=6,head=2,tail=3,parts=2,packed=true,unfused=3"}};
+      {"tsp", "cities=8,chunk=7", "block=32,launch=6,head=2,tail=3,parts=2,packed=true,unfused=4"}};
   const std::vector<Workload> workloads = built_in_workloads();
   for (const auto& [name, problem, config] : cases) {
     const CheckResult result =
