@@ -157,7 +157,7 @@ void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device
            });
   rules.prefer(
       "a team suits the fibres' length",
-      [=](const C& c, const TtmLayout& layout) { return c.lanes / layout.across <= 2 * mean; },
+      [=](const C& c, const TtmLayout& layout) { return c.lanes <= 2 * mean * layout.across; },
       &C::lanes, &C::tile, &C::vector);
   s.prefer("a chunk outweighs its carry and its slab", &C::split, &C::shared_kib, &C::chunk,
            [](TtmSplit split, int kib, int chunk) {
