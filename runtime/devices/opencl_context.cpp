@@ -9,6 +9,7 @@
 #include "runtime/devices/context.hpp"
 #include "runtime/devices/opencl_signature.hpp"
 #include "runtime/source/includes.hpp"
+#include "runtime/source/program_text.hpp"
 
 namespace hone::detail {
 namespace {
@@ -164,7 +165,7 @@ class OpenClContext final : public Context {
     status = clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
       throw CompileError(fmt::format("{}: clBuildProgram failed (OpenCL error {})\n{}", source.name,
-                                     status, build_log(created)));
+                                     status, with_own_lines(build_log(created), source.text)));
     }
     return (source.hand_written ? opencl::signature_line(created, source.name) : "") +
            binary(created);

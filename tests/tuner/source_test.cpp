@@ -5,6 +5,7 @@
 #include "dsl/describe/workload.hpp"
 #include "runtime/devices/nvrtc.hpp"
 #include "runtime/source/misuse.hpp"
+#include "runtime/source/program_text.hpp"
 #include "tests/tuner/problem_files.hpp"
 #include "tests/tuner/toys.hpp"
 
@@ -82,6 +83,12 @@ TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a
   outdated.adjust = [](SourceLaunch& launch) { launch.grid.x = 3; };
   check_holds(message_of<UsageError>([&] { bench.tune(outdated, 1000); }),
               "inner.h has changed since the source was read");
+}
+
+TEST_CASE("G1: a log that counts the lines of the whole program gets the user's own") {
+  const std::string program = "#define A 1\n#line 1 \"mine.cl\"\nfirst\nsecond\n";
+  CHECK(detail::with_own_lines("<kernel>:4:3: error\n<kernel>:1:9: note", program) ==
+        "mine.cl:2:3: error\n<kernel>:1:9: note");
 }
 
 /// Compiles the default config for an H100, with no device.

@@ -100,6 +100,12 @@ TEST_CASE("G1, G6: a file that no config can mend gets one diagnosis") {
     source = "#undef block_size_x\n#define block_size_x 32\n" + source;
     cause = "the source redefines the parameter block_size_x";
   }
+  SUBCASE("one that is no integer") {
+    file["ConfigurationSpace"]["TuningParameters"].push_back(
+        {{"Name", "REAL"}, {"Type", "string"}, {"Values", "['float']"}});
+    source = "#undef REAL\n#define REAL double\n" + source;
+    cause = "the source redefines the parameter REAL";
+  }
   save_problem(console.folder, file, source);
   const Finished finished = console.run("tune problem.json --timeout 60s --journal j");
   CHECK(finished.status == 2);
@@ -132,8 +138,8 @@ TEST_CASE("G8: fills, vector types, shared memory and constant memory reach the 
       is_cuda
           ? R"(__constant__ unsigned char weights[2];
     __global__ void affine(float* out, const float2* pairs, const unsigned char*, const int* dice, float4 quad) {
-      extern __shared__ float all[];
-      float* staged = all + 14000;)"
+      extern __shared__ float room[];
+      float* staged = room + 14000;)"
           : R"(__kernel void affine(__global float* out, __global const float2* pairs, __constant uchar* weights, __global const int* dice,
                          float4 quad, __local float* staged) {)";
   save_problem(console.folder, file, head + R"(
