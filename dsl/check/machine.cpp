@@ -19,6 +19,13 @@ constexpr std::int64_t max_block_words = 1 << 26;
 
 }  // namespace
 
+UsageError hand_written(std::string_view kernel) {
+  return UsageError{fmt::format(
+      "the kernel '{}' is hand-written, and the checker interprets only kernels that are written "
+      "in the DSL; run it under compute-sanitizer or Oclgrind",
+      kernel)};
+}
+
 void check_size(const std::vector<detail::Slot>& slots) {
   double elements = 0;
   for (const detail::Slot& slot : slots) elements += static_cast<double>(slot.count);
@@ -33,12 +40,7 @@ Machine::Machine(const detail::PlanData& plan, DeviceInfo device, std::int64_t m
       max_operations_(max_operations),
       splits_(detail::max_nesting + 1) {
   for (const detail::Kernel& kernel : plan.kernels) {
-    if (!kernel.ir) {
-      throw UsageError(fmt::format(
-          "the kernel '{}' is hand-written, and the checker interprets only kernels that are "
-          "written in the DSL; run it under compute-sanitizer or Oclgrind",
-          kernel.source.name));
-    }
+    if (!kernel.ir) throw hand_written(kernel.source.name);
     if (programs_.emplace_back(*kernel.ir).threads > std::numeric_limits<Lane>::max()) {
       throw UsageError(fmt::format("{}: the checker takes blocks of up to {} threads",
                                    kernel.source.name, std::numeric_limits<Lane>::max()));

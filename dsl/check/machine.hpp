@@ -20,6 +20,9 @@ class TooLarge : public UsageError {
   using UsageError::UsageError;
 };
 
+/// What to throw for a kernel that has no IR.
+UsageError hand_written(std::string_view kernel);
+
 /// Throws TooLarge if the buffers hold more than `max_elements`.
 void check_size(const std::vector<detail::Slot>& slots);
 

@@ -81,7 +81,7 @@ double math(Math function, double a, double b) {
 Word to_integer(double value, Type type) {
   const int digits = 8 * size_of(type) - (detail::is_signed(type) ? 1 : 0);
   const Word largest = ~Word{0} >> (64 - digits);
-  const double limit = static_cast<double>(largest / 2 + 1) * 2;
+  const double limit = std::ldexp(1.0, digits);
   if (value >= limit) return largest;
   if (value >= 0) return static_cast<Word>(value);
   if (!detail::is_signed(type) || std::isnan(value)) return 0;

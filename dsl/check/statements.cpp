@@ -171,7 +171,7 @@ void Machine::require_together(Id id, const Lanes& active, int group) {
     const int present = static_cast<int>(end - next);
     if (present < size) {
       int absent = first;
-      while (next != end && *next++ == absent) ++absent;
+      for (; next != end && *next == absent; ++next) ++absent;
       report_divergence(stamp(id, static_cast<Lane>(absent)), present, size);
       throw Halt{};
     }

@@ -1,1 +1,17 @@
-hone_add_to_layer(tuner bench.cpp check.cpp commands.cpp compare.cpp csv.cpp results.cpp)
+hone_add_to_layer(tuner bench.cpp check.cpp compare.cpp csv.cpp report.cpp results.cpp tunings.cpp)
+
+# The report's page, with its style and scripts in place, as two string literals.
+set(scripts dom.js model.js charts.js summary.js parameters.js trials.js main.js)
+set(page_files page.html style.css ${scripts})
+list(TRANSFORM page_files PREPEND page/)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+file(READ page/style.css style)
+foreach(name IN LISTS scripts)
+  file(READ page/${name} text)
+  string(APPEND script "${text}\n")
+endforeach()
+set(data ")page\", R\"page(")
+file(READ page/page.html page)
+string(CONFIGURE "${page}" page @ONLY)
+file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+target_include_directories(hone_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

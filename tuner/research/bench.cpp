@@ -135,6 +135,7 @@ class Bench {
             {"repeats", failure.empty() ? estimate.repeats : 0},
             {"gb_per_s", rate(outcome.work.bytes)},
             {"gop_per_s", rate(outcome.work.operations)},
+            {"verified", failure.empty() && outcome.checked},
             {"failure", failure.empty() ? Json() : Json(failure.substr(0, failure.find('\n')))}};
   }
 
@@ -242,6 +243,7 @@ void bench(const Invocation& call) {
     return print_pivot(call, Pivot(*stored));
   }
   if (call.has("results")) detail::prepare_folder_of(path);
+  for (const std::string& note : call.notes) detail::warn({}, note);
 
   const Bench timer(call);
   std::vector<BenchRow> all = std::move(stored).value_or(std::vector<BenchRow>{});

@@ -63,6 +63,7 @@ std::string advice(const Invocation& call, const Case& which, const CheckOptions
 }
 
 void check_cases(const Invocation& call) {
+  if (call.file_case) throw checker::hand_written(call.file_case->workload.name());
   const CheckOptions options = check_options(call);
   const DeviceInfo device = options.devices.empty() ? device_profile("h100") : options.devices[0];
   Json results = Json::array();

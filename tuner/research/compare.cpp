@@ -104,7 +104,9 @@ std::vector<Change> pair_up(const Rows& before, const Rows& after) {
   for (const BenchRow& row : before) change_of(row).before = &row;
   for (const BenchRow& row : after) change_of(row).after = &row;
   if (std::ranges::none_of(changes, [](const Change& c) { return c.before && c.after; })) {
-    throw UsageError("the two have no problem in common on one device");
+    throw UsageError(
+        fmt::format("the two have no problem in common: the first has {}, and the second {}",
+                    changes.front().title, changes.back().title));
   }
   return changes;
 }

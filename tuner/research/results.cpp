@@ -78,6 +78,7 @@ struct Sheet {
 
   static std::vector<std::string> names_of(const CsvRow& row) {
     std::vector<std::string> names;
+    names.reserve(row.cells.size());
     for (const std::string& cell : row.cells) names.push_back(detail::lower(cell));
     while (!names.empty() && names.back().empty()) names.pop_back();
     return names;
@@ -142,9 +143,9 @@ std::string with_csv_row(const std::string& text, const std::string& path, const
 }  // namespace
 
 std::string BenchRow::problem_key() const {
-  std::vector<std::string> fields = detail::split(problem, ',');
+  std::vector<std::string> fields = detail::split(detail::lower(problem), ',');
   std::ranges::sort(fields);
-  return workload + " " + detail::join(fields);
+  return detail::lower(workload) + " " + detail::join(fields);
 }
 
 std::string BenchRow::title() const {

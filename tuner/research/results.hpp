@@ -20,7 +20,7 @@ struct BenchRow {
   /// The standard error of the time.
   double error_us = 0;
 
-  /// Equal for rows of one problem, whatever the order of its fields.
+  /// Equal for rows of one problem, whatever the order and the case of its fields.
   [[nodiscard]] std::string problem_key() const;
   /// "gemv type=f32 rows=851 ...".
   [[nodiscard]] std::string title() const;

@@ -1,5 +1,0 @@
-#include "tuner/cli/command.hpp"
-
-namespace hone::cli {
-Command report_command() { return {"report"}; }
-}  // namespace hone::cli

@@ -1,0 +1,164 @@
+#include "tuner/research/tunings.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <unordered_set>
+
+#include "dsl/describe/text.hpp"
+#include "hone/dsl/error.hpp"
+#include "runtime/execute/timer.hpp"
+#include "runtime/store/catalog.hpp"
+#include "tuner/search/recording.hpp"
+
+namespace hone::cli {
+namespace {
+
+std::vector<Attempt> attempts_of(const std::vector<detail::Trial>& trials) {
+  std::vector<Attempt> attempts;
+  attempts.reserve(trials.size());
+  for (const detail::Trial& trial : trials) {
+    attempts.push_back(
+        {trial.config, std::string(to_string(trial.status)), trial.message, trial.time(),
+         trial.time() ? std::optional(trial.timing.spread_us) : std::nullopt, trial.resources});
+  }
+  return attempts;
+}
+
+std::string arithmetic_of(const Settings& problem, const std::string& source) {
+  if (const Setting* type = problem.find("type")) {
+    if (to_string(*type) == "f32" || to_string(*type) == "f64") return to_string(*type);
+  }
+  if (source.find("double") != std::string::npos) return "f64";
+  return source.find("float") != std::string::npos ? "f32" : "";
+}
+
+Tuning of_section(const detail::JournalSection& section) {
+  const detail::Conditions& c = section.conditions;
+  Tuning tuning{.id = section.id,
+                .workload = c.workload,
+                .problem = to_string(c.problem),
+                .device = c.device.name,
+                .details = {c.toolchain, "driver " + c.driver, c.cache + " cache"},
+                .trials = attempts_of(section.trials),
+                .default_config = c.default_config,
+                .work = c.work};
+  if (!section.finals.empty()) {
+    const detail::FinalRecord& final = section.finals.back();
+    tuning.finalists = attempts_of(final.results);
+    tuning.winner = final.winner;
+    tuning.peaks = final.peaks;
+    tuning.source = final.source;
+  }
+  tuning.arithmetic = arithmetic_of(c.problem, tuning.source);
+  return tuning;
+}
+
+/// T4 files spell their unit in many ways, "miliseconds" among them.
+double microseconds_in(const std::string& unit, const std::string& path) {
+  const std::string word = detail::lower(detail::trim(unit));
+  if (word.empty() || word == "ms" || word.starts_with("mil")) return 1e3;
+  if (word == "us" || word == "µs" || word.starts_with("micro")) return 1;
+  if (word == "ns" || word.starts_with("nano")) return 1e-3;
+  if (word == "s" || word.starts_with("sec")) return 1e6;
+  throw UsageError(
+      fmt::format("{}: the time unit '{:.60}' is unknown; valid units: seconds, "
+                  "milliseconds, microseconds, nanoseconds",
+                  path, unit));
+}
+
+/// Another tuner's word for a failure, as a journal's if there is one.
+std::string status_of(const std::string& failure) {
+  const std::string word = detail::lower(detail::trim(failure));
+  if (word.starts_with("compil")) return "compile";
+  if (word.starts_with("runtime")) return "launch";
+  if (word == "timeout") return "timeout";
+  if (word.starts_with("correct")) return "wrong";
+  return word.starts_with("invalid") || word == "constraints" ? "invalid" : "failed";
+}
+
+Tuning of_recorded_file(const std::string& path) {
+  detail::RecordedFile file = detail::read_recorded_file(path);
+  const std::string name = std::filesystem::path(path).filename();
+  Tuning tuning{.workload = file.kernel.empty() ? name : file.kernel,
+                .problem = file.problem_size.empty() ? "" : "size=" + file.problem_size,
+                .device = std::string(detail::trim(file.device)),
+                .details = {name}};
+  const double scale = microseconds_in(file.time_unit, path);
+  for (detail::RecordedFile::Record& record : file.records) {
+    Attempt& attempt = tuning.trials.emplace_back(Attempt{
+        std::move(record.config), record.time ? "ok" : status_of(record.failure), record.failure});
+    if (record.time) attempt.time_us = *record.time * scale;
+    if (record.runs.size() > 1)
+      attempt.spread_us = detail::summarize(record.runs).spread_us * scale;
+  }
+  return tuning;
+}
+
+std::vector<Tuning> of_file(const std::string& path) {
+  std::vector<Tuning> tunings;
+  if (detail::is_journal(path)) {
+    const detail::JournalContents contents = detail::read_journal(path);
+    if (!contents.damage.empty()) detail::warn({}, contents.damage);
+    for (const auto& section : contents.sections) tunings.push_back(of_section(section));
+  } else {
+    tunings.push_back(of_recorded_file(path));
+  }
+  std::erase_if(tunings, [](const Tuning& t) { return t.trials.empty() && t.finalists.empty(); });
+  if (tunings.empty()) throw UsageError(fmt::format("{}: holds no trial", path));
+  return tunings;
+}
+
+void keep_last_of_each_config(std::vector<Attempt>& trials) {
+  std::unordered_set<std::string> seen;
+  std::vector<Attempt> kept;
+  std::ranges::reverse(trials);
+  for (Attempt& trial : trials) {
+    std::vector<std::string> fields;
+    for (const auto& [name, value] : trial.config) fields.push_back(name + "=" + to_string(value));
+    std::ranges::sort(fields);
+    if (seen.insert(detail::join(fields)).second) kept.push_back(std::move(trial));
+  }
+  std::ranges::reverse(kept);
+  trials = std::move(kept);
+}
+
+}  // namespace
+
+const Attempt* Tuning::timed(const Settings& config) const {
+  for (const auto* attempts : {&finalists, &trials}) {
+    const auto found = std::ranges::find(*attempts, config, &Attempt::config);
+    if (found != attempts->end()) return found->time_us ? &*found : nullptr;
+  }
+  return nullptr;
+}
+
+const Attempt* Tuning::best() const {
+  const Attempt* fastest = winner ? timed(*winner) : nullptr;
+  if (fastest != nullptr) return fastest;
+  for (const Attempt& trial : trials) {
+    if (trial.time_us && (fastest == nullptr || trial.time_us < fastest->time_us)) fastest = &trial;
+  }
+  return fastest;
+}
+
+std::vector<Tuning> read_tunings(const std::vector<std::string>& paths) {
+  std::vector<Tuning> tunings;
+  for (const std::string& path : paths) {
+    for (Tuning& tuning : of_file(path)) {
+      const auto same = std::ranges::find(tunings, tuning.id, &Tuning::id);
+      if (tuning.id.empty() || same == tunings.end()) {
+        tunings.push_back(std::move(tuning));
+        continue;
+      }
+      std::vector<Attempt> trials = std::move(same->trials);
+      trials.insert(trials.end(), tuning.trials.begin(), tuning.trials.end());
+      if (tuning.winner) *same = std::move(tuning);
+      same->trials = std::move(trials);
+    }
+  }
+  for (Tuning& tuning : tunings) keep_last_of_each_config(tuning.trials);
+  return tunings;
+}
+
+}  // namespace hone::cli

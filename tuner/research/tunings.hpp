@@ -1,0 +1,46 @@
+#pragma once
+
+// What a report shows, whichever kind of file it comes from.
+
+#include "tuner/tuning/journal.hpp"
+
+namespace hone::cli {
+
+/// One config's result.
+struct Attempt {
+  Settings config;
+  /// "ok", or the kind of failure.
+  std::string status;
+  std::string message;
+  std::optional<double> time_us, spread_us;
+  detail::Resources resources;
+};
+
+/// The search of one problem on one device. What its file does not say is empty.
+struct Tuning {
+  /// Equal for parts of one search.
+  std::string id;
+  std::string workload, problem, device;
+  /// The toolchain and the like, for people.
+  std::vector<std::string> details;
+  /// In the order that they were tried. Of a config that was tried twice, the later result.
+  std::vector<Attempt> trials;
+  std::vector<Attempt> finalists;
+  std::optional<Settings> winner, default_config;
+  Work work;
+  detail::Peaks peaks;
+  /// "f32" or "f64", if the operations are of one of those.
+  std::string arithmetic;
+  std::string source;
+
+  /// The final's result for the config, else the search's, else null. Failures do not count.
+  [[nodiscard]] const Attempt* timed(const Settings& config) const;
+  /// The final's winner, else the fastest trial, else null.
+  [[nodiscard]] const Attempt* best() const;
+};
+
+/// Reads journals, Kernel Tuner caches and T4 files. Throws UsageError with the path and the cause,
+/// also for a file with no trial.
+std::vector<Tuning> read_tunings(const std::vector<std::string>& paths);
+
+}  // namespace hone::cli
