@@ -221,7 +221,14 @@ TEST_CASE("a name or a log that holds markup stays text, and so does a formula i
 TEST_CASE("20,000 trials open, and only a page of them is in the document") {
   Browser& browser = shared_browser();
   const Desk desk;
-  MESSAGE("20,000 trials opened in ", browser.open(page_of(desk, {known_search(2500)})), " s");
+  detail::JournalSection section = known_search(2500);
+  std::uint64_t draws = 0;
+  for (detail::Trial& trial : section.trials) {
+    trial.timing.median_us *= 1 + double(random_bits(0, draws++) % 1000) / 1000;
+    for (const char* name : {"a", "b", "c", "d", "e", "f", "g"})
+      trial.config.set(name, std::int64_t(random_bits(0, draws++) % 8));
+  }
+  MESSAGE("20,000 trials opened in ", browser.open(page_of(desk, {section})), " s");
   CHECK(browser.evaluate("document.querySelectorAll('*').length") < 3000);
   browser.click("#trials th button", "try");
   browser.click("#trials button", "Next");

@@ -25,8 +25,10 @@ function timeAxis(trials) {
     }
   }
   const share = (time) => (Math.log(time) - low) / (high - low);
+  // The best time is always marked, and other ticks keep clear of it.
+  const best = Math.exp(from);
   return {
-    ticks: ticks.filter((tick) => share(tick) >= 0 && share(tick) <= 1),
+    ticks: [best, ...ticks.filter((tick) => share(tick) > share(best) + 0.1 && share(tick) <= 1)],
     text: (time) => timeText(time, 3), share, at: (part) => Math.exp(low + part * (high - low)),
   };
 }

@@ -52,7 +52,8 @@ function timeText(us, precision = 4) {
   return `${precision < 4 || value >= 1e3 ? digits(value, precision) : value.toPrecision(4)} ${unit}`;
 }
 
-function rateText(perSecond, unit) {
-  const [prefix, scale] = perSecond < 1e9 ? ["M", 1e6] : perSecond < 1e13 ? ["G", 1e9] : ["T", 1e12];
+/** With the prefix that suits the rate `like`. */
+function rateText(perSecond, unit, like = perSecond) {
+  const [prefix, scale] = like < 1e9 ? ["M", 1e6] : like < 1e13 ? ["G", 1e9] : ["T", 1e12];
   return `${digits(perSecond / scale, perSecond / scale < 1e3 ? 3 : 4)} ${prefix}${unit}/s`;
 }

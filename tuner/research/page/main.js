@@ -26,7 +26,7 @@ function tuningPage(data, theme) {
       pair(heatSection(tuning, trials.show), resourceChart(tuning)),
       effectsSection(tuning),
     ],
-    pair(timed && variantsSection(tuning), finalSection(tuning)),
+    html("div", { class: "wrapping" }, timed && variantsSection(tuning), finalSection(tuning)),
     trials, failuresSection(tuning), sourceSection(tuning));
 }
 

@@ -9,7 +9,7 @@ function rateCard(id, title, amount, peak, unit, winner) {
   const rate = amount / winner.time * 1e6;
   if (!(peak > 0)) return card(id, title, rateText(rate, unit), faint("no measured peak"));
   return card(id, title, `${percent(rate / peak)} of peak`, meter(rate / peak),
-    faint(`${rateText(rate, unit)} of ${rateText(peak, unit)}`));
+    faint(`${rateText(rate, unit, peak)} of ${rateText(peak, unit)}`));
 }
 
 function cards(tuning) {
@@ -19,7 +19,7 @@ function cards(tuning) {
     failed ? html("p", { class: "faint bad" }, `${counted(failed)} failed`) : faint("none failed"));
   if (!winner) return html("div", { class: "cards" }, card("time", "Winner", "none", faint("no config works")), tried);
   const spread = winner.spread === null ? "spread not recorded"
-    : `± ${timeText(winner.spread, 2)} (${digits(100 * winner.spread / winner.time, 2)}%) from run to run`;
+    : `spread ± ${timeText(winner.spread, 2)} (${digits(100 * winner.spread / winner.time, 2)}%)`;
   return html("div", { class: "cards" },
     card("time", tuning.finalists.length ? "Winner" : "Fastest trial", timeText(winner.time), faint(spread)),
     tuning.default && card("speed-up", "Speed-up over the default", ratioText(tuning.default.time / winner.time),
@@ -39,7 +39,7 @@ function winnerSection(tuning) {
   });
   const used = tuning.resources.filter((r) => winner[r.key] !== null)
     .map((r) => `${r.name}: ${r.text(winner[r.key])}`);
-  return section("winner", "The winning config", faint(used.join(" · ")), html("div", { class: "row" }, chips));
+  return section("winner", "The winning config", faint(used.join(" · ")), html("div", { class: "row" }, chips, tuning.default && faint("Blue differs from the default.")));
 }
 
 /** Configs as columns. A value that differs from the fastest column's stands out. */
@@ -57,7 +57,7 @@ function sideBySide(tuning, columns, extraRows = []) {
     tuning.resources.map((r) => measure(r.name, (trial) => (trial[r.key] === null ? "" : r.text(trial[r.key])))),
     tuning.parameters.filter((p) => p.levels.length !== 1).map((p) => line(p.name, ({ trial }) =>
       html("td", { class: trial && best && p.of(trial) !== p.of(best) && "changed" }, trial ? p.of(trial) : ""))),
-  ]);
+  ], { class: "sides" });
 }
 
 function finalSection(tuning) {
