@@ -7,8 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "dsl/describe/text.hpp"
 #include "tests/support/skip.hpp"
 
@@ -62,7 +60,8 @@ Browser::Browser() {
 }
 
 Browser::~Browser() {
-  kill(process_, SIGTERM);
+  // It ends, with its helper processes, when its pipe closes.
+  channel_ = detail::Descriptor();
   waitpid(process_, nullptr, 0);
 }
 
