@@ -35,8 +35,8 @@ PrpConfig usual_config(const PrpConfig& geometry, const DeviceInfo& device) {
   c.column_threads = threads_for(c.height / c.carry_radix, device);
   c.row_threads = threads_for(width_of(c) / c.pair_radix, device);
   c.interleave = 1;
-  c.weights = PrpConfig::Factors::computed;
-  c.column_loads = c.row_loads = Cache::l2;
+  c.twiddles = c.weights = PrpConfig::Factors::computed;
+  c.column_loads = c.row_loads = device.architecture >= 80 ? Cache::prefetch : Cache::l2;
   return c;
 }
 
@@ -165,9 +165,13 @@ PrpConfig default_config(std::int64_t exponent, const DeviceInfo& device,
       least_cost = cost;
     });
   }
-  if (best) return *best;
-  throw UsageError(fmt::format("exponent={}: no transform of more than {} words holds it on {}",
-                               exponent, longer_than, device.name));
+  if (!best) {
+    throw UsageError(fmt::format("exponent={}: no transform of more than {} words holds it on {}",
+                                 exponent, longer_than, device.name));
+  }
+  if (exponent > largest_exponent(best->length, best->twiddles))
+    best->twiddles = PrpConfig::Factors::stored;
+  return *best;
 }
 
 void check_memory(const Geometry& g, const PrpConfig& config, const DeviceInfo& device) {
