@@ -133,6 +133,23 @@ TEST_CASE("any number of iterations gives the plain residue, checked or not") {
   CHECK(warnings == "");
 }
 
+TEST_CASE("the audit counts a failure if it squared another number than the start") {
+  constexpr std::int64_t exponent = 11213;
+  const auto bound = Launcher<Prp>({}, {.pinned = Settings{}}).bind(device(), {exponent});
+  const Buffer<Prp::Limb> start(stream(), mersenne::small_residue(exponent, 3));
+  Buffer<Prp::Limb> residue(device(), start.size());
+  Buffer<double> roundoff(device(), 1);
+  Buffer<std::uint32_t> failures(device(), 1);
+  for (const std::uint32_t stray_squarings : {0, 1}) {
+    bound.run(stream(), "prepare", 1, residue, roundoff, failures, start);
+    bound.run(stream(), "main", stray_squarings, residue, roundoff, failures, start);
+    for (const char* stage : {"audit", "finish"})
+      bound.run(stream(), stage, 1, residue, roundoff, failures, start);
+    CHECK(failures.download(stream())[0] == stray_squarings);
+    CHECK(residue.download(stream()) == mersenne::small_residue(exponent, 9));
+  }
+}
+
 TEST_CASE("the audit ends with the outputs of a plain call" * doctest::test_suite("host")) {
   const CheckResult result =
       check(Prp{}, {{"exponent", std::int64_t{521}}}, {.stages = {"prepare", "audit", "finish"}});
