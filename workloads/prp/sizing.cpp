@@ -75,8 +75,10 @@ std::vector<int> smooth_numbers(std::int64_t most) {
 
 std::vector<std::int64_t> lengths_near(std::int64_t exponent) {
   std::vector<std::int64_t> lengths;
-  for (const int points : smooth_numbers(exponent / 16 + 16)) {
-    if (points > exponent / 64) lengths.push_back(std::int64_t{2} * points);
+  for (const int points : smooth_numbers(exponent / 4)) {
+    const std::int64_t length = std::int64_t{2} * points;
+    if (32 * length > exponent && least_exponent(length) <= exponent + exponent / 4)
+      lengths.push_back(length);
   }
   return lengths;
 }

@@ -12,6 +12,7 @@
 #include "runtime/store/paths.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/workloads/prp/fixtures.hpp"
+#include "workloads/prp/relay.hpp"
 #include "workloads/prp/sizing.hpp"
 
 namespace hone::test {
@@ -131,6 +132,34 @@ TEST_CASE("any number of iterations gives the plain residue, checked or not") {
     CHECK(result.probable_prime.has_value() == (iterations == 11213));
   }
   CHECK(warnings == "");
+}
+
+TEST_CASE("carries of more than 32 bits are handed over") {
+  if (!mersenne::blocks_can_wait(device().info())) return;
+  const Settings fused{{"fused", true}};
+  constexpr std::int64_t exponent = 114'499'997;
+  check_holds(Workload(Prp{}).source({{"exponent", exponent}}, fused, device().info()),
+              "long* mail");
+  mersenne::Residue start = mersenne::small_residue(exponent, 0);
+  Buffer<Prp::Limb> residue(device(), std::ssize(start));
+  Buffer<double> roundoff(device(), 1);
+  Buffer<std::uint32_t> failures(device(), 1);
+  Prp::inputs({exponent}, {}, {}, {}, start);
+  Launcher<Prp>({}, {.pinned = fused})(stream(), {exponent}, residue, roundoff, failures,
+                                       Buffer<Prp::Limb>(stream(), start));
+  CHECK((residue.download(stream()) == mersenne::squared(exponent, start)));
+  CHECK(roundoff.download(stream())[0] < 0.4);
+}
+
+TEST_CASE("with little shared memory, rows are cut in several passes" *
+          doctest::test_suite("host")) {
+  DeviceInfo cramped = device_profile("opencl-1.2");
+  cramped.max_shared_bytes = 800;
+  constexpr std::int64_t exponent = 756'839;
+  REQUIRE(mersenne::middle_stages(mersenne::default_config(exponent, cramped).middle).last() > 0);
+  const CheckResult result = check(Prp{}, {{"exponent", exponent}}, {.devices = {cramped}});
+  CHECK_MESSAGE(result.ok(), to_string(result));
+  CHECK(result.checked == 1);
 }
 
 TEST_CASE("the audit counts a failure if it squared another number than the start") {
