@@ -14,7 +14,7 @@ trap 'rm -rf "$folder"' EXIT
 for ((round = 1; round <= ${2:-2}; ++round)); do
   mkdir "$folder/$round"
   # It ends a run of --iters with an exception. A missing line fails the grep instead.
-  (cd "$folder/$round" && "$prpll" -prp 106928347 -iters 40000 -fft 512:12:512:101:0 \
+  (env -C "$folder/$round" "$prpll" -prp 106928347 -iters 40000 -fft 512:12:512:101:0 \
     -use INPLACE=1,LOADS=3042,STORES=21,TABMUL_CHAIN=1,WMUL=4,MULTI_Q=1,L1CUDA=3,NOREG=1 2>&1 || true) |
     grep -E ' [24]0000 [0-9a-f]{16} ' | sed 's/^/prpll: /'
   "${HONE_BUILD_DIR:-build}/bin/hone" run prp --exponent 106928347 --iters 40000 --json 2>/dev/null |
