@@ -30,7 +30,11 @@ case $which in
     tune --exponent 999999929 --budget 40 "${shapes[@]}"
     ;;
   # Each is near the largest exponent of a length, and so serves all that need that length.
-  grid) tune --exponent 114499997,124999991,95799983,86399993,67599991,170199989 --budget 60 "${shapes[@]}" ;;
+  grid)
+    tune --exponent 67599991,86399993,95799983,114499997,124999991,170199989 --budget 60 "${shapes[@]}"
+    tune --exponent 63399977,72299993,100499999,133099973,142399997,159799999,188699993,211699993 \
+      --budget 120 "${shapes[@]}"
+    ;;
   opencl) tune --exponent 106928347 --budget 24 --device opencl --fix fused=true,padding=0,stores=normal ;;
   *) echo "unknown set '$which'; valid sets: default, benchmark, large, grid, opencl" >&2 && exit 2 ;;
 esac
