@@ -14,7 +14,7 @@ struct Smooth {
     BOOST_HANA_DEFINE_STRUCT(Config, (int, block_size_x), (int, TILE), (int, loop_unroll_factor));
   };
 
-  Source source = Source::from_file(KERNEL_FOLDER "/smooth.cl");
+  SourceCode source = SourceCode::from_file(KERNEL_FOLDER "/smooth.cl");
 
   static Arguments arguments(const Problem& p) { return {{"out", p.n}, {"in", p.n + 8}}; }
 

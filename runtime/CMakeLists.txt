@@ -2,10 +2,12 @@ hone_add_layer(runtime
   devices/buffer.cpp
   devices/cuda_context.cpp
   devices/cuda_driver.cpp
+  devices/cuda_module.cpp
   devices/device.cpp
   devices/nvrtc.cpp
   devices/opencl_api.cpp
   devices/opencl_context.cpp
+  devices/opencl_module.cpp
   devices/opencl_signature.cpp
   execute/device_lock.cpp
   execute/executable.cpp

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Tunes, on this machine's GPU, the problems whose configs ship with hone.
 #
-#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [-- TUNE_OPTIONS]
+#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [irregular] [-- TUNE_OPTIONS]
 #
-# With no set named it tunes all of them, which takes about a quarter of an hour on an H100. After a change
-# to the generated code, `hone tune --refresh` on each back end is enough.
+# With no set named it tunes all of them. After a change to the generated code,
+# `hone tune --refresh` on each back end is enough.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${HONE_BUILD_DIR:-build}
@@ -13,7 +13,7 @@ sets=()
 while [[ $# -gt 0 && $1 != -- ]]; do sets+=("$1") && shift; done
 [[ $# -gt 0 ]] && shift
 extra=("$@")
-[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid examples opencl)
+[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid examples opencl irregular)
 
 tune() { "$build/bin/hone" tune --configs tuned_configs "$@" "${extra[@]}"; }
 
@@ -72,6 +72,9 @@ for set in "${sets[@]}"; do
       tune stream --type f64,f32 --device opencl --budget 16
       benchmark_shapes f32 false | tune_gemv --device opencl --budget 48
       ;;
-    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, examples, opencl" >&2 && exit 2 ;;
+    irregular)
+      for part in tsp benchmark grid ranks opencl; do bench/irregular/tune-shipped.sh $part "${extra[@]}"; done
+      ;;
+    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, examples, opencl, irregular" >&2 && exit 2 ;;
   esac
 done

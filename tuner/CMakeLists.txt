@@ -11,6 +11,7 @@ hone_add_layer(tuner
   cli/export.cpp
   cli/inspect.cpp
   cli/invocation.cpp
+  cli/kernel_guard.cpp
   cli/merge.cpp
   cli/output.cpp
   cli/progress.cpp
@@ -24,6 +25,7 @@ hone_add_layer(tuner
   cli/tune.cpp
   cli/tune_options.cpp
   tuning/control.cpp
+  tuning/entry.cpp
   tuning/failures.cpp
   tuning/final.cpp
   tuning/general_space.cpp

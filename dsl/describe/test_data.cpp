@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -37,18 +38,27 @@ double default_relative(Type type) {
   }
 }
 
-/// The root mean square of the finite ones among up to a million evenly spaced elements.
+/// The root mean square of up to 65,536 evenly spaced elements. A few huge ones must not loosen the
+/// check of all the rest, so it is at most three times the magnitude that nine in ten stay below,
+/// and markers such as FLT_MAX do not count.
 template <class T>
-double typical_magnitude(std::span<const T> values) {
-  double sum = 0;
-  double count = 0;
-  for (std::size_t i = 0; i < values.size(); i += 1 + values.size() / 1'000'000) {
-    const double value = static_cast<real_t<T>>(values[i]);
-    if (!std::isfinite(value * value)) continue;
-    sum += value * value;
+double typical_magnitude(std::span<T> values) {
+  constexpr double least_marker = sizeof(T) == sizeof(double) ? 1e150 : 1e30;
+  std::vector<double> magnitudes;
+  double squares = 0, count = 0;
+  // The step is odd, so that it does not keep to one column.
+  for (std::size_t i = 0; i < values.size(); i += (values.size() >> 16U) | 1U) {
+    const double magnitude =
+        std::abs(static_cast<double>(static_cast<real_t<std::remove_const_t<T>>>(values[i])));
+    if (!(magnitude < least_marker)) continue;
+    if (magnitude > 0) magnitudes.push_back(magnitude);
+    squares += magnitude * magnitude;
     ++count;
   }
-  return count > 0 ? std::sqrt(sum / count) : 0;
+  if (magnitudes.empty()) return 0;
+  const auto high = magnitudes.begin() + (std::ssize(magnitudes) - 1) * 9 / 10;
+  std::ranges::nth_element(magnitudes, high);
+  return std::min(std::sqrt(squares / count), 3 * *high);
 }
 
 template <class T>

@@ -86,6 +86,11 @@ class Context {
   virtual std::shared_ptr<Module> load(std::string_view image) = 0;
 
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
+  /// A buffer that starts `offset` bytes, a multiple of 4,096, into another, which it keeps alive.
+  virtual std::shared_ptr<void> part_of(const std::shared_ptr<void>& whole, std::int64_t offset,
+                                        std::int64_t /*bytes*/) {
+    return {whole, static_cast<std::byte*>(whole.get()) + offset};
+  }
   virtual std::shared_ptr<void> create_stream() = 0;
   virtual std::unique_ptr<Stopwatch> create_stopwatch() = 0;
   virtual void synchronize(void* stream) = 0;

@@ -5,74 +5,13 @@
 #include <mutex>
 #include <utility>
 
-#include "runtime/devices/context.hpp"
-#include "runtime/devices/cuda_driver.hpp"
+#include "runtime/devices/cuda_module.hpp"
 #include "runtime/devices/nvrtc.hpp"
 
 namespace hone::detail {
 namespace {
 
-using Handle = CudaDriver::Handle;
-
-const CudaDriver& cuda() { return *CudaDriver::get(); }
-
-CudaDriver::Pointer pointer(Address address) {
-  return reinterpret_cast<std::uintptr_t>(address.memory) + address.offset;
-}
-
-/// Makes a context current. Another that was current comes back afterwards.
-class Current {
- public:
-  explicit Current(Handle context) {
-    cuda().context_current(&other_);
-    if (other_ == context) {
-      other_ = nullptr;
-    } else {
-      cuda().context_set(context);
-    }
-  }
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
-  ~Current() {
-    if (other_ != nullptr) cuda().context_set(other_);
-  }
-
- private:
-  Handle other_ = nullptr;
-};
-
-/// As Current, for calls that are otherwise forbidden while any thread captures a graph.
-class Housekeeping {
- public:
-  explicit Housekeeping(Handle context) : current_(context) {
-    cuda().exchange_capture_mode(&mode_);
-  }
-  Housekeeping(const Housekeeping&) = delete;
-  Housekeeping& operator=(const Housekeeping&) = delete;
-  ~Housekeeping() { cuda().exchange_capture_mode(&mode_); }
-
- private:
-  Current current_;
-  int mode_ = CudaDriver::capture_mode_relaxed;
-};
-
-/// For the calls of a warm launch. The context is nearly always current already, and asking costs
-/// a few percent of the launch, so it is made current only if the call fails without that.
-template <class Call, class... Arguments>
-void call_hot(const CudaDriver& driver, Handle context, const Call& function,
-              Arguments... arguments) {
-  if (function(arguments...) == 0) return;
-  const Current current(context);
-  driver.check(function, arguments...);
-}
-
-/// Errors on release are ignored: the driver may have shut down, or the context be lost.
-std::shared_ptr<void> own(Handle context, Handle handle, const CudaDriver::Call<Handle>& release) {
-  return {handle, [context, &release](Handle owned) {
-            const Housekeeping scope(context);
-            release(owned);
-          }};
-}
+using namespace cuda_calls;
 
 class CudaStopwatch final : public Stopwatch {
  public:
@@ -108,104 +47,6 @@ class CudaStopwatch final : public Stopwatch {
   std::size_t used_ = 0;
 };
 
-class CudaFunction final : public Function {
- public:
-  CudaFunction(Handle context, std::shared_ptr<void> module, const std::string& symbol,
-               const Kernel& kernel, int most_shared_bytes)
-      : context_(context),
-        module_(std::move(module)),
-        block_(kernel.block),
-        shared_bytes_(static_cast<int>(kernel.dynamic_shared_bytes)) {
-    const Housekeeping scope(context);
-    cuda().check(cuda().module_function, &function_, module_.get(), symbol.c_str());
-    if (shared_bytes_ > 0) {
-      cuda().check(cuda().function_set, function_, CudaDriver::function_dynamic_shared_bytes,
-                   most_shared_bytes);
-    }
-  }
-
-  void launch(void* stream, const std::array<std::int64_t, 3>& grid,
-              std::span<const LaunchArgument> arguments, std::uint64_t* values,
-              Stopwatch*) override {
-    std::array<void*, max_kernel_arguments> pointers;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      pointers[i] = arguments[i].bytes > 8 ? reinterpret_cast<void*>(values[i]) : values + i;
-    }
-    call_hot(driver_, context_, driver_.launch, function_, unsigned(grid[0]), unsigned(grid[1]),
-             unsigned(grid[2]), unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2]),
-             unsigned(shared_bytes_), stream, pointers.data(), nullptr);
-  }
-
-  [[nodiscard]] Resources resources() const override {
-    const Housekeeping scope(context_);
-    const auto attribute = [&](CudaDriver::FunctionAttribute which) {
-      int value = 0;
-      cuda().check(cuda().function_get, &value, which, function_);
-      return value;
-    };
-    const int threads = block_[0] * block_[1] * block_[2];
-    int blocks = 0, device = 0, most_threads = 1;
-    cuda().resident_blocks(&blocks, function_, threads, std::size_t(shared_bytes_));
-    cuda().check(cuda().context_device, &device);
-    cuda().check(cuda().device_attribute, &most_threads, CudaDriver::max_threads_per_multiprocessor,
-                 device);
-    constexpr int warp = 32;
-    const int warps = (threads + warp - 1) / warp;
-    return {attribute(CudaDriver::function_registers),
-            attribute(CudaDriver::function_static_shared_bytes) + shared_bytes_,
-            attribute(CudaDriver::function_local_bytes),
-            double(blocks * warps * warp) / most_threads};
-  }
-
-  [[nodiscard]] std::optional<std::pair<Address, std::int64_t>> variable(
-      const std::string& name) const override {
-    const Housekeeping scope(context_);
-    CudaDriver::Pointer start = 0;
-    std::size_t bytes = 0;
-    if (cuda().module_variable(&start, &bytes, module_.get(), variable_symbol(name).c_str()) != 0)
-      return std::nullopt;
-    return std::pair(Address{nullptr, start}, static_cast<std::int64_t>(bytes));
-  }
-
- private:
-  const CudaDriver& driver_ = cuda();
-  Handle context_;
-  std::shared_ptr<void> module_;
-  Handle function_ = nullptr;
-  std::array<int, 3> block_;
-  int shared_bytes_;
-};
-
-class CudaModule final : public Module {
- public:
-  CudaModule(Handle context, std::string_view image) : context_(context) {
-    const Housekeeping scope(context);
-    symbol_ = take_kernel_symbol(image);
-    // A copy is aligned, and ends with the zero that PTX needs.
-    const std::string copy(image);
-    Handle module = nullptr;
-    cuda().check(cuda().module_load, &module, copy.c_str());
-    module_ = own(context, module, cuda().module_unload);
-  }
-
-  std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
-    // Kernels that differ only in their shared bytes have one source, and so one function, whose
-    // limit must suit them all.
-    int& most = most_shared_bytes_[symbol];
-    most = std::max(most, static_cast<int>(kernel.dynamic_shared_bytes));
-    return std::make_shared<CudaFunction>(context_, module_, symbol_.empty() ? symbol : symbol_,
-                                          kernel, most);
-  }
-
- private:
-  Handle context_;
-  /// Set if the image names its own kernel.
-  std::string symbol_;
-  std::map<std::string, int> most_shared_bytes_;
-  std::shared_ptr<void> module_;
-};
-
 class CudaContext final : public Context {
  public:
   explicit CudaContext(int ordinal) {
@@ -228,7 +69,7 @@ class CudaContext final : public Context {
     return compile_cuda(source, info.architecture);
   }
   std::shared_ptr<Module> load(std::string_view image) override {
-    return std::make_shared<CudaModule>(handle, image);
+    return load_cuda_module(handle, image);
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {

@@ -7,125 +7,20 @@
 #include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/context.hpp"
-#include "runtime/devices/opencl_signature.hpp"
+#include "runtime/devices/opencl_module.hpp"
 #include "runtime/source/includes.hpp"
 #include "runtime/source/program_text.hpp"
 
 namespace hone::detail {
 namespace {
 
+using opencl::as_queue;
 using opencl::check;
 using opencl::own;
+using opencl::Program;
 using opencl::query;
-using Program = std::shared_ptr<_cl_program>;
-using Signature = std::optional<std::vector<DeclaredParameter>>;
 
-cl_command_queue as_queue(void* stream) { return static_cast<cl_command_queue>(stream); }
 cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
-
-/// A lap runs from the start of its first kernel to the end of its last.
-class OpenClStopwatch final : public Stopwatch {
- public:
-  void start(void*) override { laps_.emplace_back(); }
-  void stop(void*) override {}
-
-  void add(cl_event event) {
-    auto& [first, last] = laps_.back();
-    last = {event, clReleaseEvent};
-    if (!first) first = last;
-  }
-
-  std::vector<double> collect() override {
-    std::vector<double> times;
-    for (const auto& [first, last] : std::exchange(laps_, {})) {
-      times.push_back(first ? double(when(last.get(), CL_PROFILING_COMMAND_END) -
-                                     when(first.get(), CL_PROFILING_COMMAND_START)) /
-                                  1000
-                            : 0.0);
-    }
-    return times;
-  }
-
- private:
-  static cl_ulong when(cl_event event, cl_profiling_info moment) {
-    cl_ulong nanoseconds = 0;
-    check(clWaitForEvents(1, &event), "clWaitForEvents");
-    check(clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, nullptr),
-          "clGetEventProfilingInfo");
-    return nanoseconds;
-  }
-
-  std::vector<std::pair<std::shared_ptr<_cl_event>, std::shared_ptr<_cl_event>>> laps_;
-};
-
-class OpenClFunction final : public Function {
- public:
-  OpenClFunction(const Program& program, cl_device_id device, const std::string& symbol,
-                 const Kernel& kernel, Signature signature)
-      : signature_(std::move(signature)), device_(device), block_(kernel.block) {
-    cl_int status = CL_SUCCESS;
-    cl_kernel created = clCreateKernel(program.get(), symbol.c_str(), &status);
-    kernel_ = own(created, clReleaseKernel, status, "clCreateKernel");
-  }
-
-  void launch(void* stream, const std::array<std::int64_t, 3>& grid,
-              std::span<const LaunchArgument> arguments, std::uint64_t* values,
-              Stopwatch* stopwatch) override {
-    std::array<std::size_t, 3> local{};
-    std::array<std::size_t, 3> global{};
-    for (std::size_t i = 0; i < 3; ++i) {
-      local[i] = block_[i];
-      global[i] = grid[i] * block_[i];
-    }
-    // A kernel object holds its arguments, so threads take turns with it.
-    const std::scoped_lock lock(mutex_);
-    for (cl_uint i = 0; i < arguments.size(); ++i) {
-      const LaunchArgument& argument = arguments[i];
-      const bool is_local = argument.kind == LaunchArgument::Kind::local;
-      const void* value =
-          argument.wide.empty() ? static_cast<const void*>(values + i) : argument.wide.data();
-      check(clSetKernelArg(kernel_.get(), i, is_local ? argument.bits : argument.bytes,
-                           is_local ? nullptr : value),
-            "clSetKernelArg");
-    }
-    cl_event event = nullptr;
-    check(clEnqueueNDRangeKernel(as_queue(stream), kernel_.get(), 3, nullptr, global.data(),
-                                 local.data(), 0, nullptr, stopwatch != nullptr ? &event : nullptr),
-          "clEnqueueNDRangeKernel");
-    if (stopwatch != nullptr) static_cast<OpenClStopwatch*>(stopwatch)->add(event);
-  }
-
-  [[nodiscard]] Resources resources() const override {
-    cl_ulong bytes = 0;
-    const cl_int status = clGetKernelWorkGroupInfo(kernel_.get(), device_, CL_KERNEL_LOCAL_MEM_SIZE,
-                                                   sizeof bytes, &bytes, nullptr);
-    return status == CL_SUCCESS ? Resources{.shared_bytes = static_cast<std::int64_t>(bytes)}
-                                : Resources{};
-  }
-
-  [[nodiscard]] Signature parameters() const override { return signature_; }
-
- private:
-  Signature signature_;
-  cl_device_id device_;
-  std::shared_ptr<_cl_kernel> kernel_;
-  std::array<int, 3> block_;
-  std::mutex mutex_;
-};
-
-class OpenClModule final : public Module {
- public:
-  OpenClModule(Program program, cl_device_id device, Signature signature)
-      : program_(std::move(program)), device_(device), signature_(std::move(signature)) {}
-  std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
-    return std::make_shared<OpenClFunction>(program_, device_, symbol, kernel, signature_);
-  }
-
- private:
-  Program program_;
-  cl_device_id device_;
-  Signature signature_;
-};
 
 class OpenClContext final : public Context {
  public:
@@ -172,15 +67,7 @@ class OpenClContext final : public Context {
   }
 
   std::shared_ptr<Module> load(std::string_view image) override {
-    Signature signature = opencl::take_signature(image);
-    const std::size_t size = image.size();
-    const auto* bytes = reinterpret_cast<const unsigned char*>(image.data());
-    cl_int status = CL_SUCCESS;
-    cl_program created =
-        clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &status);
-    Program program = own(created, clReleaseProgram, status, "clCreateProgramWithBinary");
-    check(clBuildProgram(created, 1, &device_, "", nullptr, nullptr), "clBuildProgram");
-    return std::make_shared<OpenClModule>(std::move(program), device_, std::move(signature));
+    return opencl::load_module(context_, device_, image);
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
@@ -189,15 +76,22 @@ class OpenClContext final : public Context {
     return own(created, clReleaseMemObject, status, "clCreateBuffer");
   }
 
+  std::shared_ptr<void> part_of(const std::shared_ptr<void>& whole, std::int64_t offset,
+                                std::int64_t bytes) override {
+    const cl_buffer_region region{std::size_t(offset), std::size_t(bytes)};
+    cl_int status = CL_SUCCESS;
+    cl_mem created = clCreateSubBuffer(static_cast<cl_mem>(whole.get()), 0,
+                                       CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    return own(created, clReleaseMemObject, status, "clCreateSubBuffer");
+  }
+
   std::shared_ptr<void> create_stream() override {
     cl_int status = CL_SUCCESS;
     cl_command_queue created =
         clCreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, &status);
     return own(created, clReleaseCommandQueue, status, "clCreateCommandQueue");
   }
-  std::unique_ptr<Stopwatch> create_stopwatch() override {
-    return std::make_unique<OpenClStopwatch>();
-  }
+  std::unique_ptr<Stopwatch> create_stopwatch() override { return opencl::new_stopwatch(); }
   void synchronize(void* stream) override { check(clFinish(as_queue(stream)), "clFinish"); }
   std::uint64_t capture(void*) override { return 0; }
   const void* stream_identity(void* stream) override { return stream; }

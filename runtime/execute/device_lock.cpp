@@ -3,6 +3,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <thread>
 
 namespace hone::detail {
 
@@ -16,6 +20,16 @@ DeviceLock::DeviceLock(const Context& context) {
 }
 
 void DeviceLock::lock() const {
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  const std::jthread notice([](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock held(mutex);
+    std::condition_variable_any().wait_for(held, stop, std::chrono::seconds(30),
+                                           [] { return false; });
+    if (!stop.stop_requested())
+      write_all(STDERR_FILENO,
+                "hone: still waiting for another hone process that has the device\n");
+  });
   while (flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) {
   }
 }

@@ -53,9 +53,10 @@ void Chooser::announce(const Settings& problem, const Choice& choice) {
   const unsigned bit = 1U << static_cast<unsigned>(choice.match);
   if ((announced_.fetch_or(bit) & bit) != 0) return;
   warn(options,
-       fmt::format("{}: the match is '{}', not exact: {}. `hone tune{}` finds the best config",
-                   describe(workload, problem), to_string(choice.match), choice.note,
-                   choice.match == Match::stale ? " --refresh" : ""));
+       fmt::format(
+           "{}: the match is '{}', not exact: {}. `hone tune` finds the best config{}",
+           describe(workload, problem), to_string(choice.match), choice.note,
+           choice.match == Match::stale ? ", and `hone tune --refresh` times this one again" : ""));
 }
 
 Chooser::Counter* Chooser::counter(const Settings& problem) {

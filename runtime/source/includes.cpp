@@ -39,12 +39,13 @@ std::vector<std::string> named_files(std::string_view text) {
 
 std::string clean_source(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
   std::string result;
   result.reserve(text.size());
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (!text.substr(i).starts_with("\r\n")) result += text[i] == '\r' ? '\n' : text[i];
   }
-  return result;
+  return result + "\n";
 }
 
 std::string read_source(const std::string& path) {

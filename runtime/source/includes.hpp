@@ -6,7 +6,7 @@
 
 namespace hone::detail {
 
-/// Without a byte order mark, and with LF line ends.
+/// Without a byte order mark or blank lines at its end, and with LF line ends.
 std::string clean_source(std::string_view text);
 
 /// Throws UsageError if there is no such file, or it is above 16 MiB.

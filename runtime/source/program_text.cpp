@@ -14,8 +14,11 @@ namespace {
 /// Its names are long so that no macro of the user's can touch them.
 constexpr std::string_view signature_templates =
     R"(template <class hone_T> struct hone_kind { enum { hone_value = sizeof(hone_T) }; };
-template <class hone_T> struct hone_kind<hone_T*> { enum { hone_value = -1 }; };
-template <class hone_T> struct hone_kind<hone_T* __restrict__> { enum { hone_value = -1 }; };
+template <class hone_T> struct hone_pointer { enum { hone_value = -1 }; };
+template <> struct hone_pointer<const float> { enum { hone_value = -2 }; };
+template <> struct hone_pointer<const double> { enum { hone_value = -3 }; };
+template <class hone_T> struct hone_kind<hone_T*> : hone_pointer<const hone_T> {};
+template <class hone_T> struct hone_kind<hone_T* __restrict__> : hone_pointer<const hone_T> {};
 template <> struct hone_kind<float> { enum { hone_value = -4 }; };
 template <> struct hone_kind<double> { enum { hone_value = -8 }; };
 template <int hone_i, class hone_F> struct hone_at { enum { hone_value = 0 }; };
@@ -102,12 +105,18 @@ std::string signature_check(const ProgramParts& parts) {
   for (std::size_t i = 0; i < count; ++i) {
     const LaunchArgument& argument = parts.parameters[i].argument;
     const bool is_real = argument.bytes == size_of(argument.type) && argument.type >= Type::f32;
-    const int kind = argument.kind == LaunchArgument::Kind::buffer ? -1
-                     : is_real                                     ? -argument.bytes
-                                                                   : argument.bytes;
-    text += insist(fmt::format("{} == {}", kind_at(i), kind),
-                   fmt::format("{}, and {} takes another type there",
-                               describe_argument(i, parts.parameters[i]), parts.kernel));
+    std::vector<int> kinds{is_real ? -argument.bytes : argument.bytes};
+    if (argument.kind == LaunchArgument::Kind::buffer) {
+      // Bytes may stand for anything.
+      kinds = {-1};
+      if (argument.type == Type::f32 || argument.type == Type::u8) kinds.push_back(-2);
+      if (argument.type == Type::f64 || argument.type == Type::u8) kinds.push_back(-3);
+    }
+    text += insist(
+        join(
+            kinds, [&](int kind) { return fmt::format("{} == {}", kind_at(i), kind); }, " || "),
+        fmt::format("{}, and {} takes another type there",
+                    describe_argument(i, parts.parameters[i]), parts.kernel));
   }
   return text;
 }
@@ -137,7 +146,8 @@ std::string describe_argument(std::size_t position, const ExpectedParameter& par
   const int lanes = argument.bytes / size_of(argument.type);
   return fmt::format("argument {}{} is {}", position + 1,
                      parameter.name.empty() ? "" : " ('" + parameter.name + "')",
-                     argument.kind == LaunchArgument::Kind::buffer  ? "a buffer"
+                     argument.kind == LaunchArgument::Kind::buffer
+                         ? fmt::format("a buffer of {}", to_string(argument.type))
                      : argument.kind == LaunchArgument::Kind::local ? "local memory"
                      : lanes > 1 ? fmt::format("a value of {} bytes", argument.bytes)
                                  : fmt::format("a scalar of {}", to_string(argument.type)));

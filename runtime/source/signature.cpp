@@ -17,7 +17,12 @@ bool fits(const LaunchArgument& argument, const DeclaredParameter& declared) {
   if (!declared.kind) return true;
   if (*declared.kind != (argument.kind == Kind::scalar ? Kind::constant : argument.kind))
     return false;
-  if (*declared.kind != Kind::constant) return true;
+  if (*declared.kind != Kind::constant) {
+    // Bytes may stand for anything.
+    return argument.type == Type::u8 || *declared.kind == Kind::local ||
+           ((declared.type != "float*" || argument.type == Type::f32) &&
+            (declared.type != "double*" || argument.type == Type::f64));
+  }
   static const std::map<std::string, std::pair<int, bool>> numbers{
       {"char", {1, false}}, {"uchar", {1, false}}, {"short", {2, false}}, {"ushort", {2, false}},
       {"int", {4, false}},  {"uint", {4, false}},  {"long", {8, false}},  {"ulong", {8, false}},

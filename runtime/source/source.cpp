@@ -82,7 +82,7 @@ KernelArgument KernelArgument::local_memory(std::int64_t bytes) {
   return argument;
 }
 
-struct Source::State {
+struct SourceCode::State {
   State(Backend written_in, std::string file_name, std::string source,
         std::vector<std::string> paths)
       : language(written_in),
@@ -112,28 +112,28 @@ struct Source::State {
   bool uses_grid;
 };
 
-Source Source::from_file(const std::string& path, std::vector<std::string> include_paths,
-                         std::optional<Backend> language) {
+SourceCode SourceCode::from_file(const std::string& path, std::vector<std::string> include_paths,
+                                 std::optional<Backend> language) {
   const std::filesystem::path file(path);
   const std::string ending = detail::lower(file.extension().string());
   include_paths.insert(include_paths.begin(), file.parent_path());
-  return Source(std::make_shared<const State>(
+  return SourceCode(std::make_shared<const State>(
       language.value_or(ending == ".cl" || ending == ".opencl" ? Backend::opencl : Backend::cuda),
       file.filename(), detail::read_source(path), std::move(include_paths)));
 }
 
-Source Source::from_text(Backend language, std::string_view text,
-                         std::vector<std::string> include_paths) {
-  return Source(std::make_shared<const State>(language, "source", detail::clean_source(text),
-                                              std::move(include_paths)));
+SourceCode SourceCode::from_text(Backend language, std::string_view text,
+                                 std::vector<std::string> include_paths) {
+  return SourceCode(std::make_shared<const State>(language, "source", detail::clean_source(text),
+                                                  std::move(include_paths)));
 }
 
-Backend Source::language() const { return state_->language; }
+Backend SourceCode::language() const { return state_->language; }
 
-bool Source::mentions(std::string_view text) const { return state_->mentions(text); }
+bool SourceCode::mentions(std::string_view text) const { return state_->mentions(text); }
 
-LaunchArgument Source::resolve(Plan& plan, const KernelArgument& argument, int alignment,
-                               Location where) {
+LaunchArgument SourceCode::resolve(Plan& plan, const KernelArgument& argument, int alignment,
+                                   Location where) {
   LaunchArgument result = argument.data_;
   if (result.kind != LaunchArgument::Kind::buffer && result.kind != LaunchArgument::Kind::scalar)
     return result;
@@ -148,7 +148,7 @@ LaunchArgument Source::resolve(Plan& plan, const KernelArgument& argument, int a
   return result;
 }
 
-void Source::launch(Plan& plan, const SourceLaunch& launch, Location where) const {
+void SourceCode::launch(Plan& plan, const SourceLaunch& launch, Location where) const {
   check_launch(launch, state_->language, plan.device());
   std::string name = detail::as_code(launch.kernel);
   if (!launch.template_arguments.empty())

@@ -55,7 +55,8 @@ void write_text(const std::string& path, const std::string& text) {
   detail::replace_file(path, text);
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
+std::string replaced(std::string_view whole, const std::string& from, const std::string& to) {
+  std::string text(whole);
   REQUIRE(text.find(from) != std::string::npos);
   for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);

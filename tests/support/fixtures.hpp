@@ -49,7 +49,7 @@ class ScopedVariable {
 
 std::string read_text(const std::string& path);
 void write_text(const std::string& path, const std::string& text);
-std::string replaced(std::string text, const std::string& from, const std::string& to);
+std::string replaced(std::string_view whole, const std::string& from, const std::string& to);
 /// The files below a folder, with their contents.
 std::vector<std::pair<std::string, std::string>> files_below(const std::string& folder);
 

@@ -3,11 +3,11 @@ hone_add_test_program(tuner_tests
           interruption_test.cpp source_test.cpp t1_file_test.cpp t1_tune_test.cpp tune_test.cpp
           winner_test.cpp
   LIBRARIES hone::tuner nlohmann_json::nlohmann_json)
-foreach(name IN ITEMS tune winner interruption source t1_tune command_line cluster)
+foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,nvrtc)
 endforeach()
-foreach(name IN ITEMS exchange expression t1_file)
-  hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=data)
+foreach(name IN ITEMS cluster exchange expression t1_file)
+  hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)
 endforeach()
 # The tests that need PoCL, the field's own files, and NVRTC.
 foreach(suite IN ITEMS cpu data nvrtc)

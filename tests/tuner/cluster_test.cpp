@@ -63,20 +63,27 @@ TEST_CASE(
   Console console;
   save_problem(console.folder, affine_problem("[0]", "range(8, 161, 8)"));
   const std::string tune = "tune problem.json --timeout 60s --journal j --jobs 1";
-  console.prefix = mpirun(3);
+  // With nothing cached, the trials take long enough to be interrupted.
+  const std::string uncached = "POCL_CACHE_DIR=pocl ";
+  console.prefix = uncached + mpirun(3);
   {
     Background job(console.command(tune + " > /dev/null 2>&1"));
     REQUIRE(eventually([&] { return !console.trials("j").empty(); }));
-    job.signal(SIGTERM);
+    for (const pid_t pid : console.processes()) kill(pid, SIGTERM);
     job.wait();
     REQUIRE(eventually([&] { return console.processes().empty(); }));
   }
   const std::size_t before = console.trials("j").size();
   REQUIRE(before < 16);
 
-  console.prefix = mpirun(2);
+  console.prefix = uncached + mpirun(2);
   Background job(console.command(tune + " --json > out 2> log"));
-  REQUIRE(eventually([&] { return console.trials("j").size() >= before + 2; }));
+  REQUIRE(eventually([&] {
+    const auto trials = console.trials("j");
+    return trials.size() > before &&
+           std::any_of(trials.begin() + std::ptrdiff_t(before), trials.end(),
+                       [](const detail::Trial& trial) { return trial.where.ends_with("rank 1"); });
+  }));
   for (const pid_t pid :
        processes_with({console.folder.path(), "OMPI_COMM_WORLD_RANK=1", "problem.json"}))
     kill(pid, SIGSTOP);
@@ -85,6 +92,8 @@ TEST_CASE(
   const Document resumed = Document::parse(read_text(console.folder / "out"));
   CHECK(resumed["reused"] == before);
   CHECK(resumed["evaluated"] == 20 - before);
+  CHECK(resumed["failed"] ==
+        Document{{"compile", 0}, {"launch", 0}, {"crash", 0}, {"timeout", 0}, {"wrong", 0}});
   CHECK(tally(console.trials("j"), config_of).size() == 20);
   CHECK(eventually([&] { return console.processes().empty(); }));
 }

@@ -48,6 +48,10 @@ TEST_CASE(
   CHECK(refused.status == 2);
   check_holds(refused.err, "different problems");
   check_holds(refused.err, "part0 has affine file=problem.json");
+  write_text(console.folder / "kernel.txt", "// Another version.\n" + with_dialect(faulty_source));
+  CHECK(console.json(tune + "--shard 5/100000 --journal edited")["evaluated"] == 0);
+  check_holds(console.run("merge part0 edited --output mixed").err,
+              "other input data, source or terms");
   CHECK_FALSE(std::filesystem::exists(console.folder / "mixed"));
 }
 
@@ -74,7 +78,10 @@ TEST_CASE(
     check_holds(text, "\"time_us\": 0.125");
     CHECK(text == read_text(replaced(path, "/one/", "/two/")));
   }
-  CHECK(console.json("merge a b --output one")["added"] == 0);
+  file["entries"][0]["best"]["time_us"] = 0.0625;
+  file["entries"][0]["found"]["reference"] = "none";
+  store("unverified");
+  CHECK(console.json("merge a b unverified --output one")["added"] == 0);
   CHECK(console.run("merge a " + sample_journal + " --output one").status == 2);
 }
 

@@ -15,6 +15,8 @@ fi
 work=$(mktemp -d)
 trap 'status=$?; ((status == 0)) || tail -n 20 "$work"/*.out; rm -rf "$work"' EXIT
 cd "$work"
+# With nothing cached, a trial takes long enough for the job to be cancelled half-way.
+export POCL_CACHE_DIR=$work/pocl
 export PATH=$build/bin:$PATH OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 problem=("$source/examples/hand_written/smooth.json" --strategy exhaustive --values TILE=1,2 --jobs 1 --timeout 60s)
 configs=24
@@ -38,7 +40,7 @@ before=$(trials tuning.jsonl)
 sbatch --ntasks 2 --output again.out "$source/examples/slurm/ranks.sbatch" "${problem[@]}"
 await is_quiet
 grep "on 2 x " again.out
-grep "tried $((configs - before)) configs (0 failed) and reused $before from the journal" again.out
+grep "tried $((configs - before)) configs and reused $before from the journal; 0 failed" again.out
 (($(trials tuning.jsonl) == configs && $(distinct tuning.jsonl) == configs))
 hone run "${problem[0]}" --strict
 
@@ -46,5 +48,5 @@ rm -r tuned_configs
 sbatch "$source/examples/slurm/shards.sbatch" "${problem[@]}"
 await is_quiet
 hone merge shard-{0,1,2}.jsonl --output merged.jsonl
-hone tune "${problem[@]}" --journal merged.jsonl | grep "tried 0 configs (0 failed) and reused $configs"
+hone tune "${problem[@]}" --journal merged.jsonl | grep "tried 0 configs and reused $configs"
 hone run "${problem[0]}" --strict

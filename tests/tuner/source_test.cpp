@@ -20,7 +20,7 @@ struct Scaled {
     BOOST_HANA_DEFINE_STRUCT(Config, (int, loop_unroll_factor), (int, unused));
   };
 
-  Source source;
+  SourceCode source;
   std::function<void(SourceLaunch&)> adjust = [](SourceLaunch&) {};
 
   static Arguments arguments(const Length& p) { return {{"out", p.n}, {"in", p.n}, {"factor"}}; }
@@ -57,8 +57,8 @@ TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a
   write_text(bench.folder / "stride.h", "#pragma once\n#include <inner.h>\n");
   write_text(bench.folder / "headers/inner.h", "#define STRIDE (grid_size_x * block_size_x)\n");
   const auto load = [&] {
-    return Scaled{Source::from_file(bench.folder / "scale.txt", {bench.folder / "headers"},
-                                    device().info().backend)};
+    return Scaled{SourceCode::from_file(bench.folder / "scale.txt", {bench.folder / "headers"},
+                                        device().info().backend)};
   };
   const Scaled scaled = load();
   const TuneResult result = bench.tune(scaled, 1000);
@@ -95,7 +95,7 @@ TEST_CASE("G1: a log that counts the lines of the whole program gets the user's 
 std::string compiled_for_cuda(
     const std::string& text,
     const std::function<void(SourceLaunch&)>& adjust = [](SourceLaunch&) {}) {
-  const Workload workload = Scaled{Source::from_text(Backend::cuda, text), adjust};
+  const Workload workload = Scaled{SourceCode::from_text(Backend::cuda, text), adjust};
   const auto plan =
       detail::make_plan(workload, {{"n", std::int64_t{9}}},
                         {{"loop_unroll_factor", std::int64_t{0}}, {"unused", std::int64_t{0}}},
@@ -158,6 +158,9 @@ TEST_CASE("G1, G2, G6: what NVRTC makes of macros and arguments" * doctest::test
               "argument 3 ('factor') is a scalar of f32");
   check_holds(marked(replaced(kernel, "float*,", "long,"), detail::mismatch_mark),
               "argument 2 ('in') is a buffer");
+  check_holds(
+      marked(replaced(kernel, "float*,", "const double* __restrict__,"), detail::mismatch_mark),
+      "a buffer of f32");
   CHECK(marked(replaced(kernel, "scale", "other"), detail::mismatch_mark).empty());
 }
 

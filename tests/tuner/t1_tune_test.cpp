@@ -31,7 +31,11 @@ TEST_CASE("A1, A2, A4, C3, C4: a hand-written space with every fault is tuned to
   const Document ran = console.json("run problem.json --strict");
   CHECK(ran["verified"] == true);
   CHECK(ran["config"] == tuned["best"]["config"]);
-  CHECK(console.run("run problem.json --config FAULT=5").status == 1);
+  for (const std::string fault : {"2", "5"}) {
+    const Finished finished = console.run("run problem.json --json --config FAULT=" + fault);
+    CHECK(finished.status == 1);
+    CHECK(Document::parse(finished.out).contains("error"));
+  }
 }
 
 TEST_CASE(
@@ -50,6 +54,29 @@ TEST_CASE(
   const Document ran = console.json("run problem.json --strict");
   CHECK(ran["verified"] == true);
   CHECK(ran["config"]["FAULT"] == 0);
+}
+
+TEST_CASE(
+    "C4: a huge value hides no wrong one, and a write to an input or before a buffer is caught") {
+  const Console console;
+  Document file = affine_problem("range(4)");
+  file["KernelSpecification"].erase("ReferenceArguments");
+  save_problem(console.folder, file,
+               R"(KERNEL void affine(GLOBAL float* out, GLOBAL float* in, int n) {
+    const int i = THREAD;
+    out[i] = i == 0 ? 3.4e38f : i == 1 ? 1e20f : FAULT == 1 ? -7 : in[i];
+    if (FAULT == 2) in[i] = 0;
+    if (FAULT == 3 && i == 0) out[-1] = 0;
+    if (i == 0) printf("noise\n");
+  })");
+  const Finished finished = console.run("tune problem.json --timeout 60s --journal j");
+  check_holds(finished.err, "No config agrees with the one that serves as the reference");
+  const std::string journal = read_text(console.folder / "j");
+  check_holds(journal, "out[2] is -7, expected 2");
+  check_holds(journal, "it changed 'in', which is only to be read");
+  if (device().info().backend == Backend::cuda || device().info().kind == DeviceKind::cpu)
+    check_holds(journal, "before the start of 'out'");
+  CHECK(console.json("run problem.json")["verified"] == true);
 }
 
 TEST_CASE("G5: a parameter that changes the answer or the work") {
@@ -95,6 +122,10 @@ TEST_CASE("G1, G6: a file that no config can mend gets one diagnosis") {
   SUBCASE("a float for an int") {
     arguments[2]["Type"] = "float";
     cause = "argument 3 is a scalar of f32, and affine takes ";
+  }
+  SUBCASE("doubles for floats") {
+    arguments[1]["Type"] = "double";
+    cause = "argument 2 ('in') is a buffer of f64, and affine takes ";
   }
   SUBCASE("a parameter that the source redefines") {
     source = "#undef block_size_x\n#define block_size_x 32\n" + source;

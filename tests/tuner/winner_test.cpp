@@ -106,13 +106,26 @@ TEST_CASE(
     bench.options.slice = {{parameter, {value}}};
     return bench.tune(workload, 64);
   };
-  CHECK(rounds_of(tune_only("rounds", std::int64_t{slow}, Laborious{})) == slow);
-  CHECK(rounds_of(tune_only("rounds", std::int64_t{quick}, Laborious{})) == quick);
-  CHECK(rounds_of(tune_only("rounds", std::int64_t{slow}, Laborious{})) == quick);
+  const auto stored = [&](const auto& workload, const char* parameter) {
+    return to_string(Launcher(workload, {.configs = bench.options.configs})
+                         .look_up(device(), {64})
+                         .config.at(parameter));
+  };
+  const Laborious laborious{.rounds = {quick, slow}};
+  for (const auto& [rounds, then_stored] : {std::pair(slow, slow), {quick, quick}, {slow, quick}}) {
+    const TuneResult result = tune_only("rounds", std::int64_t{rounds}, laborious);
+    CHECK(rounds_of(result) == rounds);
+    CHECK(result.default_config.has_value());
+    CHECK(stored(laborious, "rounds") == std::to_string(then_stored));
+  }
+  check_holds(bench.warnings, "outside the slice, is faster");
 
-  tune_only("fault", "also_none", Faulty{.faults = {Fault::also_none, Fault::none}});
-  CHECK(tune_only("fault", "none", Faulty{.faults = {Fault::none, Fault::also_none}})
-            .best.config.at("fault") == Setting("also_none"));
+  bench.options.slice.clear();
+  bench.tune(Faulty{.faults = {Fault::also_none}}, 64);
+  const Faulty twins{.faults = {Fault::none, Fault::also_none, Fault::nan}};
+  bench.tune(twins, 64);
+  CHECK(stored(twins, "fault") == "also_none");
+  check_holds(message_of<Error>([&] { tune_only("fault", "nan", twins); }), "no config works");
 }
 
 TEST_CASE("B6: a clear loser is timed once, and the others a few dozen times at most") {

@@ -13,6 +13,7 @@
 #include "hone/dsl/error.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
+#include "tuner/cluster/transport.hpp"
 
 namespace hone {
 namespace cli {
@@ -162,7 +163,8 @@ int command_line(int argc, const char* const* argv, const std::vector<Workload>&
     std::fflush(stdout);
     fmt::print(stderr, "{}: {}\n", program, error.what());
     const bool wants_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-    if (wants_json && dynamic_cast<const cli::Reported*>(&error) == nullptr)
+    if (wants_json && !detail::is_later_rank() &&
+        dynamic_cast<const cli::Reported*>(&error) == nullptr)
       cli::print_error_as_json(error.what());
     return status;
   };

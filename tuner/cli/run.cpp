@@ -6,6 +6,7 @@
 #include "runtime/execute/timer.hpp"
 #include "runtime/store/catalog.hpp"
 #include "runtime/store/json.hpp"
+#include "tuner/cli/kernel_guard.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/run_case.hpp"
 #include "tuner/cli/tune_options.hpp"
@@ -123,6 +124,7 @@ void run(const Invocation& call) {
   std::string mismatches;
   for (const Case& which : cases) {
     crew.start_problem(outcomes.size());
+    const KernelGuard guard(call.flag("json") || call.flag("csv"), call.flag("json"));
     const Outcome& outcome =
         outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing, settings));
     results.push_back(json_of(which, outcome, device, *timing.cache));

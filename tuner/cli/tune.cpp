@@ -69,8 +69,8 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
   fmt::print("{}: ", detail::describe(which.workload, which.problem));
   if (result.skipped) return fmt::print("tuned already\n");
   const TuneSeconds& s = result.seconds;
-  fmt::print("tried {} configs ({} failed) and reused {} from the journal\n", result.evaluated,
-             result.failed.total(), result.reused);
+  fmt::print("tried {} configs and reused {} from the journal; {} failed\n", result.evaluated,
+             result.reused, result.failed.total());
   fmt::print(
       "  seconds: setup {:.1f}, compile {:.1f}, verify {:.1f}, measure {:.1f}, idle {:.1f}, final "
       "{:.1f}; search {:.1f} alongside\n",
@@ -174,6 +174,10 @@ void tune(const Invocation& call) {
   };
   constexpr std::int64_t most_jobs = 1024;
   const auto jobs = static_cast<int>(std::min(call.integer("jobs", 1).value_or(0), most_jobs));
+  if (options.shard && detail::is_mpi_rank())
+    throw UsageError(
+        "MPI ranks do not share a --shard. Leave it out, or give each rank its own and set "
+        "HONE_MPI=0");
   detail::Team team({call.text("device"), jobs, !options.shard}, options.warn);
   if (!team.leads()) return void(team.serve());
   const std::shared_ptr<void> at_end(nullptr, [&](void*) { team.release(); });

@@ -3,32 +3,24 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
-#include "hone/dsl/settings.hpp"
 #include "runtime/store/paths.hpp"
 
 namespace hone::detail {
 namespace {
 
 constexpr const char* ways_without_mpi =
-    "give each task a --shard, or set HONE_MPI=0 to let each work alone";
+    "or set HONE_MPI=0 to let each work alone, on a --shard of its own";
 
 bool is_above_one(const char* variable) {
   const std::string value = environment(variable);
   return !value.empty() && value != "1";
 }
 
-/// SLURM_PROCID will not do, since a plain batch script has it too.
-bool is_launched_among_others() {
-  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (!environment(size).empty()) return is_above_one(size);
-  }
-  if (!environment("PMIX_RANK").empty()) return environment("SLURM_STEP_NUM_TASKS") != "1";
-  if (!is_above_one("SLURM_STEP_NUM_TASKS")) return false;
-  throw UsageError(
-      fmt::format("srun has started {} tasks without MPI, and each would do the same work. Use "
-                  "`srun --mpi=pmix`, {}",
-                  environment("SLURM_STEP_NUM_TASKS"), ways_without_mpi));
+bool is_mpi_wanted() {
+  const std::string wanted = environment("HONE_MPI");
+  return wanted != "0" && lower(wanted) != "false" && lower(wanted) != "off";
 }
 
 Transport* start_mpi() {
@@ -46,10 +38,29 @@ Transport* start_mpi() {
 
 }  // namespace
 
+// SLURM_PROCID will not do, since a plain batch script has it too.
+bool is_mpi_rank() {
+  if (!is_mpi_wanted()) return false;
+  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (!environment(size).empty()) return is_above_one(size);
+  }
+  return !environment("PMIX_RANK").empty() && environment("SLURM_STEP_NUM_TASKS") != "1";
+}
+
+bool is_later_rank() {
+  const std::string rank =
+      environment("PMIX_RANK") + environment("PMI_RANK") + environment("OMPI_COMM_WORLD_RANK");
+  return is_mpi_rank() && rank.find_first_not_of('0') != std::string::npos;
+}
+
 Transport* launcher_transport() {
-  const std::string wanted = environment("HONE_MPI");
-  if (!wanted.empty() && !std::get<bool>(parse_setting("HONE_MPI", wanted, true))) return nullptr;
-  if (!is_launched_among_others()) return nullptr;
+  if (!is_mpi_rank()) {
+    if (!is_mpi_wanted() || !is_above_one("SLURM_STEP_NUM_TASKS")) return nullptr;
+    throw UsageError(
+        fmt::format("srun has started {} tasks without MPI, and each would do the same work. Use "
+                    "`srun --mpi=pmix`, {}",
+                    environment("SLURM_STEP_NUM_TASKS"), ways_without_mpi));
+  }
   static Transport* const transport = start_mpi();
   return transport->size > 1 ? transport : nullptr;
 }

@@ -27,6 +27,11 @@ class Transport {
 /// The name of the function that starts MPI. Its number changes with the class above.
 inline constexpr const char* transport_entry = "hone_start_mpi_1";
 
+/// Whether an MPI launcher has started this process among others, and HONE_MPI is not 0.
+bool is_mpi_rank();
+/// Whether it is such a rank, and not the first.
+bool is_later_rank();
+
 /// Null unless a launcher has started this process among others. Throws UsageError if one has, and
 /// MPI cannot be used.
 Transport* launcher_transport();

@@ -46,6 +46,34 @@ void check_same_problems(const std::vector<JournalInput>& inputs) {
   }
 }
 
+/// What keeps two tunings of one problem on one model of device apart, or "" if they are not that.
+std::string difference(const Conditions& a, const Conditions& b) {
+  if (a.workload != b.workload || a.problem != b.problem || !same_model(a.device, b.device))
+    return "";
+  if (a.toolchain != b.toolchain || a.driver != b.driver)
+    return fmt::format("{} and {} against {} and {}", a.toolchain, a.driver, b.toolchain, b.driver);
+  return a.cache != b.cache ? "a cold cache against a warm one"
+                            : "other input data, source or terms of verification";
+}
+
+/// A tuning on the joined journal could use only one of them.
+void check_same_conditions(const JournalInput& a, const JournalInput& b) {
+  for (const JournalSection& own : a.sections) {
+    std::string reason;
+    bool is_shared = false;
+    for (const JournalSection& other : b.sections) {
+      const std::string found = difference(own.conditions, other.conditions);
+      if (found.empty()) continue;
+      reason = found;
+      is_shared |= std::ranges::count(a.sections, other.id, &JournalSection::id) > 0;
+    }
+    if (reason.empty() || is_shared) continue;
+    throw UsageError(fmt::format("{} and {} are of different problems, though both of {} {}: {}",
+                                 a.path, b.path, own.conditions.workload,
+                                 to_string(own.conditions.problem), reason));
+  }
+}
+
 /// The records of one tuning.
 struct Pool {
   Conditions conditions;
@@ -81,10 +109,12 @@ struct Pool {
 };
 
 bool supersedes(const TunedEntry& a, const TunedEntry& b) {
+  const bool is_verified = a.found.reference != "none";
+  if (is_verified != (b.found.reference != "none")) return is_verified;
   if (a.found.final != b.found.final) return a.found.final;
   const bool is_comparable =
       a.found.toolchain == b.found.toolchain && a.found.driver == b.found.driver &&
-      a.found.cache == b.found.cache &&
+      a.found.cache == b.found.cache && a.found.objective.empty() && b.found.objective.empty() &&
       (a.best.config != b.best.config || a.best.fingerprint == b.best.fingerprint);
   if (!is_comparable && a.found.date != b.found.date) return a.found.date > b.found.date;
   return std::pair(a.best.time_us, a.best.fingerprint) <
@@ -120,6 +150,9 @@ Merged merge_journals(const std::vector<std::string>& inputs, const std::string&
     journals.push_back(read_input(path, warn));
   }
   check_same_problems(journals);
+  for (const JournalInput& a : journals) {
+    for (const JournalInput& b : journals) check_same_conditions(a, b);
+  }
 
   std::map<std::string, Pool> pools;
   Merged merged;

@@ -19,8 +19,9 @@ struct Merged {
 Merged merge_journals(const std::vector<std::string>& inputs, const std::string& output,
                       const std::function<void(const std::string&)>& warn);
 
-/// Each input is a folder of tuned configs. Of two entries for one problem and device, the one that
-/// had its final is kept, then the later if their toolchains or drivers differ, then the faster.
+/// Each input is a folder of tuned configs. Of two entries for one problem and device, the verified
+/// one is kept, then the one that had its final, then the later if their toolchains or drivers
+/// differ, then the faster.
 Merged merge_tuned_folders(const std::vector<std::string>& inputs, const std::string& output);
 
 }  // namespace hone::detail

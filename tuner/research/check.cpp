@@ -85,7 +85,7 @@ void check_cases(const Invocation& call) {
                        {"ok", result.ok()},
                        {"checked", result.checked},
                        {"skipped", result.skipped},
-                       {"findings", findings}});
+                       {"errors", findings}});
     if (!call.flag("json"))
       fmt::print("{}:{}{}\n", what, result.ok() ? " " : "\n", to_string(result));
   }

@@ -7,3 +7,5 @@ hone_add_to_layer(tuner ${sources})
 target_link_libraries(hone_tuner PRIVATE
   $<BUILD_INTERFACE:Eigen3::Eigen> ZLIB::ZLIB ${HONE_NLOPT_LIBRARY})
 target_include_directories(hone_tuner SYSTEM PRIVATE ${HONE_NLOPT_INCLUDE_DIR})
+# It includes the DSL, whose Index would clash with Eigen's in the others.
+set_source_files_properties(random.cpp TARGET_DIRECTORY hone_tuner PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

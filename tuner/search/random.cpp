@@ -1,14 +1,10 @@
+#include "hone/dsl/workload.hpp"
 #include "hone/tuner/search_space.hpp"
 
 namespace hone {
 
 // SplitMix64, whose streams are unrelated even for the consecutive seeds that people pick.
-std::uint64_t Random::next() {
-  std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return bits ^ (bits >> 31);
-}
+std::uint64_t Random::next() { return detail::mix_bits(state_ += detail::mix_step); }
 
 std::uint64_t Random::below(std::uint64_t bound) {
   while (true) {

@@ -52,7 +52,7 @@ Layout read_layout(const Section& argument) {
 }
 
 KernelArgument read_value(const Section& argument, Layout layout, const Scope& scope,
-                          std::uint64_t seed) {
+                          std::uint64_t seed, std::string& shape) {
   argument.skip({"AccessType"});
   if (const auto size = argument.find("Size"); size && size->count(scope) != 1)
     size->fail("a Scalar has one element");
@@ -60,6 +60,7 @@ KernelArgument read_value(const Section& argument, Layout layout, const Scope& s
   if (!fill) argument.fail("the key 'FillValue' is missing");
   std::vector<std::byte> bytes(layout.bytes());
   fill(bytes);
+  shape.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   return {layout.type, bytes};
 }
 
@@ -138,7 +139,7 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
     if (place == symbol && language == Backend::opencl)
       argument.at("MemoryType").fail("OpenCL has no symbols; pass a Vector");
     if (place == scalar)
-      result.passed.push_back({.value = read_value(argument, layout, scope, i + 1)});
+      result.passed.push_back({.value = read_value(argument, layout, scope, i + 1, result.shape)});
     if (place == local) {
       argument.skip({"AccessType"});
       result.passed.push_back({.local_size = argument.at("Size"), .element_bytes = layout.bytes()});
@@ -150,6 +151,7 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
         memory && memory->one_of({"Global", "Constant"}) == 1 && language == Backend::cuda;
     if (place == vector) result.passed.push_back({.array = static_cast<int>(result.arrays.size())});
     result.arrays.push_back(read_array(argument, layout, place == symbol || is_constant, scope, i));
+    result.shape += fmt::format(" {} {} ", result.arrays.back().slot.count, to_string(layout.type));
     if (const auto output = argument.find("Output"); output && output->number() != 0) {
       make_output(result.arrays.back());
       marked.insert(result.arrays.size() - 1);

@@ -28,6 +28,8 @@ struct KernelArguments {
   std::vector<Array> arrays;
   std::vector<Passed> passed;
   bool has_reference = false;
+  /// The arrays' sizes and the scalars' bytes.
+  std::string shape;
 };
 
 /// From Arguments and ReferenceArguments.

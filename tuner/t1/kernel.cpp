@@ -12,7 +12,8 @@ namespace {
 constexpr std::array axes = {"X", "Y", "Z"};
 
 /// Takes the include paths out of the options, so that their files count for the fingerprint.
-Source read_source(const Section& section, Backend language, std::vector<std::string>& options) {
+SourceCode read_source(const Section& section, Backend language,
+                       std::vector<std::string>& options) {
   std::vector<std::string> words, folders;
   for (const Section& option : section.items("CompilerOptions")) words.push_back(option.text());
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -29,7 +30,8 @@ Source read_source(const Section& section, Backend language, std::vector<std::st
   }
   const Section file = section.at("KernelFile");
   const std::string path = section.file().beside(file.text());
-  return detail::reading(file.place(), [&] { return Source::from_file(path, folders, language); });
+  return detail::reading(file.place(),
+                         [&] { return SourceCode::from_file(path, folders, language); });
 }
 
 std::int64_t capped_product(std::int64_t a, std::int64_t b) {

@@ -28,7 +28,7 @@ class KernelSpecification {
   std::string name_;
   std::vector<std::string> options_;
   KernelArguments arguments_;
-  Source source_;
+  SourceCode source_;
   std::array<Size, 3> block_, grid_;
   /// Macros that stand for a dimension of the block.
   std::vector<std::pair<std::string, std::size_t>> block_names_;

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "dsl/describe/hash.hpp"
 #include "dsl/describe/text.hpp"
 #include "runtime/store/files.hpp"
 #include "tuner/t1/configuration_space.hpp"
@@ -140,15 +141,18 @@ T1File parse_t1_file(const std::string& path, std::string_view text, bool space_
   const auto language = specification ? read_language(*specification, !space_alone) : std::nullopt;
   const auto kernel_name = specification ? specification->find("KernelName") : std::nullopt;
 
-  // Tuned configs are kept by the kernel's name, the file's name and the size of the data.
+  // Tuned configs are kept by the kernel's name, the file's name and a hash of its sizes.
   Settings problem{{"file", std::filesystem::path(path).filename().string()}};
   std::optional<KernelSpecification> kernel;
   if (!space_alone) {
     const auto& arrays =
         kernel.emplace(*specification, *language, space, constants).arguments().arrays;
-    std::int64_t bytes = 0;
-    for (const Array& array : arrays) bytes += array.slot.bytes();
-    problem.set("bytes", bytes);
+    detail::Hasher sizes;
+    sizes << kernel->arguments().shape;
+    for (const auto& [list, values] : constants.lists) {
+      for (const Setting& value : values) sizes << to_string(value);
+    }
+    problem.set("sizes", sizes.digest().substr(0, 8));
     if (std::ranges::none_of(arrays, [](const Array& array) { return array.slot.is_written(); })) {
       specification->fail(
           "no argument is written, so there is nothing to verify; give an output the AccessType "

@@ -54,6 +54,7 @@ bool Control::take(const Evaluation& evaluation) {
   if (is_over_) {
     job_.warn(fmt::format("{} passed, and failed when it was run again ({}): {}",
                           to_string(config_), to_string(evaluation.status), evaluation.message));
+    failure = {config_, evaluation};
     return true;
   }
   const Timing& latest = evaluation.timings.at(0);

@@ -18,6 +18,9 @@ class Control {
   /// Times it a last time, once no trial is in flight.
   void finish();
 
+  /// Set if the control, which had passed, has failed.
+  std::optional<std::pair<Settings, Evaluation>> failure;
+
  private:
   void submit();
   void wait();

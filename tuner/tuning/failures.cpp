@@ -31,7 +31,15 @@ std::string describe_failures(const std::vector<Trial>& trials) {
   return text;
 }
 
-std::string suspect_parameter(const std::vector<Trial>& trials) {
+std::string suspicion(const std::vector<Trial>& trials, const std::vector<Settings>& references) {
+  const auto agrees = [&](const Trial& trial) {
+    return trial.status == Status::ok && std::ranges::count(references, trial.config) == 0;
+  };
+  if (count_failures(trials).wrong > 0 && std::ranges::none_of(trials, agrees)) {
+    return "\nNo config agrees with the one that serves as the reference, so that one may be what "
+           "is wrong. "
+           "Give a reference of your own, another default, or a tolerance.";
+  }
   constexpr int least_evidence = 3;
   struct Tally {
     int right = 0, wrong = 0;

@@ -26,9 +26,13 @@ bool beats(const Job& job, const Trial& a, const Trial& b) {
   return *job.cost(a) < *job.cost(b) - 2 * std::hypot(error(a), error(b));
 }
 
-/// Configs with one plan are one runner, unless an objective tells them apart.
+/// Configs with one plan are one runner, unless an objective or a slice tells them apart.
 std::string runner_key(const Job& job, const Trial& trial) {
-  return job.options.objective ? to_string(trial.config) : trial.fingerprint;
+  if (job.options.objective) return to_string(trial.config);
+  std::string key = trial.fingerprint;
+  for (const Parameter& parameter : job.options.slice)
+    key += " " + hone::to_string(trial.config.at(parameter.name));
+  return key;
 }
 
 /// The best working trials with distinct plans.
@@ -73,6 +77,29 @@ void decide(const Job& job, Podium& podium, const std::string& default_plan,
   podium.tie = podium.default_config && !beats(job, best, podium.finalists[*podium.default_config]);
 }
 
+/// The default and the stored config are in the race for comparison, wherever they lie.
+void keep_to_slice(const Job& job, const SearchSpace& searched, Podium& podium,
+                   const std::string& default_plan, const std::string& stored_best) {
+  const auto is_inside = [&](const Trial& trial) {
+    return searched.valid(*job.space.find(trial.config));
+  };
+  if (!podium.best || is_inside(podium.finalists[*podium.best])) return;
+  const auto ranked = fastest(job, podium.finalists, false, podium.finalists.size());
+  const auto best =
+      std::ranges::find_if(ranked, [&](const Trial* trial) { return is_inside(*trial); });
+  podium.best =
+      best != ranked.end() ? std::optional(*best - podium.finalists.data()) : std::nullopt;
+  if (!podium.best) return;
+  if ((*best)->general) podium.general = podium.best;
+  const auto stored = working(job, podium, stored_best),
+             fallback = working(job, podium, default_plan);
+  podium.stored_stays = stored && !beats(job, **best, podium.finalists[*stored]);
+  const bool loses = fallback && beats(job, podium.finalists[*fallback], **best);
+  podium.tie &= !loses;
+  if (loses && !podium.stored_stays)
+    job.warn("the default config, which is outside the slice, is faster than the slice's best");
+}
+
 class Final {
  public:
   explicit Final(Job& job) : job_(job) {}
@@ -105,26 +132,32 @@ class Final {
     return failed;
   }
 
+  /// A runner that fails is put out, and the rest start again.
   void race() {
-    std::vector<Trial*> runners;
-    Order order{0, Task::race, {}, {}, true, 0};
-    for (std::size_t i = 0; i < orders_.size(); ++i) {
-      if (podium.finalists[i].status != Status::ok) continue;
-      runners.push_back(&podium.finalists[i]);
-      order.plans.push_back(orders_[i].plans[0]);
-      order.references.push_back(orders_[i].references[0]);
-    }
-    if (runners.empty()) return;
-    const Evaluation result = job_.evaluate({std::move(order)})[0];
-    if (result.status != Status::ok) {
-      throw Error(
-          fmt::format("a config that had passed twice failed in the final ({}), so a kernel "
-                      "has a race or the device is unsound: {}",
-                      to_string(result.status), result.message));
-    }
-    for (std::size_t i = 0; i < runners.size(); ++i) {
-      runners[i]->timing = result.timings.at(i);
-      runners[i]->where = result.where;
+    for (int blameless = 0; !runners().empty();) {
+      const std::vector<std::size_t> field = runners();
+      const Evaluation result = job_.evaluate({race_of(field)})[0];
+      if (result.status == Status::ok) {
+        for (std::size_t i = 0; i < field.size(); ++i) {
+          podium.finalists[field[i]].timing = result.timings.at(i);
+          podium.finalists[field[i]].where = result.where;
+        }
+        return;
+      }
+      if (result.culprit || field.size() == 1) {
+        job_.record(podium.finalists[field[result.culprit.value_or(0)]], result);
+        continue;
+      }
+      // A crash names nobody, so each runs the same course alone.
+      for (const std::size_t i : field) {
+        if (const Evaluation own = job_.evaluate({race_of({i})})[0]; own.status != Status::ok)
+          job_.record(podium.finalists[i], own);
+      }
+      if (runners() != field || ++blameless < 3) continue;
+      throw Error(fmt::format(
+          "the final failed three times ({}), and none of its configs fails alone, so a kernel "
+          "has a race or the device is unsound: {}",
+          to_string(result.status), result.message));
     }
   }
 
@@ -137,6 +170,23 @@ class Final {
   Podium podium;
 
  private:
+  [[nodiscard]] std::vector<std::size_t> runners() const {
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < orders_.size(); ++i) {
+      if (podium.finalists[i].status == Status::ok) positions.push_back(i);
+    }
+    return positions;
+  }
+
+  [[nodiscard]] Order race_of(const std::vector<std::size_t>& field) const {
+    Order order{0, Task::race, {}, {}, true, 0};
+    for (const std::size_t i : field) {
+      order.plans.push_back(orders_[i].plans[0]);
+      order.references.push_back(orders_[i].references[0]);
+    }
+    return order;
+  }
+
   Job& job_;
   std::set<std::string> keys_;
   std::vector<Order> orders_;
@@ -145,7 +195,8 @@ class Final {
 
 }  // namespace
 
-Podium hold_final(Job& job, const std::vector<Trial>& trials, const TunedEntry* stored) {
+Podium hold_final(Job& job, const SearchSpace& searched, const std::vector<Trial>& trials,
+                  const TunedEntry* stored) {
   Final final(job);
   const std::string stored_best = stored != nullptr ? final.invite(stored->best.config) : "";
   const std::string stored_general =
@@ -173,6 +224,8 @@ Podium hold_final(Job& job, const std::vector<Trial>& trials, const TunedEntry* 
   }
   decide(job, final.podium, default_plan, stored_best, stored_general);
   final.podium.stored_works = working(job, final.podium, stored_best).has_value();
+  if (!job.options.slice.empty() && !job.options.refresh)
+    keep_to_slice(job, searched, final.podium, default_plan, stored_best);
   if (final.podium.best) final.podium.source = final.source(*final.podium.best);
   return std::move(final.podium);
 }

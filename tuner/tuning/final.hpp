@@ -13,13 +13,17 @@ struct Podium {
   bool tie = false;
   /// Whether there is a stored winner, and it still runs and is right.
   bool stored_works = false;
+  /// Whether that lies outside the slice, and the best has not beaten it.
+  bool stored_stays = false;
   /// That of the winner's kernels.
   std::string source;
 };
 
 /// Compiles the best few trials, the default and the stored configs as production does, verifies
 /// them, and times them in turns. A stored config keeps its place unless it is beaten beyond noise.
-Podium hold_final(Job& job, const std::vector<Trial>& trials, const TunedEntry* stored);
+/// Only a config of the searched space can be the best.
+Podium hold_final(Job& job, const SearchSpace& searched, const std::vector<Trial>& trials,
+                  const TunedEntry* stored);
 
 /// The trials as they stand, for a search that was stopped.
 Podium without_final(const Job& job, const std::vector<Trial>& trials);

@@ -72,6 +72,9 @@ std::vector<Evaluation> Job::poll(bool may_wait) {
   constexpr double longest_wait_seconds = 0.05;
   if (options.should_stop && options.should_stop()) throw Stopped();
   std::vector<Evaluation> finished = evaluator.poll(may_wait ? longest_wait_seconds : 0);
+  // What stops the tuning may also be what has made an order fail.
+  if (options.should_stop && options.should_stop())
+    std::erase_if(finished, [](const Evaluation& e) { return e.status != Status::ok; });
   for (const Evaluation& evaluation : finished) {
     if (const std::string misuse = marked_text(evaluation.message, misuse_mark); !misuse.empty()) {
       throw UsageError(fmt::format("{}: {}", describe(workload, problem), misuse));

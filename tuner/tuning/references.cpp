@@ -190,12 +190,18 @@ std::string choose_references(Job& job, const SearchSpace& space,
     Casting(job, by_configs, meanwhile).run(auditions);
     if (std::ranges::none_of(
             auditions, [](const Audition& audition) { return audition.chosen.has_value(); })) {
-      throw Error(fmt::format("{}: no config works, of the {} nearest to the default: {}",
-                              describe(job.workload, job.problem), auditions[0].candidates.size(),
-                              failure_text(*auditions[0].refused)));
+      const Trial& first = *auditions[0].refused;
+      const std::string text = fmt::format(
+          "{}: no config works, of the {} nearest to the default: {}",
+          describe(job.workload, job.problem), auditions[0].candidates.size(), failure_text(first));
+      if (first.status == Status::compile) throw UsageError(text);
+      throw Error(text);
     }
   }
 
+  // Times of two versions of a hand-written kernel are then two tunings, which no reader mixes.
+  const std::string version =
+      !by_configs && !auditions.empty() ? auditions[0].chosen->second.fingerprint() : "";
   std::vector<PlanData> plans;
   for (Audition& audition : auditions) {
     report(job, audition, by_configs);
@@ -220,7 +226,9 @@ std::string choose_references(Job& job, const SearchSpace& space,
                 [&](std::size_t i) { return job.space.parameters[i].name; }) +
            job.trace(job.space.default_point()).first.fingerprint;
   }
-  return !plans.empty() ? plans[0].fingerprint() : job.options.verify ? "" : "unverified";
+  return version + (!plans.empty()       ? plans[0].fingerprint()
+                    : job.options.verify ? ""
+                                         : "unverified");
 }
 
 }  // namespace hone::detail

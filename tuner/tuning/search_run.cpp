@@ -35,6 +35,11 @@ class SearchRun {
       outcome_.stopped = true;
     }
     if (outcome_.stopped) job_.evaluator.cancel();
+    if (control_.failure) {
+      Trial& control = *std::ranges::find(outcome_.trials, control_.failure->first, &Trial::config);
+      job_.record(control, control_.failure->second);
+      journal_.add(control);
+    }
     return std::move(outcome_);
   }
 

@@ -13,6 +13,7 @@
 #include "runtime/launch/lookup.hpp"
 #include "runtime/store/paths.hpp"
 #include "tuner/search/search.hpp"
+#include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/final.hpp"
 #include "tuner/tuning/peaks.hpp"
@@ -43,13 +44,6 @@ void check(const TuneOptions& options) {
   }
   if (options.shard && options.refresh)
     throw UsageError("a refresh does not search, so it has no shards");
-}
-
-std::string today() {
-  const std::time_t time = std::time(nullptr);
-  std::tm date{};
-  gmtime_r(&time, &date);
-  return fmt::format("{}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
 }
 
 Measured measured(const Trial& trial) {
@@ -120,7 +114,7 @@ class Tuning {
                            resumes ? section->trials : std::vector<Trial>{}, journal);
     }
     account_for(outcome);
-    options_.shard ? conclude_shard(outcome) : conclude(outcome, journal);
+    options_.shard ? conclude_shard(outcome) : conclude(whole, outcome, journal);
     return std::move(result_);
   }
 
@@ -233,7 +227,8 @@ class Tuning {
   void warn_of_failures(const std::vector<Trial>& trials) const {
     if (result_.failed.total() == 0) return;
     const bool by_configs = !job_.references.configs.empty();
-    job_.warn(describe_failures(trials) + (by_configs ? suspect_parameter(trials) : ""));
+    job_.warn(describe_failures(trials) +
+              (by_configs ? suspicion(trials, job_.references.configs) : ""));
   }
 
   void conclude_shard(const SearchOutcome& outcome) {
@@ -250,15 +245,20 @@ class Tuning {
       result_.default_config = measured(podium.finalists[*podium.default_config]);
   }
 
-  void conclude(const SearchOutcome& outcome, JournalWriter& journal) {
+  void conclude(const SearchSpace& searched, const SearchOutcome& outcome, JournalWriter& journal) {
     const Timed timed(result_.seconds.final);
     Podium podium;
     Peaks peaks;
     try {
-      if (!result_.stopped) podium = hold_final(job_, outcome.trials, stored_);
+      if (!result_.stopped) podium = hold_final(job_, searched, outcome.trials, stored_);
       if (podium.best && !result_.journal.empty()) peaks = device_peaks(job_, target_);
     } catch (const Stopped&) {
       result_.stopped = true;
+    }
+    for (const Trial& finalist : podium.finalists) {
+      // So that the next run does not invite it again.
+      if (finalist.status == Status::wrong || finalist.status == Status::crash)
+        journal.add(finalist);
     }
     if (result_.stopped) podium = without_final(job_, outcome.trials);
     if (!podium.best && result_.stopped) throw Stopped();
@@ -277,45 +277,12 @@ class Tuning {
     if (!result_.stopped)
       journal.add(FinalRecord{result_.best.config, podium.finalists, podium.source, peaks});
     // Only a final may replace a stored winner.
-    if (result_.stopped && stored_ != nullptr) return;
-    save_entry(path_, job_.workload.name(), job_.device, entry(podium));
+    if ((result_.stopped && stored_ != nullptr) || podium.stored_stays) return;
+    if (stored_ != nullptr && stored_->found.reference != "none" && !options_.verify)
+      job_.warn("the stored config was verified, and its entry gives way to one that is not");
+    save_entry(path_, job_.workload.name(), job_.device,
+               entry_for(job_, target_, podium, result_, stored_));
     result_.saved = path_;
-  }
-
-  [[nodiscard]] TunedConfig tuned(const Trial& trial) const {
-    TunedConfig result{trial.config, trial.timing.median_us, trial.timing.spread_us,
-                       trial.fingerprint};
-    if (job_.references.configs.empty()) return result;
-    const Settings& reference =
-        job_.references.configs.at(*job_.references.of(*job_.space.find(trial.config)));
-    if (reference != job_.space.config(job_.space.default_point()))
-      result.reference_config = reference;
-    return result;
-  }
-
-  [[nodiscard]] TunedEntry entry(const Podium& podium) const {
-    TunedEntry result{job_.problem, tuned(podium.finalists[*podium.best])};
-    if (podium.general) result.general = tuned(podium.finalists[*podium.general]);
-    if (result_.default_config) result.default_time_us = result_.default_config->time_us;
-    Provenance& found = result.found;
-    if (options_.refresh) {
-      found = stored_->found;
-    } else {
-      found = {.strategy = options_.strategy,
-               .budget = options_.budget,
-               .trials = result_.evaluated + result_.reused,
-               .seed = static_cast<std::int64_t>(options_.seed)};
-    }
-    found.toolchain = target_.toolchain;
-    found.driver = target_.driver;
-    found.cache = to_string(cache_);
-    found.reference = result_.reference;
-    found.tolerance = options_.tolerance;
-    found.reference_per = options_.reference_per;
-    found.objective = options_.objective ? options_.objective->name : "";
-    found.date = today();
-    found.final = !result_.stopped;
-    return result;
   }
 
   const double start_ = now();

@@ -97,8 +97,12 @@ int main(int argc, char** argv) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // A scheduler signals every process of a job. The tuner decides when its workers end, or their
-  // deaths would be blamed on candidates.
-  for (const int number : {SIGTTOU, SIGTERM, SIGINT}) std::signal(number, SIG_IGN);
+  // deaths would be blamed on candidates. The signals are blocked, not ignored, since a driver's
+  // compiler sets handlers of its own.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int number : {SIGTTOU, SIGTERM, SIGINT}) sigaddset(&blocked, number);
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
   try {
     watch_the_tuner();
     serve({argv + 1, argv + argc});

@@ -54,6 +54,7 @@ std::unique_ptr<Executable> Measurer::load(CompiledPlan compiled) {
 }
 
 Reply Measurer::verify(Executable& executable, int reference, std::string_view stage) {
+  before_run();
   rig_->reset(executable);
   try {
     for (const std::string_view name : {prepare_stage, stage, finish_stage})
@@ -67,13 +68,22 @@ Reply Measurer::verify(Executable& executable, int reference, std::string_view s
   return fault.empty() ? Reply{} : reply_of(Status::wrong, std::move(fault));
 }
 
+void Measurer::before_run() {
+  constexpr double least_seconds_between = 0.02;
+  if (now() - last_started_ < least_seconds_between) return;
+  started_();
+  last_started_ = now();
+}
+
 void Measurer::warm_up(Executable& executable) {
+  before_run();
   if (now() - last_busy_ > idle_seconds) timer_.warm_up(executable, rig_->arguments(), warm_up_us);
 }
 
 std::vector<double> Measurer::sample(Executable& executable, const Request& request) {
   std::vector<double> samples;
   const auto take = [&](std::size_t count) {
+    before_run();
     append(samples, timer_.sample(executable, rig_->arguments(), static_cast<int>(count),
                                   request.rules.cache));
     return samples.empty() ? Timing{} : summarize(samples);
@@ -84,7 +94,8 @@ std::vector<double> Measurer::sample(Executable& executable, const Request& requ
   warm_up(executable);
   Timing timing = take(1);
   if (loses_by(timing, 3)) return samples;
-  timing = take(2);
+  if (timing.median_us > trial_us) take(1);
+  timing = take(timing.median_us > trial_us ? 1 : 2);
   for (std::size_t taken = 3;
        !samples.empty() && !loses_by(timing, clear_loss) && taken < most_trial_samples &&
        timing.mean_us * timing.repeats < trial_us;
@@ -134,8 +145,10 @@ Reply Measurer::race(Request request) {
   for (CompiledPlan& plan : request.plans) {
     Executable& runner = *runners.emplace_back(load(std::move(plan)));
     if (Reply verdict = verify(runner, request.references.at(runners.size() - 1));
-        verdict.status != Status::ok)
+        verdict.status != Status::ok) {
+      verdict.culprit = runners.size() - 1;
       return verdict;
+    }
   }
   warm_up(*runners.front());
   Reply reply{};
@@ -146,6 +159,7 @@ Reply Measurer::race(Request request) {
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // The order rotates, so that no plan always follows the same one.
       const std::size_t i = (turn + round) % runners.size();
+      before_run();
       append(reply.samples[i],
              timer_.sample(*runners[i], rig_->arguments(), 2, request.rules.cache));
     }
@@ -190,7 +204,9 @@ Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) 
     if (!attached) return {};
   }
   const std::scoped_lock turn(device_lock_);
-  started();
+  started_ = started;
+  last_started_ = 0;
+  before_run();
   if (request.task == Task::load) {
     rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)),
                  request.rules.tolerances);

@@ -15,7 +15,7 @@ class Measurer {
  public:
   explicit Measurer(Device device);
 
-  /// Calls `started` once it has the device to itself.
+  /// Calls `started` once it has the device to itself, and again between runs that take long.
   Reply handle(Request request, Descriptor attached, void (*started)());
 
  private:
@@ -28,6 +28,8 @@ class Measurer {
   Reply race(Request request);
   Reply calibrate(Request request);
   void warm_up(Executable& executable);
+  /// Has the timeout begin anew, since it is for one run.
+  void before_run();
 
   Stream stream_;
   Context& context_;
@@ -37,6 +39,8 @@ class Measurer {
   /// The latest programs, since one holds several candidates.
   std::deque<std::pair<std::string, std::shared_ptr<Module>>> modules_;
   double last_busy_ = 0;
+  void (*started_)() = nullptr;
+  double last_started_ = 0;
 };
 
 }  // namespace hone::detail

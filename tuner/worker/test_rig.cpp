@@ -13,6 +13,8 @@ namespace hone::detail {
 namespace {
 
 constexpr std::uint8_t guard_value = 0xDB;
+/// The room ahead of a buffer, which keeps it aligned as the driver would. Its end is a guard.
+constexpr std::int64_t lead_bytes = 4096;
 
 /// As a real number it is a NaN, so that a read past the end of an input shows too.
 std::uint8_t guard_of(const Slot& slot) {
@@ -36,7 +38,13 @@ TestRig::TestRig(Stream stream, HostData data, std::vector<std::optional<Toleran
       arguments_.push_back(data_.scalar(i));
       continue;
     }
-    held_[i].working = context_.allocate(slot.bytes() + guard_bytes);
+    // Some drivers of GPUs keep an OpenCL sub-buffer as a copy, which would cost time in a trial.
+    if (context_.info.backend == Backend::cuda || context_.info.kind == DeviceKind::cpu) {
+      held_[i].whole = context_.allocate(lead_bytes + slot.bytes() + guard_bytes);
+      held_[i].working = context_.part_of(held_[i].whole, lead_bytes, slot.bytes() + guard_bytes);
+    } else {
+      held_[i].working = context_.allocate(slot.bytes() + guard_bytes);
+    }
     arguments_.push_back({{held_[i].working.get()}, context_.info.backend});
     if (has_room && !data_.initial(i).empty()) {
       held_[i].clean = context_.allocate(slot.bytes());
@@ -111,6 +119,9 @@ void TestRig::reset(Executable& executable) {
     if (slot.role == Role::scalar) continue;
     const Address start = address(executable, i);
     context_.fill(stream_.native(), start + slot.bytes(), guard_of(slot), guard_bytes);
+    if (i < held_.size() && held_[i].whole)
+      context_.fill(stream_.native(), {held_[i].whole.get(), lead_bytes - guard_bytes},
+                    guard_of(slot), guard_bytes);
     if (slot.role == Role::output || slot.role == Role::scratch) {
       context_.fill(stream_.native(), start, poison_of(slot.type), slot.bytes());
     } else if (slot.is_argument() && held_[i].clean) {
@@ -135,7 +146,20 @@ std::string TestRig::mismatch(const Expected& expected) {
                            contents(right + index * size, size).data(), expected.tolerance);
 }
 
+bool TestRig::has_changed(std::size_t input) {
+  Held& held = held_[input];
+  const Slot& slot = data_.slots()[input];
+  if (!held.clean)
+    return !std::ranges::equal(contents(arguments_[input].address, slot.bytes()),
+                               data_.initial(input));
+  if (!held.with_clean) held.with_clean = std::make_unique<Comparer>(stream_, slot, Tolerance{});
+  return held.with_clean->first_mismatch(arguments_[input].address, {held.clean.get()}) >= 0;
+}
+
 std::string TestRig::fault(Executable& executable, int reference) {
+  // The DSL does not let a traced kernel write to an input.
+  const bool is_hand_written = std::ranges::any_of(
+      executable.plan().kernels, [](const Kernel& kernel) { return kernel.source.hand_written; });
   const std::vector<Slot>& slots = executable.plan().slots;
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const Slot& slot = slots[i];
@@ -144,6 +168,15 @@ std::string TestRig::fault(Executable& executable, int reference) {
     if (!holds_only(start + slot.bytes(), guard_bytes, guard_of(slot))) {
       return fmt::format("it wrote past the end of '{}', which has {} elements", slot.name,
                          slot.count);
+    }
+    if (i < held_.size() && held_[i].whole &&
+        !holds_only({held_[i].whole.get(), lead_bytes - guard_bytes}, guard_bytes,
+                    guard_of(slot))) {
+      return fmt::format("it wrote before the start of '{}'", slot.name);
+    }
+    if (is_hand_written && reference != no_reference && slot.role == Role::input &&
+        has_changed(i)) {
+      return fmt::format("it changed '{}', which is only to be read", slot.name);
     }
     if (slot.role == Role::counters && !holds_only(start, slot.bytes(), 0)) {
       return fmt::format("it did not leave the counters '{}' at zero", slot.name);

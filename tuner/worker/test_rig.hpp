@@ -24,16 +24,20 @@ class TestRig {
 
   /// Restores the inputs, poisons the outputs and the plan's scratch, and renews the guards.
   void reset(Executable& executable);
-  /// What is wrong with the outputs, the guards or the plan's counters, or "".
+  /// What is wrong with the outputs, the guards, the plan's counters or a hand-written kernel's
+  /// inputs, or "".
   std::string fault(Executable& executable, int reference);
   /// Why the present outputs are a doubtful reference, or "": they hold a NaN, or none was written.
   std::string doubt();
 
  private:
   struct Held {
-    std::shared_ptr<void> working;
+    /// `working` lies in `whole`, behind a guard. `whole` is null where there is none.
+    std::shared_ptr<void> whole, working;
     /// Null where the device has no room, and then inputs are restored from the host.
     std::shared_ptr<void> clean;
+    /// Made when a hand-written kernel first has this as an input.
+    std::unique_ptr<Comparer> with_clean;
   };
   struct Expected {
     std::size_t slot;
@@ -48,6 +52,7 @@ class TestRig {
   [[nodiscard]] bool holds_only(Address start, std::int64_t bytes, std::uint8_t value) const;
   void expect(int reference, std::size_t slot, std::span<std::byte> values);
   std::string mismatch(const Expected& expected);
+  bool has_changed(std::size_t input);
 
   Stream stream_;
   Context& context_;

@@ -26,7 +26,7 @@ struct Evaluation {
   BOOST_HANA_DEFINE_STRUCT(Evaluation, (std::uint64_t, ticket), (Status, status),
                            (std::string, message), (std::vector<Timing>, timings),
                            (Resources, resources), (Effort, effort), (Waits, waits),
-                           (std::string, where));
+                           (std::string, where), (std::optional<std::size_t>, culprit));
 };
 
 /// Carries out orders on devices of one model, many at a time and in any order. Only `poll` waits.

@@ -264,9 +264,8 @@ class LocalEvaluator final : public Evaluator {
     request.best_us = order.best_us > 0 ? best_us_ : 0;
     for (const PlanInWork& plan : station.pending->plans) request.plans.push_back(plan.compiled());
     const double allowance = order.task == Task::audit ? audit_allowance
-                             : order.task == Task::race || order.task == Task::calibrate
-                                 ? 2 * double(request.plans.size() + 1)
-                                 : 1;
+                             : order.task == Task::race || order.task == Task::calibrate ? 4
+                                                                                         : 1;
     send(station, order.task, std::move(request), allowance * rules_.timeout_seconds);
   }
 
@@ -302,7 +301,8 @@ class LocalEvaluator final : public Evaluator {
                       reply.resources,
                       reply.effort,
                       {},
-                      ""};
+                      "",
+                      reply.culprit};
     for (auto& samples : reply.samples) {
       if (samples.empty()) {
         result.status = Status::launch;

@@ -20,7 +20,6 @@ namespace hone::detail {
 namespace {
 
 constexpr double start_seconds = 120;
-constexpr double longest_turn_seconds = 3600;
 
 }  // namespace
 
@@ -64,7 +63,7 @@ void WorkerProcess::send(const Request& request, double timeout_seconds, int att
   send_message(socket_.get(), encode(request), attached);
   busy_ = true;
   timeout_seconds_ = timeout_seconds;
-  deadline_ = now() + longest_turn_seconds;
+  deadline_ = HUGE_VAL;
 }
 
 std::string WorkerProcess::stop() {

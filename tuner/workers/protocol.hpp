@@ -76,11 +76,12 @@ struct Effort {
 };
 
 /// A worker's first message is a Reply too, with `protocol_version` as its text. Ahead of each
-/// later one it sends an empty message, when it starts on the request.
+/// later one it sends an empty message, when it starts on the request, and more as it goes on.
+/// `culprit` is the plan that failed in a race, where that is known.
 struct Reply {
   BOOST_HANA_DEFINE_STRUCT(Reply, (Status, status), (std::string, text),
                            (std::vector<std::vector<double>>, samples), (Resources, resources),
-                           (Effort, effort));
+                           (Effort, effort), (std::optional<std::size_t>, culprit));
 };
 
 std::string encode(const Request& request);
@@ -89,7 +90,7 @@ Request decode_request(std::string_view bytes);
 Reply decode_reply(std::string_view bytes);
 
 inline Reply reply_of(Status status, std::string text) {
-  return {status, std::move(text), {}, {}, {}};
+  return {status, std::move(text), {}, {}, {}, {}};
 }
 
 }  // namespace hone::detail

@@ -7,5 +7,6 @@
 #include "hone/dsl/groups.hpp"
 #include "hone/dsl/intrinsic.hpp"
 #include "hone/dsl/math.hpp"
+#include "hone/dsl/packed.hpp"
 #include "hone/dsl/patterns.hpp"
 #include "hone/dsl/workload.hpp"

@@ -17,8 +17,8 @@ TEST_CASE("check names the line, the thread and the index of a bug, and exits wi
   const Json result = desk.json("tool check columns --n 300 --sample 9 --target opencl", 1);
   CHECK(result["ok"] == false);
   CHECK(result["checked"] == 2);
-  REQUIRE(result["findings"].size() == 1);
-  const Json& finding = result["findings"][0];
+  REQUIRE(result["errors"].size() == 1);
+  const Json& finding = result["errors"][0];
   CHECK(finding["kind"] == "out_of_bounds");
   CHECK(finding["line"] == line);
   CHECK(finding["thread"] == Json{44, 0, 0});

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tests/support/fixtures.hpp"
 #include "tests/tuner/search/fixtures.hpp"
 
 namespace hone::test {
@@ -59,14 +60,6 @@ std::string describe(const Recording& recording) {
 
 Recording read(std::string_view text, bool gzipped = false) {
   return detail::read_recording(File(text, gzipped).path);
-}
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result(text);
-  for (std::size_t at = 0; (at = result.find(from, at)) != std::string::npos; at += to.size()) {
-    result.replace(at, from.size(), to);
-  }
-  return result;
 }
 
 TEST_CASE("caches and T4 files read alike, however they were saved") {

@@ -3,7 +3,10 @@
 // The built-in workloads. Link hone::workloads.
 
 #include "hone/gemv.hpp"
+#include "hone/prp.hpp"
 #include "hone/stream.hpp"
+#include "hone/tsp.hpp"
+#include "hone/ttm.hpp"
 
 namespace hone {
 

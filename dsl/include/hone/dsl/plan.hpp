@@ -7,7 +7,7 @@
 
 namespace hone {
 
-class Source;
+class SourceCode;
 
 /// The threads of a block, in up to three dimensions.
 struct Block {
@@ -118,7 +118,7 @@ class Plan {
   [[nodiscard]] detail::PlanData data() &&;
 
  private:
-  friend class Source;
+  friend class SourceCode;
   /// Returns the position of the kernel, or of its like.
   int add(detail::Kernel kernel);
   /// With no name, to the current stage.

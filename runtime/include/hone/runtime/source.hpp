@@ -35,7 +35,7 @@ class KernelArgument {
   static KernelArgument local_memory(std::int64_t bytes);
 
  private:
-  friend class Source;
+  friend class SourceCode;
   KernelArgument() = default;
 
   detail::LaunchArgument data_;
@@ -76,14 +76,14 @@ Settings macros_of(const Config& config) {
 
 /// CUDA or OpenCL source, with the files that it includes. Make it once, outside `plan`. Copies are
 /// cheap.
-class Source {
+class SourceCode {
  public:
   /// With no language, `.cl` and `.opencl` mean OpenCL, and any other ending CUDA. The file's own
   /// folder is searched for includes first. Throws UsageError if it cannot be read.
-  static Source from_file(const std::string& path, std::vector<std::string> include_paths = {},
-                          std::optional<Backend> language = {});
-  static Source from_text(Backend language, std::string_view text,
-                          std::vector<std::string> include_paths = {});
+  static SourceCode from_file(const std::string& path, std::vector<std::string> include_paths = {},
+                              std::optional<Backend> language = {});
+  static SourceCode from_text(Backend language, std::string_view text,
+                              std::vector<std::string> include_paths = {});
 
   [[nodiscard]] Backend language() const;
   /// Whether the source or a file that it includes holds this text.
@@ -95,7 +95,7 @@ class Source {
 
  private:
   struct State;
-  explicit Source(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  explicit SourceCode(std::shared_ptr<const State> state) : state_(std::move(state)) {}
   static detail::LaunchArgument resolve(Plan& plan, const KernelArgument& argument, int alignment,
                                         Location where);
 

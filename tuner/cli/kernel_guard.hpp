@@ -1,0 +1,24 @@
+#pragma once
+
+#include <csignal>
+
+#include "runtime/store/files.hpp"
+
+namespace hone::cli {
+
+/// For a command that runs kernels in its own process. While one is alive, a kernel that faults on
+/// a CPU device ends the process with status 1 and a message. If stdout is for data, what kernels
+/// print goes to stderr.
+class KernelGuard {
+ public:
+  KernelGuard(bool prints_data, bool prints_json);
+  KernelGuard(const KernelGuard&) = delete;
+  KernelGuard& operator=(const KernelGuard&) = delete;
+  ~KernelGuard();
+
+ private:
+  detail::Descriptor stdout_;
+  struct sigaction old_{};
+};
+
+}  // namespace hone::cli

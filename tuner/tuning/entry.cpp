@@ -1,0 +1,57 @@
+#include "tuner/tuning/entry.hpp"
+
+#include <fmt/core.h>
+
+#include <ctime>
+
+#include "runtime/execute/timer.hpp"
+
+namespace hone::detail {
+namespace {
+
+std::string today() {
+  const std::time_t time = std::time(nullptr);
+  std::tm date{};
+  gmtime_r(&time, &date);
+  return fmt::format("{}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+}
+
+TunedConfig tuned(const Job& job, const Trial& trial) {
+  TunedConfig result{trial.config, trial.timing.median_us, trial.timing.spread_us,
+                     trial.fingerprint};
+  if (job.references.configs.empty()) return result;
+  const Settings& reference =
+      job.references.configs.at(*job.references.of(*job.space.find(trial.config)));
+  if (reference != job.space.config(job.space.default_point())) result.reference_config = reference;
+  return result;
+}
+
+}  // namespace
+
+TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
+                     const TuneResult& outcome, const TunedEntry* stored) {
+  TunedEntry result{job.problem, tuned(job, podium.finalists[*podium.best])};
+  if (podium.general) result.general = tuned(job, podium.finalists[*podium.general]);
+  if (outcome.default_config) result.default_time_us = outcome.default_config->time_us;
+  Provenance& found = result.found;
+  if (job.options.refresh) {
+    found = stored->found;
+  } else {
+    found = {.strategy = job.options.strategy,
+             .budget = job.options.budget,
+             .trials = outcome.evaluated + outcome.reused,
+             .seed = static_cast<std::int64_t>(job.options.seed)};
+  }
+  found.toolchain = target.toolchain;
+  found.driver = target.driver;
+  found.cache = to_string(cache_state_for(job.device, job.options.cache));
+  found.reference = outcome.reference;
+  found.tolerance = job.options.tolerance;
+  found.reference_per = job.options.reference_per;
+  found.objective = job.options.objective ? job.options.objective->name : "";
+  found.date = today();
+  found.final = !outcome.stopped;
+  return result;
+}
+
+}  // namespace hone::detail
