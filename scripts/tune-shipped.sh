@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Tunes, on this machine's GPU, the problems whose configs ship with hone.
 #
-#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [irregular] [-- TUNE_OPTIONS]
+#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [irregular] [prp]
+#                           [-- TUNE_OPTIONS]
 #
 # With no set named it tunes all of them. After a change to the generated code,
 # `hone tune --refresh` on each back end is enough.
@@ -13,7 +14,7 @@ sets=()
 while [[ $# -gt 0 && $1 != -- ]]; do sets+=("$1") && shift; done
 [[ $# -gt 0 ]] && shift
 extra=("$@")
-[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid examples opencl irregular)
+[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid examples opencl irregular prp)
 
 tune() { "$build/bin/hone" tune --configs tuned_configs "$@" "${extra[@]}"; }
 
@@ -75,6 +76,9 @@ for set in "${sets[@]}"; do
     irregular)
       for part in tsp benchmark grid ranks opencl; do bench/irregular/tune-shipped.sh $part "${extra[@]}"; done
       ;;
-    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, examples, opencl, irregular" >&2 && exit 2 ;;
+    prp)
+      for part in default benchmark large grid opencl; do bench/prp/tune-shipped.sh $part "${extra[@]}"; done
+      ;;
+    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, examples, opencl, irregular, prp" >&2 && exit 2 ;;
   esac
 done

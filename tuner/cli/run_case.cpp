@@ -47,6 +47,8 @@ class CommandRun final : public Run {
     outcome.timing = timing;
   }
 
+  void set_unchecked() override { outcome.checked = false; }
+
   void result(std::string_view name, Result value) override {
     std::erase_if(outcome.results, [&](const auto& item) { return item.first == name; });
     outcome.results.emplace_back(name, std::move(value));

@@ -79,6 +79,7 @@ void Prp::run(const Problem& p, Run& run) const {
   const double us = result.iteration_us;
   run.report(result.choice,
              {.median_us = us, .best_us = us, .mean_us = us, .worst_us = us, .repeats = 1});
+  if (!options.check) run.set_unchecked();
   run.result("res64", fmt::format("{:016x}", result.res64));
   if (result.probable_prime) run.result("probable_prime", *result.probable_prime);
   run.result("iterations", result.iteration);

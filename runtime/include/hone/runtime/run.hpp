@@ -40,6 +40,8 @@ class Run {
 
   /// The config that ran, and the time of one unit of its work. It replaces an earlier report.
   virtual void report(const Choice& choice, const Timing& timing) = 0;
+  /// Says that nothing has checked the result, so that it is not shown as verified.
+  virtual void set_unchecked() = 0;
   /// Sets a key of the `result`.
   virtual void result(std::string_view name, Result value) = 0;
 
