@@ -23,8 +23,7 @@ DeviceInfo traced_device() {
 
 }  // namespace
 
-Harness::Harness(detail::TraceOptions options)
-    : device_(traced_device()) {
+Harness::Harness(detail::TraceOptions options) : device_(traced_device()) {
   options.portable |= !interpreted_profile().empty();
   plan_ = std::make_unique<Plan>(device_, std::vector<detail::Slot>{}, options);
 }

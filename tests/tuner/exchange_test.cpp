@@ -1,5 +1,7 @@
 // Shards, merging and exporting.
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <set>
 
@@ -25,8 +27,9 @@ TEST_CASE(
   const Console console;
   save_problem(console.folder, affine_problem("[0, 4]", "[8, 16, 32, 64]"));
   const std::string tune = "tune problem.json --timeout 60s ";
-  for (const std::string shard : {"0", "1", "2"}) {
-    const Document part = console.json(tune + "--shard " + shard + "/3 --journal part" + shard);
+  for (int shard = 0; shard < 3; ++shard) {
+    const Document part =
+        console.json(fmt::format("{0}--shard {1}/3 --journal part{1}", tune, shard));
     CHECK(part["saved"].is_null());
     CHECK(part["evaluated"] < 8);
   }
@@ -89,8 +92,8 @@ TEST_CASE("each export holds the journal's trials") {
   const Console console;
   const auto trials = detail::read_journal(sample_journal).sections.at(0).trials;
   for (const std::string format : {"t4", "kernel-tuner"}) {
-    CHECK(console.json("export " + sample_journal + " --output out.json --format " +
-                       format)["trials"] == trials.size());
+    CHECK(console.json(fmt::format("export {} --output out.json --format {}", sample_journal,
+                                   format))["trials"] == trials.size());
     const detail::Recording recording = detail::read_recording(console.folder / "out.json");
     for (const detail::Trial& trial : trials) {
       const auto time = recording.time(*recording.space().description().find(trial.config));

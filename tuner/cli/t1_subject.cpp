@@ -18,7 +18,7 @@ namespace {
 /// A device of the file's language: the command line's, HONE_DEVICE's, the file's, or the best.
 std::string device_for(const Invocation& call, const t1::T1File& file,
                        std::vector<std::string>& notes) {
-  const std::string language(to_string(*file.language));
+  std::string language(to_string(*file.language));
   std::string wanted = detail::lower(detail::trim(call.text("device")));
   if (wanted == "all") return language + ":all";
   if (!wanted.empty() && !wanted.starts_with(language)) {

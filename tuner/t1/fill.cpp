@@ -46,7 +46,8 @@ Fill constant_fill(const Section& section, Type type, const Scope& scope) {
       given->number(scope) != std::floor(given->number(scope))) {
     given->fail(fmt::format("{} is not an integer", to_string(value)));
   }
-  return element_wise(given.value_or(section), type, [value](std::int64_t) { return value; });
+  return element_wise(given.value_or(section), type,
+                      [value](std::int64_t) { return Setting(value); });
 }
 
 /// Uniform from 0 up to FillValue, as in KTT.

@@ -54,8 +54,10 @@ Token string_token(std::string_view text) {
   std::string value;
   for (std::size_t i = 1; i < text.size(); ++i) {
     if (text[i] == text[0]) return {Token::Kind::literal, text.substr(0, i + 1), 0, value};
-    if (text[i] == '\\' &&
-        (++i == text.size() || std::string_view("\\'\"").find(text[i]) == std::string_view::npos)) {
+    const bool is_escaped = text[i] == '\\';
+    if (is_escaped) ++i;
+    if (is_escaped &&
+        (i == text.size() || std::string_view("\\'\"").find(text[i]) == std::string_view::npos)) {
       throw UsageError(
           "a backslash in a string may only stand before a quote or another backslash");
     }

@@ -150,7 +150,7 @@ bool ordered(Operator op, const T& a, const T& b) {
 
 bool holds_item(const Object& container, const Object& item, Arena& arena) {
   if (container.kind == Object::Kind::string && item.kind == Object::Kind::string) {
-    arena.spend(double(container.string->size()) * double(1 + item.string->size() / 64));
+    arena.spend(double(container.string->size()) * (1 + double(item.string->size()) / 64));
     return container.string->find(*item.string) != std::string::npos;
   }
   if (!container.is_sequence()) refuse_operands(Operator::in, item, container);
@@ -246,7 +246,7 @@ bool compare(Operator op, const Object& a, const Object& b, Arena& arena) {
     return op == Operator::unequal;
   }
   if (a.kind == Object::Kind::string) {
-    arena.spend(double(a.string->size() / 64));  // NOLINT(bugprone-integer-division)
+    arena.spend(double(a.string->size()) / 64);
     return ordered(op, *a.string, *b.string);
   }
   for (std::size_t i = 0; i < std::min(a.items->size(), b.items->size()); ++i) {
