@@ -64,6 +64,7 @@ for target in cuda opencl; do
     test -s first.txt && cmp first.txt second.txt
   done
 done
+expect '"stale": []' "$work/prefix/bin/hone" status --stored-devices --json
 
 echo "== embedded configs need no folder"
 cmake -B build >/dev/null && cmake --build build

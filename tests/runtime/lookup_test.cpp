@@ -225,6 +225,14 @@ TEST_CASE("the samples of each stored format open whole") {
   CHECK(entry.general->config.at("loads") == Setting("prefetch"));
   CHECK(entry.found.budget == 300);
 
+  const auto terms =
+      detail::read_tuned_file(HONE_SOURCE_DIR "/tests/formats/tuned-configs-v1-terms.json")
+          ->entries.at(0);
+  CHECK(terms.best.reference_config->at("TILE") == Setting(std::int64_t{2}));
+  CHECK(terms.found.tolerance->absolute == 0.5);
+  CHECK(terms.found.reference_per == std::vector<std::string>{"TILE"});
+  CHECK(terms.found.objective == "time_us / TILE");
+
   const auto problems = detail::read_problems(HONE_SOURCE_DIR "/tests/formats/problems-v1.json");
   REQUIRE(problems.size() == 2);
   CHECK(problems[0].count == 40);

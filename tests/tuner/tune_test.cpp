@@ -74,6 +74,18 @@ TEST_CASE("identical plans are measured once") {
   CHECK(result.tie);
 }
 
+TEST_CASE("the optional keys of a journal of version 1 are read") {
+  const auto section =
+      detail::read_journal(HONE_SOURCE_DIR "/tests/formats/journal-v1-details.jsonl")
+          .sections.at(0);
+  CHECK(section.conditions.work.operations == 2e7);
+  CHECK(section.trials.at(0).where == "cuda:0");
+  CHECK(section.trials.at(0).resources.registers > 0);
+  CHECK(section.trials.at(0).effort.ended > section.trials.at(0).effort.started);
+  CHECK(section.finals.at(0).peaks.bytes_per_second == 3205735265134);
+  check_holds(section.finals.at(0).source, "__global__");
+}
+
 TEST_CASE("a journal that is cut at any byte keeps its whole lines, and can be added to") {
   const std::string sample = read_text(HONE_SOURCE_DIR "/tests/formats/journal-v1.jsonl");
   const TempFolder folder;
