@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <numeric>
 
@@ -24,18 +25,19 @@ TEST_CASE("runs one planted bug" * doctest::test_suite("oclgrind_child")) {
   const Launcher<Copier> launcher(Copier{planted.body});
   launcher(stream(), {detail::environment("BUG") == "1"}, out, a);
   stream().synchronize();
+  // The log is whole by now, and with its race detector on, Oclgrind sometimes aborts as it shuts
+  // down.
+  std::_Exit(0);
 }
 
 TEST_CASE("Oclgrind agrees on the planted bugs that it can see" * doctest::test_suite("oclgrind")) {
   if (shell("command -v oclgrind").status != 0) skip("there is no Oclgrind");
   const TempFolder folder;
   const auto log_of = [&](std::size_t planted, bool bug) {
-    // Oclgrind's tracking of unwritten memory corrupts its own heap after some invalid accesses.
-    const bool tracks = !bug || planted_bugs()[planted].kind == Finding::Kind::uninitialized;
     const Finished child = shell(fmt::format(
         "PLANTED={} BUG={:d} HONE_TEST_BACKEND=opencl HONE_CACHE_DIR={} oclgrind --data-races "
-        "{} --num-threads 1 --log {} {} --test-suite=oclgrind_child",
-        planted, bug, folder.path(), tracks ? "--uninitialized" : "", folder / "log",
+        "--uninitialized --num-threads 1 --log {} {} --test-suite=oclgrind_child",
+        planted, bug, folder.path(), folder / "log",
         std::filesystem::read_symlink("/proc/self/exe").string()));
     REQUIRE_MESSAGE(child.status == 0, child.out, child.err);
     return read_text(folder / "log");
