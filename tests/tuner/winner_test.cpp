@@ -154,11 +154,12 @@ TEST_CASE("B5: a device that slows down during the search gets a warning" *
   Bench bench;
   std::jthread brake;
   bench.options.progress = [&](const TuneProgress& progress) {
-    if (progress.tried != 6) return;
+    // The control is first timed after one trial, and again after nine or ten.
+    if (progress.tried != 8) return;
     brake = std::jthread([workers = measuring_workers()](const std::stop_token& stop) {
       for (bool halt = true; !stop.stop_requested() || !halt; halt = !halt) {
         for (const pid_t worker : workers) kill(worker, halt ? SIGSTOP : SIGCONT);
-        std::this_thread::sleep_for(std::chrono::microseconds(halt ? 40'000 : 3000));
+        std::this_thread::sleep_for(std::chrono::microseconds(halt ? 120'000 : 500));
       }
     });
   };
@@ -166,7 +167,7 @@ TEST_CASE("B5: a device that slows down during the search gets a warning" *
     bench.warnings += text;
     brake = {};
   };
-  // One config at a time, so that the control's first timing comes before the brake.
+
   bench.options.strategy = "random";
   bench.options.budget = 10;
   bench.tune(Laborious{.rounds = {slow}, .variants = 50}, 64);
