@@ -46,7 +46,9 @@ struct TuneOptions {
   bool refresh = false;
   std::string strategy = "auto";
   std::uint64_t seed = 0;
-  /// The longest that one kernel may take to compile, or one config to be verified and timed.
+  /// The limit on each step of a trial: compiling one kernel, one verified run, or one timed run (a
+  /// batch of them, if they are short). A whole trial may take longer. The final's race, a
+  /// reference's run and an audit get 4, 10 and 30 times as long. Host code is not limited.
   double timeout_seconds = 10;
   /// By default cold on a GPU, and warm elsewhere.
   std::optional<CacheState> cache;
