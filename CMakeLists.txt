@@ -23,6 +23,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 
+add_subdirectory(support)
 add_subdirectory(dsl)
 add_subdirectory(runtime)
 add_subdirectory(tuner)

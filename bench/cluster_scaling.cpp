@@ -16,11 +16,11 @@
 #include <thread>
 
 #include "runtime/store/json.hpp"
-#include "tuner/cluster/team.hpp"
+#include "support/clock.hpp"
+#include "tuner/cluster/cluster.hpp"
+#include "tuner/journal/journal.hpp"
 #include "tuner/search/recording.hpp"
-#include "tuner/tuning/journal.hpp"
 #include "tuner/tuning/tuning.hpp"
-#include "tuner/workers/clock.hpp"
 
 namespace hone::detail {
 namespace {
@@ -57,22 +57,7 @@ class Replayed final : public WorkloadModel {
                std::vector{own.number, own.time_us, own.compile_seconds, own.measure_seconds});
   }
 
-  [[nodiscard]] std::optional<Settings> default_problem(const DeviceInfo&) const override {
-    return Settings{};
-  }
-  [[nodiscard]] Settings normalize(const Settings& problem) const override { return problem; }
   [[nodiscard]] Arguments arguments(const Settings&) const override { return {}; }
-  [[nodiscard]] std::optional<Work> work(const Settings&) const override { return {}; }
-  [[nodiscard]] std::optional<std::vector<double>> shape(const Settings&) const override {
-    return {};
-  }
-  [[nodiscard]] std::optional<Tolerance> tolerance(const Settings&) const override { return {}; }
-  [[nodiscard]] std::optional<Tolerance> reference(const Settings&,
-                                                   std::span<const HostView>) const override {
-    return {};
-  }
-  void inputs(const Settings&, std::span<const HostView>) const override {}
-  void reference_plan(Plan&, const Settings&) const override {}
 
  private:
   Recording recording_;
@@ -127,11 +112,11 @@ class Sleeper final : public Evaluator {
 };
 
 void simulate(const std::vector<std::string>& words) {
-  std::vector<Squad> own;
+  std::vector<DeviceGroup> own;
   own.push_back({{device_profile("h100"), "none", "none"}, std::make_unique<Sleeper>()});
-  Team team(launcher_transport(), std::move(own),
-            [](const std::string& text) { fmt::print(stderr, "{}\n", text); });
-  if (!team.leads()) return void(team.serve());
+  Cluster cluster(launcher_transport(), std::move(own),
+                  [](const std::string& text) { fmt::print(stderr, "{}\n", text); });
+  if (!cluster.leads()) return void(cluster.serve());
 
   const Workload workload(new Replayed(words[0], words.size() > 3 ? std::stod(words[3]) : 1));
   const auto folder =
@@ -141,20 +126,20 @@ void simulate(const std::vector<std::string>& words) {
                             .configs = folder,
                             .journal = folder / "journal",
                             .warn = [](const std::string&) {}};
-  const Squad& squad = team.squads()[0];
+  const DeviceGroup& group = cluster.groups()[0];
   const double start = now(), cpu_start = now(CLOCK_PROCESS_CPUTIME_ID);
   const TuneResult result =
-      tune_problem(workload, {}, options, {squad.target, *squad.evaluator, false});
+      tune_problem(workload, {}, options, {group.target, *group.evaluator, false});
   const double searching = now() - start - result.seconds.final,
                cpu = now(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
-  team.release();
+  cluster.release();
 
   double alone = 0;
   const JournalContents journal = read_journal(result.journal);
   for (const Trial& trial : journal.sections.at(0).trials)
     alone += trial.effort.compile_seconds + trial.effort.measure_seconds;
   std::filesystem::remove_all(folder);
-  const int ranks = squad.evaluator->devices();
+  const int ranks = group.evaluator->devices();
   fmt::print(
       "{} on {} ranks: {} trials of {:.1f} s in all took {:.1f} s, an efficiency of {:.3f}, and "
       "the final {:.1f} s more. "

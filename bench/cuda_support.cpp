@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "runtime/devices/nvrtc.hpp"
+#include "runtime/compile/nvrtc.hpp"
 
 namespace bench {
 namespace {

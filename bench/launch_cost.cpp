@@ -9,7 +9,7 @@
 
 #include "bench/gemv_cases.hpp"
 #include "dsl/describe/workload.hpp"
-#include "runtime/devices/nvrtc.hpp"
+#include "runtime/compile/nvrtc.hpp"
 
 namespace {
 

@@ -6,9 +6,9 @@
 #include <fstream>
 #include <numeric>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "hone/dsl/settings.hpp"
+#include "support/text.hpp"
 
 namespace hone::bench {
 namespace {

@@ -9,8 +9,8 @@
 #include <future>
 
 #include "bench/search_plot.hpp"
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/search/draw.hpp"
 #include "tuner/search/replay.hpp"
 #include "tuner/search/search.hpp"

@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "hone/tuner.hpp"
+#include "support/clock.hpp"
 #include "tuner/t1/t1_file.hpp"
-#include "tuner/workers/clock.hpp"
 
 namespace {
 

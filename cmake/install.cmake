@@ -2,12 +2,10 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hone)
-install(TARGETS hone_dsl hone_runtime hone_tuner hone_workloads hone_program hone_worker
-  EXPORT hone-targets)
+install(TARGETS hone_program hone_worker EXPORT hone-targets)
 if(TARGET hone_mpi)
   install(TARGETS hone_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR}/hone)
 endif()
-install(DIRECTORY dsl/include/ runtime/include/ tuner/include/ workloads/include/ TYPE INCLUDE)
 install(DIRECTORY tuned_configs DESTINATION ${CMAKE_INSTALL_DATADIR}/hone
   FILES_MATCHING PATTERN *.json)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -27,28 +27,27 @@ function(hone_compile_by_folder target)
   endforeach()
 endfunction()
 
-# Adds the library hone::<layer>, with its public headers in the current folder's include/.
+# Makes a target of hone's own from every source in these folders.
+function(hone_add_folders target)
+  hone_own_target(${target})
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  hone_compile_by_folder(${target} ${sources})
+  target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads)
+endfunction()
+
+# Adds the library hone::<layer> from these folders, with its public headers in include/.
 function(hone_add_layer layer)
-  add_library(hone_${layer} STATIC ${ARGN})
+  add_library(hone_${layer} STATIC)
   add_library(hone::${layer} ALIAS hone_${layer})
-  hone_own_target(hone_${layer})
-  hone_compile_by_folder(hone_${layer} ${ARGN})
+  hone_add_folders(hone_${layer} ${ARGN})
   set_target_properties(hone_${layer} PROPERTIES EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON)
   target_include_directories(hone_${layer} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(hone_${layer} PRIVATE fmt::fmt)
-endfunction()
-
-# Adds the files of a subfolder, named from there, to a layer. They make one unit.
-function(hone_add_to_layer layer)
-  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
-  target_sources(hone_${layer} PRIVATE ${sources})
-  foreach(source IN LISTS ARGN)
-    get_filename_component(inner ${source} DIRECTORY)
-    string(MAKE_C_IDENTIFIER "${folder}_${inner}" group)
-    set_source_files_properties(${CMAKE_CURRENT_SOURCE_DIR}/${source} TARGET_DIRECTORY hone_${layer}
-      PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  if(HONE_INSTALL)
+    install(TARGETS hone_${layer} EXPORT hone-targets)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
 endfunction()

@@ -1,41 +1,6 @@
-hone_add_layer(runtime
-  devices/buffer.cpp
-  devices/cuda_context.cpp
-  devices/cuda_driver.cpp
-  devices/cuda_module.cpp
-  devices/device.cpp
-  devices/nvrtc.cpp
-  devices/opencl_api.cpp
-  devices/opencl_context.cpp
-  devices/opencl_module.cpp
-  devices/opencl_signature.cpp
-  execute/device_lock.cpp
-  execute/executable.cpp
-  execute/host_data.cpp
-  execute/kernels.cpp
-  execute/timer.cpp
-  execute/verify.cpp
-  launch/arguments.cpp
-  launch/binder.cpp
-  launch/binding.cpp
-  launch/chooser.cpp
-  launch/lookup.cpp
-  launch/neighbours.cpp
-  source/includes.cpp
-  source/program_text.cpp
-  source/signature.cpp
-  source/source.cpp
-  store/binary_cache.cpp
-  store/catalog.cpp
-  store/embedded.cpp
-  store/files.cpp
-  store/json.cpp
-  store/paths.cpp
-  store/problem_file.cpp
-  store/tuned_file.cpp)
+hone_add_layer(runtime compile cuda devices execute launch measure opencl source store verify)
 target_link_libraries(hone_runtime PUBLIC hone::dsl
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenCL::OpenCL Threads::Threads
-          ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenCL::OpenCL ${CMAKE_DL_LIBS})
 # An installed tree can be moved, so a program learns its place when it is compiled.
 target_compile_definitions(hone_runtime INTERFACE
   $<INSTALL_INTERFACE:HONE_INSTALL_PREFIX="$<INSTALL_PREFIX>">)

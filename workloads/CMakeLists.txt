@@ -1,15 +1,7 @@
-hone_add_layer(workloads
-  gemv/gemv.cpp
-  gemv/kernel.cpp
-  gemv/space.cpp
-  stream/stream.cpp
-  workloads.cpp)
-target_link_libraries(hone_workloads PUBLIC hone::runtime
-  PRIVATE Threads::Threads ZLIB::ZLIB ${HONE_GMP_LIBRARY})
+hone_add_layer(workloads gemv input prp stream tsp ttm ttm/host)
+target_sources(hone_workloads PRIVATE workloads.cpp)
+target_link_libraries(hone_workloads PUBLIC hone::runtime PRIVATE ZLIB::ZLIB ${HONE_GMP_LIBRARY})
 target_include_directories(hone_workloads SYSTEM PRIVATE ${HONE_GMP_INCLUDE_DIR})
-add_subdirectory(prp)
-add_subdirectory(tsp)
-add_subdirectory(ttm)
 
 add_executable(hone_program main.cpp)
 add_executable(hone::hone ALIAS hone_program)

@@ -10,8 +10,8 @@
 
 #include "dsl/check/examiner.hpp"
 #include "dsl/check/sampler.hpp"
-#include "dsl/describe/parallel.hpp"
 #include "dsl/describe/workload.hpp"
+#include "support/parallel.hpp"
 
 namespace hone {
 namespace checker {

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "dsl/describe/test_data.hpp"
-#include "dsl/describe/text.hpp"
 #include "dsl/describe/workload.hpp"
+#include "support/text.hpp"
 
 namespace hone::checker {
 namespace {

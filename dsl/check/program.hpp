@@ -2,7 +2,7 @@
 
 // What the interpreter works out once for a kernel: where its values live, and what it is handed.
 
-#include "dsl/emit/usage.hpp"
+#include "dsl/ir/usage.hpp"
 #include "hone/detail/plan_data.hpp"
 
 namespace hone::checker {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/dynamic_space.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 namespace {

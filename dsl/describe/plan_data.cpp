@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "dsl/describe/hash.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/hash.hpp"
 
 namespace hone::detail {
 

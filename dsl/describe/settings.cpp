@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 

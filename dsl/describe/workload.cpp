@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 namespace {
@@ -81,6 +81,16 @@ namespace detail {
 WorkloadModel::WorkloadModel() = default;
 WorkloadModel::~WorkloadModel() = default;
 
+std::optional<Settings> WorkloadModel::default_problem(const DeviceInfo&) const { return {}; }
+Settings WorkloadModel::normalize(const Settings& problem) const { return problem; }
+std::optional<Work> WorkloadModel::work(const Settings&) const { return {}; }
+std::optional<std::vector<double>> WorkloadModel::shape(const Settings&) const { return {}; }
+void WorkloadModel::inputs(const Settings&, std::span<const HostView>) const {}
+std::optional<Tolerance> WorkloadModel::reference(const Settings&,
+                                                  std::span<const HostView>) const {
+  return {};
+}
+void WorkloadModel::reference_plan(Plan&, const Settings&) const {}
 std::optional<Tolerance> WorkloadModel::tolerance_of(std::size_t) const { return std::nullopt; }
 const WorkloadModel* WorkloadModel::open(const Settings&, Settings&) const { return nullptr; }
 bool WorkloadModel::run(const Settings&, Run&) const { return false; }

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "dsl/emit/dialect.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

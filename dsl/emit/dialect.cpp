@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 

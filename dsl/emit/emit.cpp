@@ -7,8 +7,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "dsl/describe/text.hpp"
 #include "dsl/emit/statements.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {
@@ -93,12 +93,12 @@ class Emitter {
   /// to evaluate them must not show.
   void declare_arguments() {
     const auto key = [&](int i) {
-      const KernelArgument& argument = ir_.arguments[i];
+      const NumberArgument& argument = ir_.arguments[i];
       return std::tuple(static_cast<unsigned>(argument.slot), argument.name);
     };
     for (const int i :
          sorted_positions(ir_.arguments.size(), [&](int j) { return usage_.arguments[j]; }, key)) {
-      const KernelArgument& argument = ir_.arguments[i];
+      const NumberArgument& argument = ir_.arguments[i];
       values_.argument_names[i] = names_.take(argument.name);
       parameters_.push_back(values_.type(argument.type) + " " + values_.argument_names[i]);
       result_.arguments.push_back(

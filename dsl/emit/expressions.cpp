@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dsl/emit/dialect.hpp"
-#include "dsl/emit/usage.hpp"
+#include "dsl/ir/usage.hpp"
 
 namespace hone::detail {
 

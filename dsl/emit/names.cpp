@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

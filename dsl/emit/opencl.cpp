@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "dsl/describe/text.hpp"
 #include "dsl/emit/dialect.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

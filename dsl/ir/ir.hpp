@@ -52,7 +52,7 @@ struct Region {
 };
 
 /// A run-time scalar if it has a slot, else a constant of the plan.
-struct KernelArgument {
+struct NumberArgument {
   std::string name;
   Type type = Type::index;
   int slot = -1;
@@ -71,7 +71,7 @@ struct Ir {
   std::vector<Node> nodes;
   Body body;
   std::vector<Region> regions;
-  std::vector<KernelArgument> arguments;
+  std::vector<NumberArgument> arguments;
   std::vector<IntrinsicUse> intrinsics;
 
   Node& operator[](Id id) { return nodes[id]; }

@@ -21,10 +21,10 @@ Value<bf16> round_to_bf16(const Value<float>& value) {
   return bit_cast<bf16>(cast<std::uint16_t>(select(is_nan, 0x7FFF, rounded)));
 }
 
-Operand add_argument(const KernelArgument& argument, Location where) {
+Operand add_argument(const NumberArgument& argument, Location where) {
   Trace& trace = Trace::current(where);
   auto& arguments = trace.ir.arguments;
-  auto found = std::ranges::find_if(arguments, [&](const KernelArgument& other) {
+  auto found = std::ranges::find_if(arguments, [&](const NumberArgument& other) {
     return other.name == argument.name && other.type == argument.type &&
            other.slot == argument.slot && other.bits == argument.bits;
   });

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/context.hpp"
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 namespace {

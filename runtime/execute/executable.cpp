@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/source/signature.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

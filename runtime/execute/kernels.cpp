@@ -4,8 +4,8 @@
 #include <map>
 
 #include "hone/dsl/error.hpp"
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/store/binary_cache.hpp"
+#include "runtime/compile/binary_cache.hpp"
+#include "runtime/compile/nvrtc.hpp"
 #include "runtime/store/embedded.hpp"
 
 namespace hone::detail {

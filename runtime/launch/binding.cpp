@@ -4,9 +4,9 @@
 
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/execute/timer.hpp"
-#include "runtime/execute/verify.hpp"
 #include "runtime/launch/arguments.hpp"
+#include "runtime/measure/timer.hpp"
+#include "runtime/verify/verify.hpp"
 
 namespace hone::detail {
 namespace {
@@ -25,6 +25,8 @@ class BoundProblem final : public Binding {
 
   [[nodiscard]] const Choice& choice() const override { return first_->choice; }
   const Choice& choice(RawArguments arguments) override { return variant(arguments).choice; }
+
+  [[nodiscard]] const Verification& verification() const override { return first_->verification; }
 
   void call(const Stream& stream, RawArguments arguments) override {
     Variant& chosen = variant_on(stream, arguments);
@@ -54,7 +56,7 @@ class BoundProblem final : public Binding {
     executable.run(timing_stream_->native(), prepare_stage, arguments);
     timer.sample(executable, arguments, 1, cache);
     timer.warm_up(executable, arguments, warm_up_us);
-    const Timing timing = summarize(timer.sample(executable, arguments, options.repeats, cache));
+    const Timing timing = Timing::of(timer.sample(executable, arguments, options.repeats, cache));
     executable.run(timing_stream_->native(), finish_stage, arguments);
     timing_stream_->synchronize();
     return timing;

@@ -8,6 +8,8 @@
 #include "runtime/launch/arguments.hpp"
 #include "runtime/store/paths.hpp"
 #include "runtime/store/problem_file.hpp"
+#include "support/environment.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 namespace {
@@ -33,7 +35,7 @@ Chooser::~Chooser() {
   try {
     save_record();
   } catch (const Error& error) {
-    warn(options,
+    warn(options.warn,
          fmt::format("the problems that had no exact match were not saved: {}", error.what()));
   }
 }
@@ -52,7 +54,7 @@ void Chooser::announce(const Settings& problem, const Choice& choice) {
   if (choice.match == Match::exact || choice.match == Match::pinned) return;
   const unsigned bit = 1U << static_cast<unsigned>(choice.match);
   if ((announced_.fetch_or(bit) & bit) != 0) return;
-  warn(options,
+  warn(options.warn,
        fmt::format(
            "{}: the match is '{}', not exact: {}. `hone tune` finds the best config{}",
            describe(workload, problem), to_string(choice.match), choice.note,

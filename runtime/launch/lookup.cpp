@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/launch/neighbours.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hone/dsl/workload.hpp"
-#include "runtime/execute/verification.hpp"
 #include "runtime/store/catalog.hpp"
+#include "runtime/verify/verification.hpp"
 
 namespace hone::detail {
 

@@ -4,9 +4,9 @@
 
 #include <charconv>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/source/misuse.hpp"
+#include "runtime/compile/misuse.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

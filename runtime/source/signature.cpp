@@ -5,7 +5,7 @@
 #include <map>
 
 #include "hone/dsl/error.hpp"
-#include "runtime/source/misuse.hpp"
+#include "runtime/compile/misuse.hpp"
 #include "runtime/source/program_text.hpp"
 
 namespace hone::detail {

@@ -5,11 +5,11 @@
 #include <cstring>
 #include <filesystem>
 
-#include "dsl/describe/hash.hpp"
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/source/includes.hpp"
+#include "runtime/compile/includes.hpp"
 #include "runtime/source/program_text.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 

@@ -8,15 +8,11 @@
 #include "hone/dsl/error.hpp"
 #include "runtime/store/embedded.hpp"
 #include "runtime/store/paths.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 
 namespace fs = std::filesystem;
-
-void warn(const LaunchOptions& options, const std::string& message) {
-  if (options.warn) return options.warn(message);
-  std::fputs(fmt::format("hone: warning: {}\n", message).c_str(), stderr);
-}
 
 Catalog::Catalog(std::string workload, const LaunchOptions& options)
     : workload_(std::move(workload)), options_(options), folders_{configs_folder(options.configs)} {
@@ -67,7 +63,7 @@ Catalog::Files Catalog::read(const std::vector<Source>& sources) {
         if (file) entry->second = std::make_shared<const TunedFile>(std::move(*file));
       }
     } catch (const UsageError& error) {
-      warn(options_, fmt::format("{}; the file is passed over", error.what()));
+      warn(options_.warn, fmt::format("{}; the file is passed over", error.what()));
     }
     if (entry->second) result.push_back(entry->second);
   }

@@ -8,9 +8,6 @@
 
 namespace hone::detail {
 
-/// Sends a warning where the options say.
-void warn(const LaunchOptions& options, const std::string& message);
-
 /// The tuned configs of one workload, from the caller's folder, then the program's embedded ones,
 /// then those installed with hone. A file is read once, when it is first needed; one that cannot be
 /// read gives a warning and is passed over. Safe to use from many threads.

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "dsl/describe/hash.hpp"
+#include "support/hash.hpp"
 
 namespace hone::detail {
 namespace {

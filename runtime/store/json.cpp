@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {
@@ -62,7 +62,7 @@ std::string members(const Json& object, std::string_view separator) {
 }  // namespace
 
 Json parse_json(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+  if (has_utf16_mark(text)) {
     throw UsageError("is saved as UTF-16; save it as UTF-8");
   }
   check_depth(text);

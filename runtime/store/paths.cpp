@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 
-#include "dsl/describe/text.hpp"
 #include "hone/detail/binder.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 
@@ -37,11 +37,6 @@ std::vector<std::string> places(const char* installed, const char* built) {
 bool set_install_prefix(const char* prefix) {
   install_prefix = prefix;
   return true;
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 std::string in_cache(const std::string& relative) {

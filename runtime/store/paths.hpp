@@ -6,9 +6,6 @@
 
 namespace hone::detail {
 
-/// The variable's value, or "".
-std::string environment(const char* name);
-
 /// A path in the cache folder, or "" if the environment names no such folder.
 std::string in_cache(const std::string& relative);
 

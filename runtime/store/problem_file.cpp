@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runtime/store/files.hpp"
 #include "runtime/store/json.hpp"
+#include "support/files.hpp"
 
 namespace hone::detail {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/hash.hpp"
-#include "dsl/describe/text.hpp"
-#include "runtime/store/files.hpp"
 #include "runtime/store/json.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -21,7 +21,8 @@ target_link_libraries(dsl_accepted PRIVATE hone::runtime)
 
 function(hone_add_rejection macro message)
   hone_add_test(dsl.rejects.${macro} ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${macro}
-    -I${PROJECT_SOURCE_DIR}/dsl/include -I${PROJECT_SOURCE_DIR}/runtime/include
+    -I${PROJECT_SOURCE_DIR}/support/include -I${PROJECT_SOURCE_DIR}/dsl/include
+    -I${PROJECT_SOURCE_DIR}/runtime/include
     ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
   set_tests_properties(dsl.rejects.${macro} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${message}")
 endfunction()

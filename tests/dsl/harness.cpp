@@ -1,9 +1,9 @@
 #include "tests/dsl/harness.hpp"
 
 #include "dsl/check/machine.hpp"
-#include "runtime/devices/nvrtc.hpp"
+#include "runtime/compile/nvrtc.hpp"
 #include "runtime/execute/executable.hpp"
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
 
 namespace hone::test {
 namespace {

@@ -1,6 +1,6 @@
 // The reader of journals. What it takes must be written and read again without loss, and export.
 
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
 #include "tuner/exchange/export.hpp"
 

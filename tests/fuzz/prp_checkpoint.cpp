@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "dsl/describe/hash.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/hash.hpp"
 #include "workloads/prp/checkpoint.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

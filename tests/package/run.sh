@@ -37,7 +37,8 @@ check_installed_program() {
 
 # The files as they are now, committed or not. This build uses clang, and the main one g++.
 mkdir "$work/repo"
-tar -C "$source_dir" -c CMakeLists.txt LICENSE README.md cmake docs dsl runtime tuner tuned_configs workloads |
+tar -C "$source_dir" -c CMakeLists.txt LICENSE README.md cmake docs dsl runtime support tuner \
+  tuned_configs workloads |
   tar -C "$work/repo" -x
 git -C "$work/repo" init -q -b main
 git -C "$work/repo" add -A

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "runtime/store/files.hpp"
 #include "runtime/store/problem_file.hpp"
+#include "support/files.hpp"
 #include "tests/runtime/toy.hpp"
 
 namespace hone::test {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/store/files.hpp"
-#include "runtime/store/paths.hpp"
+#include "runtime/compile/nvrtc.hpp"
+#include "support/environment.hpp"
+#include "support/files.hpp"
 #include "tests/support/skip.hpp"
 
 namespace hone::test {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/fixtures.hpp"
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::test {
 

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/tuner.hpp"
+#include "support/text.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace hone::test {

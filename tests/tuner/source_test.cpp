@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/source/misuse.hpp"
+#include "runtime/compile/misuse.hpp"
+#include "runtime/compile/nvrtc.hpp"
 #include "runtime/source/program_text.hpp"
 #include "tests/tuner/problem_files.hpp"
 #include "tests/tuner/toys.hpp"

@@ -2,8 +2,8 @@
 
 #include "tuner/t1/t1_file.hpp"
 
-#include "dsl/describe/text.hpp"
 #include "dsl/describe/workload.hpp"
+#include "support/text.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/tuner/problem_files.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tests/tuner/toys.hpp"
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::test {
 namespace {

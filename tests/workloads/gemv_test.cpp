@@ -4,8 +4,8 @@
 
 #include "dsl/describe/workload.hpp"
 #include "hone/tuner/search_space.hpp"
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/store/paths.hpp"
+#include "runtime/compile/nvrtc.hpp"
+#include "support/environment.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace hone::test {

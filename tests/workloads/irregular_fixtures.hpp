@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "hone/tuner/search_space.hpp"
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/skip.hpp"
 

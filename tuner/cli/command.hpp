@@ -49,6 +49,9 @@ class Invocation {
   /// From --configs, --config and --strict.
   [[nodiscard]] LaunchOptions launch_options() const;
 
+  /// The device that is named, else the target's profile, else the default device, else a profile.
+  [[nodiscard]] DeviceInfo described_device() const;
+
   /// Every combination of the problem's comma-separated values, each with its workload opened.
   [[nodiscard]] std::vector<Case> cases(const DeviceInfo& device) const;
   /// The workload of that name whose tags the problem has. Tags that it lacks have their defaults.

@@ -9,8 +9,8 @@
 #include <CLI/Formatter.hpp>
 #include <filesystem>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cluster/transport.hpp"

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/devices/context.hpp"
+#include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 
 namespace hone::cli {
@@ -59,6 +60,18 @@ LaunchOptions Invocation::launch_options() const {
   LaunchOptions result{.configs = text("configs"), .strict = flag("strict")};
   if (has("config")) result.pinned = parse_settings(detail::join(all("config"), ","));
   return result;
+}
+
+DeviceInfo Invocation::described_device() const {
+  const std::string target = one_of("target", {"cuda", "opencl"});
+  if (has("device")) {
+    DeviceInfo device = detail::find_device(text("device")).info;
+    if (target.empty() || target == to_string(device.backend)) return device;
+    throw UsageError(
+        fmt::format("--target {} does not go with --device {}", target, text("device")));
+  }
+  if (target.empty() && !list_devices().empty()) return detail::find_device("").info;
+  return device_profile(target == "opencl" ? "opencl-1.2" : "h100");
 }
 
 std::vector<std::string> Invocation::workload_names() const {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "runtime/store/files.hpp"
+#include "support/files.hpp"
 
 namespace hone::cli {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "runtime/store/json.hpp"
-#include "tuner/research/csv.hpp"
+#include "support/csv.hpp"
 
 namespace hone::cli {
 namespace {
@@ -31,7 +31,7 @@ void print_table(const Table& table) {
 }
 
 void print_csv(const Table& table) {
-  for (const auto& row : table) fmt::print("{}\n", csv_line(row));
+  for (const auto& row : table) fmt::print("{}\n", detail::csv_line(row));
 }
 
 void print_json(const detail::Json& object) { fmt::print("{}\n", detail::to_line(object)); }

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "support/clock.hpp"
 #include "tuner/cli/output.hpp"
-#include "tuner/workers/clock.hpp"
 
 namespace hone::cli {
 namespace {

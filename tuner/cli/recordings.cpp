@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "runtime/store/catalog.hpp"
 #include "runtime/store/json.hpp"
-#include "tuner/tuning/journal.hpp"
+#include "support/warn.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::cli {
 
@@ -12,7 +12,7 @@ std::vector<detail::JournalSection> sections_with_trials(const std::string& path
   if (std::error_code ignored; !std::filesystem::exists(path, ignored))
     throw UsageError(fmt::format("{}: there is no such file", path));
   auto [sections, damage] = detail::read_journal(path);
-  if (!damage.empty()) detail::warn({}, damage);
+  if (!damage.empty()) detail::warn(damage);
   std::erase_if(sections, [](const auto& section) { return section.trials.empty(); });
   if (sections.empty()) throw UsageError(fmt::format("{}: the journal holds no trial", path));
   return std::move(sections);

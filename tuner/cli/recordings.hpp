@@ -1,8 +1,8 @@
 #pragma once
 
 #include "tuner/cli/command.hpp"
+#include "tuner/journal/journal.hpp"
 #include "tuner/search/recording.hpp"
-#include "tuner/tuning/journal.hpp"
 
 namespace hone::cli {
 

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/execute/device_lock.hpp"
-#include "runtime/execute/verify.hpp"
-#include "runtime/launch/lookup.hpp"
+#include "runtime/measure/device_lock.hpp"
+#include "runtime/verify/verify.hpp"
 #include "tuner/cli/progress.hpp"
 
 namespace hone::cli {
@@ -29,7 +28,10 @@ class CommandRun final : public Run {
     outcome.choice = binding->choice();
     outcome.is_measured = true;
     data_.emplace(slots).generate(workload, problem);
-    const detail::Verification terms = verification();
+    // On the terms that the config was tuned on, unless the caller sets others.
+    detail::Verification terms = binding->verification();
+    terms.enabled &= settings_.verify;
+    if (settings_.tolerance) terms.tolerance = settings_.tolerance;
     outcome.checked = terms.enabled;
     const detail::Verifier verifier(workload, problem, stream_, *data_, terms);
     const detail::DeviceLock device(stream_.device().context());
@@ -64,7 +66,8 @@ class CommandRun final : public Run {
   void distribute(std::int64_t count,
                   const std::function<Numbers(const Stream&, std::int64_t)>& work,
                   const std::function<void(std::int64_t, const Numbers&)>& collect) override {
-    if (settings_.crew != nullptr) return settings_.crew->distribute(count, work, collect);
+    if (settings_.distributor != nullptr)
+      return settings_.distributor->distribute(count, work, collect);
     for (std::int64_t task = 0; task < count; ++task) collect(task, work(stream_, task));
   }
 
@@ -72,19 +75,6 @@ class CommandRun final : public Run {
   bool keeps_outputs = true;
 
  private:
-  /// On the terms that the config was tuned on, unless the caller sets others.
-  [[nodiscard]] detail::Verification verification() const {
-    LaunchOptions quiet = options_;
-    quiet.warn = [](const std::string&) {};
-    detail::Catalog catalog(case_.workload.name(), quiet);
-    detail::Verification terms =
-        detail::look_up(case_.workload, case_.problem, {stream_.device().info()}, quiet, catalog)
-            .verification;
-    terms.enabled &= settings_.verify;
-    if (settings_.tolerance) terms.tolerance = settings_.tolerance;
-    return terms;
-  }
-
   void download(std::string_view name, Type type,
                 const std::function<void*(std::size_t)>& room) const override {
     for (std::size_t i = 0; data_ && i < data_->slots().size(); ++i) {

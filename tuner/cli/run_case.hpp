@@ -4,7 +4,7 @@
 
 #include "hone/runtime/run.hpp"
 #include "tuner/cli/command.hpp"
-#include "tuner/cluster/crew.hpp"
+#include "tuner/cluster/distributor.hpp"
 
 namespace hone::cli {
 
@@ -28,7 +28,7 @@ struct Outcome {
 
 struct RunSettings {
   /// Without one, all tasks run on the stream.
-  detail::Crew* crew = nullptr;
+  detail::Distributor* distributor = nullptr;
   bool verify = true;
   /// In place of the entry's or the workload's.
   std::optional<Tolerance> tolerance;

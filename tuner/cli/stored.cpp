@@ -4,9 +4,12 @@
 
 #include <set>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/store/catalog.hpp"
+#include "runtime/store/json.hpp"
+#include "runtime/store/problem_file.hpp"
+#include "support/text.hpp"
+#include "support/warn.hpp"
 
 namespace hone::cli {
 namespace {
@@ -23,7 +26,7 @@ std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Ke
     if (item.which) {
       cases.push_back(*item.which);
     } else {
-      detail::warn({}, fmt::format("{}: an entry is passed over: {}", item.file->path, item.error));
+      detail::warn(fmt::format("{}: an entry is passed over: {}", item.file->path, item.error));
     }
   }
   return cases;
@@ -81,6 +84,24 @@ std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& devi
   return distinct_cases(stored, [&](const StoredCase& item) {
     return chosen.contains(detail::device_slug(item.file->device));
   });
+}
+
+std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device,
+                                 Unknown unknown) {
+  const std::string path = call.text("problems");
+  const auto known = call.workload_names();
+  std::vector<Case> cases;
+  for (const detail::RecordedProblem& item : detail::read_problems(path)) {
+    if (!call.subject.empty() && item.workload != call.subject) continue;
+    if (unknown == Unknown::pass_over && std::ranges::count(known, item.workload) == 0) {
+      detail::warn(fmt::format("{}: this program has no workload '{}', so {} is passed over", path,
+                               item.workload, to_string(item.problem)));
+      continue;
+    }
+    cases.push_back(
+        detail::reading(path, [&] { return call.case_of(item.workload, item.problem, device); }));
+  }
+  return cases;
 }
 
 }  // namespace hone::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-// The stored entries, as the commands that keep them up see them.
+// The problems that files hold: those of tuned configs, and recorded ones.
 
 #include "runtime/store/tuned_file.hpp"
 #include "tuner/cli/command.hpp"
@@ -27,5 +27,11 @@ std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& dev
 /// UsageError, with the valid names, unless it is one other device's.
 std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device,
                                   const std::string& name);
+
+/// What becomes of a recorded problem whose workload the program lacks.
+enum class Unknown : std::uint8_t { pass_over, refuse };
+
+/// The problems of the --problems file, most frequent first. With a subject, only its own.
+std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device, Unknown unknown);
 
 }  // namespace hone::cli

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/context.hpp"
 #include "runtime/store/json.hpp"
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/t1/t1_file.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "runtime/store/json.hpp"
+#include "support/text.hpp"
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/recordings.hpp"
 #include "tuner/search/search.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "tuner/workers/clock.hpp"
+#include "support/clock.hpp"
 
 namespace hone::detail {
 namespace {
@@ -10,53 +10,53 @@ namespace {
 constexpr double heartbeat_seconds = 0.5;
 
 /// A rank's part in one problem.
-class Shift {
+class RankProblem {
  public:
-  Shift(Transport& transport, Evaluator& evaluator, Post begin)
+  RankProblem(Transport& transport, Evaluator& evaluator, Message begin)
       : transport_(transport),
         evaluator_(evaluator),
         round_(begin.round),
         rules_(std::move(begin.rules)),
         data_(std::move(begin.slots)) {
     evaluator_.wake();
-    say({.kind = PostKind::want});
+    say({.kind = MessageKind::want});
   }
-  Shift(const Shift&) = delete;
-  Shift& operator=(const Shift&) = delete;
-  ~Shift() { evaluator_.end(); }
+  RankProblem(const RankProblem&) = delete;
+  RankProblem& operator=(const RankProblem&) = delete;
+  ~RankProblem() { evaluator_.end(); }
 
-  void take(Post post) {
-    if (post.kind == PostKind::piece) take_piece(post);
-    if (post.kind == PostKind::references) evaluator_.set_references(post.order.plans);
-    if (post.kind == PostKind::order) evaluator_.submit(std::move(post.order));
-    if (post.kind == PostKind::cancel) evaluator_.cancel();
+  void take(Message message) {
+    if (message.kind == MessageKind::piece) take_piece(message);
+    if (message.kind == MessageKind::references) evaluator_.set_references(message.order.plans);
+    if (message.kind == MessageKind::order) evaluator_.submit(std::move(message.order));
+    if (message.kind == MessageKind::cancel) evaluator_.cancel();
   }
 
   /// False if it has not got the data yet, and so has not waited.
   bool work() {
     if (!has_data_) return false;
-    for (Evaluation& evaluation : evaluator_.poll(post_seconds))
-      say({.kind = PostKind::evaluation, .evaluation = std::move(evaluation)});
+    for (Evaluation& evaluation : evaluator_.poll(poll_seconds))
+      say({.kind = MessageKind::evaluation, .evaluation = std::move(evaluation)});
     if (now() >= next_heartbeat_) {
-      say({.kind = PostKind::ready});
+      say({.kind = MessageKind::ready});
       next_heartbeat_ = now() + heartbeat_seconds;
     }
     return true;
   }
 
  private:
-  void say(Post post) {
-    post.round = round_;
-    send_post(transport_, 0, post);
+  void say(Message message) {
+    message.round = round_;
+    send_to(transport_, 0, message);
   }
 
-  void take_piece(const Post& piece) {
+  void take_piece(const Message& piece) {
     const std::int64_t end = piece.number + std::ssize(piece.text);
     if (end > std::ssize(data_.bytes()))
       throw InternalError("rank 0 sent more data than the problem has");
     std::memcpy(data_.bytes().data() + piece.number, piece.text.data(), piece.text.size());
     has_data_ = end == std::ssize(data_.bytes());
-    has_data_ ? evaluator_.begin(data_, rules_) : say({.kind = PostKind::want, .number = end});
+    has_data_ ? evaluator_.begin(data_, rules_) : say({.kind = MessageKind::want, .number = end});
   }
 
   Transport& transport_;
@@ -70,30 +70,30 @@ class Shift {
 
 }  // namespace
 
-std::string follow(Transport& transport, const std::vector<Squad>& squads) {
-  std::optional<Shift> shift;
+std::string follow(Transport& transport, const std::vector<DeviceGroup>& groups) {
+  std::optional<RankProblem> problem;
   std::uint64_t round = 0;
   for (bool has_waited = true;;) {
-    std::optional<Post> post = receive_post(transport, has_waited ? 0 : post_seconds);
-    if (post && post->kind == PostKind::release) {
-      shift.reset();
-      send_post(transport, 0, {.kind = PostKind::farewell, .round = post->round});
-      return post->text;
+    std::optional<Message> message = receive_next(transport, has_waited ? 0 : poll_seconds);
+    if (message && message->kind == MessageKind::release) {
+      problem.reset();
+      send_to(transport, 0, {.kind = MessageKind::farewell, .round = message->round});
+      return message->text;
     }
     try {
-      if (!post) {
-        has_waited = shift && shift->work();
-      } else if (post->kind == PostKind::begin) {
-        round = post->round;
-        shift.emplace(transport, *squads.at(post->number).evaluator, *post);
-      } else if (post->kind == PostKind::end) {
-        shift.reset();
-      } else if (shift) {
-        shift->take(std::move(*post));
+      if (!message) {
+        has_waited = problem && problem->work();
+      } else if (message->kind == MessageKind::begin) {
+        round = message->round;
+        problem.emplace(transport, *groups.at(message->number).evaluator, *message);
+      } else if (message->kind == MessageKind::end) {
+        problem.reset();
+      } else if (problem) {
+        problem->take(std::move(*message));
       }
     } catch (const Error& error) {
-      shift.reset();
-      send_post(transport, 0, {.kind = PostKind::failed, .round = round, .text = error.what()});
+      problem.reset();
+      send_to(transport, 0, {.kind = MessageKind::failed, .round = round, .text = error.what()});
     }
   }
 }

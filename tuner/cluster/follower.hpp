@@ -1,11 +1,11 @@
 #pragma once
 
-#include "tuner/cluster/team.hpp"
+#include "tuner/cluster/cluster.hpp"
 
 namespace hone::detail {
 
 /// Carries out rank 0's orders on this rank's devices until it is released, and returns the text of
 /// the release.
-std::string follow(Transport& transport, const std::vector<Squad>& squads);
+std::string follow(Transport& transport, const std::vector<DeviceGroup>& groups);
 
 }  // namespace hone::detail

@@ -1,9 +1,9 @@
 #include "tuner/cluster/own_devices.hpp"
 
-#include "dsl/describe/text.hpp"
+#include "runtime/compile/nvrtc.hpp"
 #include "runtime/devices/context.hpp"
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 

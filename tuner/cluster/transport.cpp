@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "dsl/describe/text.hpp"
 #include "runtime/source/program_text.hpp"
 #include "runtime/store/json.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 // A journal's trials in the formats of other tools. Times are in milliseconds, as those expect.
 
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::detail {
 

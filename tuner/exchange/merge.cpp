@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "dsl/describe/text.hpp"
 #include "runtime/store/tuned_file.hpp"
-#include "tuner/tuning/journal_records.hpp"
+#include "support/text.hpp"
+#include "tuner/journal/records.hpp"
 
 namespace hone::detail {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
-#include "runtime/store/files.hpp"
-#include "tuner/research/csv.hpp"
+#include "support/csv.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
-namespace hone::cli {
+namespace hone::research {
 namespace {
 
 using detail::Json;
@@ -19,11 +19,9 @@ constexpr std::array required_columns = {"label", "workload", "problem", "time_u
 /// Room for a title above the heading.
 constexpr std::size_t heading_search_bytes = 8192;
 
-std::string_view without_mark(std::string_view text) {
-  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+bool holds_json(std::string_view text) {
+  return detail::trim(detail::without_mark(text)).starts_with('{');
 }
-
-bool holds_json(std::string_view text) { return detail::trim(without_mark(text)).starts_with('{'); }
 
 /// A value as CSV holds it, or "" if the row lacks it.
 std::string cell_of(const Json& row, const std::string& key) {
@@ -47,10 +45,10 @@ struct Sheet {
   char separator = ',';
   /// In lower case.
   std::vector<std::string> columns;
-  std::vector<CsvRow> rows;
+  std::vector<detail::CsvRow> rows;
 
   Sheet(std::string_view text, const std::string& name) {
-    text = without_mark(text);
+    text = detail::without_mark(text);
     const std::string start = detail::lower(text.substr(0, heading_search_bytes));
     const std::size_t heading = start.find("time_us");
     const std::size_t from = start.find_last_of("\r\n", heading) + 1;
@@ -58,7 +56,7 @@ struct Sheet {
     separator =
         std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(line, c); });
     try {
-      if (heading != std::string::npos) rows = parse_csv(text, separator);
+      if (heading != std::string::npos) rows = detail::parse_csv(text, separator);
     } catch (const UsageError& error) {
       throw UsageError(name + ":" + error.what());
     }
@@ -73,10 +71,10 @@ struct Sheet {
     }
     rows.erase(rows.begin(), first);
     // Files may have been joined end to end.
-    std::erase_if(rows, [&](const CsvRow& row) { return names_of(row) == columns; });
+    std::erase_if(rows, [&](const detail::CsvRow& row) { return names_of(row) == columns; });
   }
 
-  static std::vector<std::string> names_of(const CsvRow& row) {
+  static std::vector<std::string> names_of(const detail::CsvRow& row) {
     std::vector<std::string> names;
     names.reserve(row.cells.size());
     for (const std::string& cell : row.cells) names.push_back(detail::lower(cell));
@@ -84,12 +82,12 @@ struct Sheet {
     return names;
   }
 
-  static bool is_heading(const CsvRow& row) {
+  static bool is_heading(const detail::CsvRow& row) {
     return std::ranges::count(names_of(row), "time_us") > 0;
   }
 
   /// Where commas do not part the cells, they are the decimal mark of a time.
-  [[nodiscard]] Json object_of(const CsvRow& row) const {
+  [[nodiscard]] Json object_of(const detail::CsvRow& row) const {
     if (names_of(row).size() > columns.size()) {
       throw UsageError(
           fmt::format("expected {} cells, found {}", columns.size(), names_of(row).size()));
@@ -129,7 +127,7 @@ std::string line_of(Json row, const std::vector<std::string>& columns, char sepa
   std::vector<std::string> cells;
   cells.reserve(columns.size());
   for (const std::string& column : columns) cells.push_back(cell_of(row, column));
-  return csv_line(cells, separator);
+  return detail::csv_line(cells, separator);
 }
 
 std::string with_csv_row(const std::string& text, const std::string& path, const Json& row) {
@@ -172,7 +170,7 @@ BenchRow bench_row(const Json& row) {
 
 std::vector<BenchRow> parse_results(std::string_view text, const std::string& name) {
   std::vector<BenchRow> rows;
-  if (detail::trim(without_mark(text)).empty()) return rows;
+  if (detail::trim(detail::without_mark(text)).empty()) return rows;
   if (holds_json(text)) {
     const Json document = parse_document(text, name);
     for (const Json& row : document["rows"]) {
@@ -182,7 +180,7 @@ std::vector<BenchRow> parse_results(std::string_view text, const std::string& na
     return rows;
   }
   const Sheet sheet(text, name);
-  for (const CsvRow& row : sheet.rows) {
+  for (const detail::CsvRow& row : sheet.rows) {
     const std::string place = fmt::format("{}:{}", name, row.line);
     rows.push_back(detail::reading(place, [&] { return bench_row(sheet.object_of(row)); }));
   }
@@ -198,7 +196,7 @@ std::string results_csv(const Json& rows) {
   std::vector<std::string> columns;
   for (const auto& item : rows[0].items()) columns.push_back(item.key());
   columns.emplace_back("version");
-  std::string text = csv_line(columns) + "\n";
+  std::string text = detail::csv_line(columns) + "\n";
   for (const Json& row : rows) text += line_of(row, columns, ',') + "\n";
   return text;
 }
@@ -206,7 +204,7 @@ std::string results_csv(const Json& rows) {
 void append_result(const std::string& path, const Json& row) {
   const detail::Descriptor lock = detail::lock_folder_of(path);
   std::string text = detail::read_file(path, detail::max_json_file_bytes).value_or("");
-  if (detail::trim(without_mark(text)).empty()) text.clear();
+  if (detail::trim(detail::without_mark(text)).empty()) text.clear();
   const bool is_json = text.empty() ? detail::lower(path).ends_with(".json") : holds_json(text);
   text = is_json ? with_json_row(text, path, row) : with_csv_row(text, path, row);
   if (std::ssize(text) > detail::max_json_file_bytes) {
@@ -216,4 +214,4 @@ void append_result(const std::string& path, const Json& row) {
   detail::replace_file(path, text);
 }
 
-}  // namespace hone::cli
+}  // namespace hone::research

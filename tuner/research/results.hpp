@@ -5,7 +5,7 @@
 #include "hone/dsl/settings.hpp"
 #include "runtime/store/json.hpp"
 
-namespace hone::cli {
+namespace hone::research {
 
 /// What `--pivot` and `compare` take from a row.
 struct BenchRow {
@@ -43,4 +43,4 @@ std::string results_csv(const detail::Json& rows);
 /// Safe across processes.
 void append_result(const std::string& path, const detail::Json& row);
 
-}  // namespace hone::cli
+}  // namespace hone::research

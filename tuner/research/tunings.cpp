@@ -5,13 +5,12 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/execute/timer.hpp"
-#include "runtime/store/catalog.hpp"
+#include "support/text.hpp"
+#include "support/warn.hpp"
 #include "tuner/search/recording.hpp"
 
-namespace hone::cli {
+namespace hone::research {
 namespace {
 
 std::vector<Attempt> attempts_of(const std::vector<detail::Trial>& trials) {
@@ -89,8 +88,7 @@ Tuning of_recorded_file(const std::string& path) {
     Attempt& attempt = tuning.trials.emplace_back(Attempt{
         std::move(record.config), record.time ? "ok" : status_of(record.failure), record.failure});
     if (record.time) attempt.time_us = *record.time * scale;
-    if (record.runs.size() > 1)
-      attempt.spread_us = detail::summarize(record.runs).spread_us * scale;
+    if (record.runs.size() > 1) attempt.spread_us = Timing::of(record.runs).spread_us * scale;
   }
   return tuning;
 }
@@ -99,7 +97,7 @@ std::vector<Tuning> of_file(const std::string& path) {
   std::vector<Tuning> tunings;
   if (detail::is_journal(path)) {
     const detail::JournalContents contents = detail::read_journal(path);
-    if (!contents.damage.empty()) detail::warn({}, contents.damage);
+    if (!contents.damage.empty()) detail::warn(contents.damage);
     for (const auto& section : contents.sections) tunings.push_back(of_section(section));
   } else {
     tunings.push_back(of_recorded_file(path));
@@ -161,4 +159,4 @@ std::vector<Tuning> read_tunings(const std::vector<std::string>& paths) {
   return tunings;
 }
 
-}  // namespace hone::cli
+}  // namespace hone::research

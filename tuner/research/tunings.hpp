@@ -2,9 +2,9 @@
 
 // What a report shows, whichever kind of file it comes from.
 
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
-namespace hone::cli {
+namespace hone::research {
 
 /// One config's result.
 struct Attempt {
@@ -43,4 +43,4 @@ struct Tuning {
 /// also for a file with no trial.
 std::vector<Tuning> read_tunings(const std::vector<std::string>& paths);
 
-}  // namespace hone::cli
+}  // namespace hone::research

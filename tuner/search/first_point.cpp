@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/search/walk.hpp"
 
 namespace hone::detail {

@@ -1,4 +1,4 @@
-#include "hone/dsl/workload.hpp"
+#include "hone/support/random_bits.hpp"
 #include "hone/tuner/search_space.hpp"
 
 namespace hone {

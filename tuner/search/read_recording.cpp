@@ -6,8 +6,8 @@
 #include <istream>
 #include <nlohmann/json.hpp>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/search/json_text.hpp"
 #include "tuner/search/recording.hpp"
 

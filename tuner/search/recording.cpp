@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/search/point_table.hpp"
 #include "tuner/search/values.hpp"
 

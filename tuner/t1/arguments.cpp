@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "dsl/describe/elements.hpp"
-#include "dsl/describe/text.hpp"
 #include "runtime/devices/context.hpp"
+#include "support/text.hpp"
 
 namespace hone::t1 {
 namespace {

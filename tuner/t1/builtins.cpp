@@ -6,8 +6,8 @@
 #include <cmath>
 #include <list>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/t1/value.hpp"
 
 namespace hone::t1 {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
 #include "runtime/source/program_text.hpp"
+#include "support/text.hpp"
 #include "tuner/search/nearest.hpp"
 
 namespace hone::t1 {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "runtime/source/program_text.hpp"
+#include "support/text.hpp"
 #include "tuner/t1/configuration_space.hpp"
 
 namespace hone::t1 {

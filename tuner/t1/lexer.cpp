@@ -5,8 +5,8 @@
 #include <array>
 #include <charconv>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 
 namespace hone::t1 {
 namespace {

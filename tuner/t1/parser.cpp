@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 #include "tuner/t1/lexer.hpp"
 #include "tuner/t1/tree.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/t1/objective.hpp"
 

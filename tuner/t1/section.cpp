@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::t1 {
 

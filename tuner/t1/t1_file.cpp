@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "dsl/describe/hash.hpp"
-#include "dsl/describe/text.hpp"
-#include "runtime/store/files.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
 #include "tuner/t1/configuration_space.hpp"
 #include "tuner/t1/kernel.hpp"
 #include "tuner/t1/requests.hpp"
@@ -64,17 +64,6 @@ class FileModel final : public detail::WorkloadModel {
   }
   [[nodiscard]] std::optional<Tolerance> tolerance_of(std::size_t slot) const override {
     return arrays()[slot].tolerance;
-  }
-
-  [[nodiscard]] std::optional<Work> work(const Settings&) const override { return std::nullopt; }
-  [[nodiscard]] std::optional<std::vector<double>> shape(const Settings&) const override {
-    return std::nullopt;
-  }
-  [[nodiscard]] std::optional<Tolerance> tolerance(const Settings&) const override {
-    return std::nullopt;
-  }
-  void reference_plan(Plan&, const Settings&) const override {
-    throw InternalError("a T1 file has no reference plan");
   }
 
  private:

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tuner/workers/clock.hpp"
+#include "support/clock.hpp"
 
 namespace hone::detail {
 namespace {

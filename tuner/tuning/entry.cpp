@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "runtime/execute/timer.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace hone::detail {
 namespace {

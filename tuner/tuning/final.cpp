@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/source/misuse.hpp"
-#include "runtime/store/catalog.hpp"
+#include "runtime/compile/misuse.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 
@@ -105,6 +105,6 @@ std::vector<Evaluation> Job::evaluate(std::vector<Order> orders) {
   return evaluations;
 }
 
-void Job::warn(const std::string& message) const { detail::warn({.warn = options.warn}, message); }
+void Job::warn(const std::string& message) const { detail::warn(options.warn, message); }
 
 }  // namespace hone::detail

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "hone/tuner/tune.hpp"
-#include "tuner/tuning/journal.hpp"
-#include "tuner/workers/evaluator.hpp"
+#include "tuner/evaluate/evaluator.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::detail {
 

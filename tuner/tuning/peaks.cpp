@@ -1,12 +1,12 @@
 #include "tuner/tuning/peaks.hpp"
 
-#include "dsl/describe/hash.hpp"
 #include "hone/dsl/control.hpp"
 #include "hone/dsl/math.hpp"
 #include "hone/dsl/threads.hpp"
-#include "runtime/execute/timer.hpp"
+#include "runtime/measure/timer.hpp"
 #include "runtime/store/paths.hpp"
-#include "tuner/tuning/journal_records.hpp"
+#include "support/hash.hpp"
+#include "tuner/journal/records.hpp"
 
 namespace hone::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include "tuner/tuning/priors.hpp"
 
 #include "runtime/launch/neighbours.hpp"
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::detail {
 namespace {

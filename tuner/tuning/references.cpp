@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
 #include "dsl/describe/workload.hpp"
-#include "runtime/source/misuse.hpp"
+#include "runtime/compile/misuse.hpp"
+#include "support/text.hpp"
 #include "tuner/search/nearest.hpp"
 #include "tuner/tuning/slice.hpp"
 
@@ -16,7 +16,7 @@ constexpr std::size_t most_references = 1024;
 constexpr std::size_t probes_at_once = 4;
 
 /// The search for one reference.
-struct Audition {
+struct ReferenceSearch {
   std::vector<Point> candidates;
   std::size_t next = 0;
   std::optional<std::pair<Point, PlanData>> chosen;
@@ -26,38 +26,38 @@ struct Audition {
   std::optional<Trial> refused;
 };
 
-class Casting {
+class Prober {
  public:
-  Casting(Job& job, bool outputs_matter, std::function<void()> meanwhile)
+  Prober(Job& job, bool outputs_matter, std::function<void()> meanwhile)
       : job_(job), outputs_matter_(outputs_matter), meanwhile_(std::move(meanwhile)) {}
 
-  void run(std::vector<Audition>& auditions) {
-    for (std::size_t each = 1; round(auditions, each);)
+  void run(std::vector<ReferenceSearch>& searches) {
+    for (std::size_t each = 1; round(searches, each);)
       each = std::max<std::size_t>(probes_at_once, 2 * each);
-    for (Audition& audition : auditions) {
-      if (!audition.chosen) audition.chosen = std::move(audition.doubtful);
+    for (ReferenceSearch& search : searches) {
+      if (!search.chosen) search.chosen = std::move(search.doubtful);
     }
   }
 
  private:
   struct Probe {
-    Audition* audition;
+    ReferenceSearch* search;
     Point point;
     Trial trial;
     std::optional<PlanData> plan;
   };
 
   /// False if there was nothing left to try.
-  bool round(std::vector<Audition>& auditions, std::size_t each) {
+  bool round(std::vector<ReferenceSearch>& searches, std::size_t each) {
     std::vector<Probe> probes;
     std::vector<Order> orders;
-    for (Audition& audition : auditions) {
-      for (std::size_t i = 0;
-           i < each && !audition.chosen && audition.next < audition.candidates.size(); ++i) {
-        const Point& point = audition.candidates[audition.next++];
+    for (ReferenceSearch& search : searches) {
+      for (std::size_t i = 0; i < each && !search.chosen && search.next < search.candidates.size();
+           ++i) {
+        const Point& point = search.candidates[search.next++];
         auto [trial, plan] = job_.trace(point);
         if (plan) orders.push_back(job_.order(Task::probe, point, *plan, true));
-        probes.push_back({&audition, point, std::move(trial), std::move(plan)});
+        probes.push_back({&search, point, std::move(trial), std::move(plan)});
       }
     }
     if (meanwhile_ && !orders.empty()) {
@@ -74,21 +74,21 @@ class Casting {
   }
 
   void judge(Probe& probe) const {
-    Audition& audition = *probe.audition;
-    if (audition.chosen) return;
+    ReferenceSearch& search = *probe.search;
+    if (search.chosen) return;
     const std::string mismatch = marked_text(probe.trial.message, mismatch_mark);
-    if (!mismatch.empty() && !audition.refused) {
+    if (!mismatch.empty() && !search.refused) {
       throw UsageError(
           fmt::format("{}: {}{}", describe(job_.workload, job_.problem), mismatch_mark, mismatch));
     }
     if (probe.trial.status == Status::ok) {
       const bool looks_right = probe.trial.message.empty() || !outputs_matter_;
-      auto& place = looks_right ? audition.chosen : audition.doubtful;
+      auto& place = looks_right ? search.chosen : search.doubtful;
       if (!place) place.emplace(probe.point, std::move(*probe.plan));
       if (looks_right) return;
       probe.trial.status = Status::wrong;
     }
-    if (!audition.refused) audition.refused = std::move(probe.trial);
+    if (!search.refused) search.refused = std::move(probe.trial);
   }
 
   Job& job_;
@@ -115,8 +115,8 @@ std::vector<std::size_t> positions_of(const DynamicSpace& space,
 
 /// One for each combination of these parameters' values that the searched space holds. The
 /// candidates come from the whole space, so that a slice or a shard has the same references.
-std::vector<Audition> auditions_for(const Job& job, const SearchSpace& searched,
-                                    const std::vector<std::size_t>& parameters) {
+std::vector<ReferenceSearch> searches_for(const Job& job, const SearchSpace& searched,
+                                          const std::vector<std::size_t>& parameters) {
   std::vector<Point> origins{job.space.default_point()};
   for (const std::size_t i : parameters) {
     const std::size_t values = job.space.parameters[i].values.size();
@@ -131,17 +131,17 @@ std::vector<Audition> auditions_for(const Job& job, const SearchSpace& searched,
   DynamicSpace correct = job.space;
   std::erase_if(correct.constraints,
                 [](const Constraint& constraint) { return !constraint.required; });
-  std::vector<Audition> auditions;
+  std::vector<ReferenceSearch> searches;
   for (const Point& origin : origins) {
     std::vector<Parameter> fixed;
     fixed.reserve(parameters.size());
     for (const std::size_t i : parameters)
       fixed.push_back({job.space.parameters[i].name, {job.space.parameters[i].values[origin[i]]}});
     if (!fixed.empty() && !unless_empty(sliced(searched.description(), fixed))) continue;
-    auditions.push_back(
+    searches.push_back(
         {nearest_points(SearchSpace(sliced(correct, fixed)), origin, most_candidates)});
   }
-  return auditions;
+  return searches;
 }
 
 std::string failure_text(const Trial& trial) {
@@ -149,16 +149,16 @@ std::string failure_text(const Trial& trial) {
                      trial.message);
 }
 
-void report(const Job& job, const Audition& audition, bool is_reference) {
+void report(const Job& job, const ReferenceSearch& search, bool is_reference) {
   constexpr std::size_t longest_sample = 600;
-  if (!audition.refused || !is_reference) return;
-  const std::string failure = failure_text(*audition.refused).substr(0, longest_sample);
-  const Settings chosen = audition.chosen ? job.space.config(audition.chosen->first) : Settings{};
-  job.warn(!audition.chosen
+  if (!search.refused || !is_reference) return;
+  const std::string failure = failure_text(*search.refused).substr(0, longest_sample);
+  const Settings chosen = search.chosen ? job.space.config(search.chosen->first) : Settings{};
+  job.warn(!search.chosen
                ? fmt::format(
                      "{}\nNothing near it runs either, so configs with such values are passed over",
                      failure)
-           : chosen == audition.refused->config
+           : chosen == search.refused->config
                ? fmt::format("{}\nNothing near it does better, so it is the reference all the same",
                              failure)
                : fmt::format("{}\nThe reference is the nearest config that runs: {}", failure,
@@ -184,16 +184,16 @@ std::string choose_references(Job& job, const SearchSpace& space,
         "a reference per value is for a workload that is verified and has no reference of its own");
   }
 
-  std::vector<Audition> auditions;
+  std::vector<ReferenceSearch> searches;
   if (by_configs || is_hand_written(job)) {
-    auditions = auditions_for(job, space, references.parameters);
-    Casting(job, by_configs, meanwhile).run(auditions);
+    searches = searches_for(job, space, references.parameters);
+    Prober(job, by_configs, meanwhile).run(searches);
     if (std::ranges::none_of(
-            auditions, [](const Audition& audition) { return audition.chosen.has_value(); })) {
-      const Trial& first = *auditions[0].refused;
+            searches, [](const ReferenceSearch& search) { return search.chosen.has_value(); })) {
+      const Trial& first = *searches[0].refused;
       const std::string text = fmt::format(
           "{}: no config works, of the {} nearest to the default: {}",
-          describe(job.workload, job.problem), auditions[0].candidates.size(), failure_text(first));
+          describe(job.workload, job.problem), searches[0].candidates.size(), failure_text(first));
       if (first.status == Status::compile) throw UsageError(text);
       throw Error(text);
     }
@@ -201,15 +201,15 @@ std::string choose_references(Job& job, const SearchSpace& space,
 
   // Times of two versions of a hand-written kernel are then two tunings, which no reader mixes.
   const std::string version =
-      !by_configs && !auditions.empty() ? auditions[0].chosen->second.fingerprint() : "";
+      !by_configs && !searches.empty() ? searches[0].chosen->second.fingerprint() : "";
   std::vector<PlanData> plans;
-  for (Audition& audition : auditions) {
-    report(job, audition, by_configs);
-    if (!by_configs || !audition.chosen) continue;
-    references.by_values[references.values_of(audition.chosen->first)] =
+  for (ReferenceSearch& search : searches) {
+    report(job, search, by_configs);
+    if (!by_configs || !search.chosen) continue;
+    references.by_values[references.values_of(search.chosen->first)] =
         static_cast<int>(plans.size());
-    references.configs.push_back(job.space.config(audition.chosen->first));
-    plans.push_back(std::move(audition.chosen->second));
+    references.configs.push_back(job.space.config(search.chosen->first));
+    plans.push_back(std::move(search.chosen->second));
   }
   if (job.options.verify && !model.has_reference && model.has_reference_plan) {
     plans.push_back(make_reference_plan(job.workload, job.problem, job.device));

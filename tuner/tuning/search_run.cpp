@@ -5,10 +5,10 @@
 #include <ranges>
 #include <set>
 
+#include "support/clock.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/tuning/control.hpp"
 #include "tuner/tuning/general_space.hpp"
-#include "tuner/workers/clock.hpp"
 
 namespace hone::detail {
 namespace {

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "runtime/store/paths.hpp"
-#include "tuner/cluster/team.hpp"
+#include "support/warn.hpp"
+#include "tuner/cluster/cluster.hpp"
 #include "tuner/tuning/result_json.hpp"
 #include "tuner/tuning/tuning.hpp"
 
@@ -39,38 +40,38 @@ std::string keep_entry(const Json& news, const TuneOptions& options) {
 }  // namespace
 
 struct Tuner::State {
-  detail::Team team;
+  detail::Cluster cluster;
 
   TuneResult tune(const Workload& workload, const Settings& problem, const TuneOptions& options,
                   bool installed_configs, const Stream* stream, detail::RawArguments arguments) {
-    if (!team.leads()) return follow(options);
+    if (!cluster.leads()) return follow(options);
     std::vector<TuneResult> results;
     Json news = Json::object();
     try {
-      for (const auto& [target, evaluator] : team.squads()) {
+      for (const auto& [target, evaluator] : cluster.groups()) {
         results.push_back(
             detail::tune_problem(workload, problem, options,
                                  {target, *evaluator, installed_configs, stream, arguments}));
-        if (team.has_others())
+        if (cluster.has_others())
           news[detail::device_slug(target.device)] =
               news_of(results.back(), workload.problem(problem, target.device));
       }
     } catch (const std::exception& error) {
-      team.release(detail::to_line({{"error", error.what()}}));
+      cluster.release(detail::to_line({{"error", error.what()}}));
       throw;
     }
-    team.release(detail::to_line(news));
+    cluster.release(detail::to_line(news));
     return results.front();
   }
 
   TuneResult follow(const TuneOptions& options) {
-    const std::string text = team.serve();
+    const std::string text = cluster.serve();
     if (text.empty()) throw Error("rank 0 has found no device to tune on");
     const Json all = detail::parse_json(text);
     if (detail::has(all, "error")) throw Error("rank 0: " + detail::text_at(all, "error"));
-    const Json& news = team.squads().empty()
+    const Json& news = cluster.groups().empty()
                            ? all.front()
-                           : all.at(detail::device_slug(team.squads()[0].target.device));
+                           : all.at(detail::device_slug(cluster.groups()[0].target.device));
     TuneResult result = detail::result_of(news.at("result"));
     if (detail::has(news, "file")) result.saved = keep_entry(news, options);
     return result;
@@ -79,7 +80,7 @@ struct Tuner::State {
 
 Tuner::Tuner(const TunerOptions& options)
     : state_(new State{
-          detail::Team(options, [](const std::string& message) { detail::warn({}, message); })}) {}
+          detail::Cluster(options, [](const std::string& message) { detail::warn(message); })}) {}
 
 Tuner::Tuner(Device device, int jobs) : Tuner(TunerOptions{device.id(), jobs}) {}
 

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dsl/describe/hash.hpp"
 #include "dsl/describe/workload.hpp"
-#include "runtime/execute/timer.hpp"
-#include "runtime/execute/verify.hpp"
 #include "runtime/launch/arguments.hpp"
 #include "runtime/launch/lookup.hpp"
+#include "runtime/measure/timer.hpp"
 #include "runtime/store/paths.hpp"
+#include "runtime/verify/verify.hpp"
+#include "support/clock.hpp"
+#include "support/hash.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
@@ -21,7 +22,6 @@
 #include "tuner/tuning/references.hpp"
 #include "tuner/tuning/search_run.hpp"
 #include "tuner/tuning/slice.hpp"
-#include "tuner/workers/clock.hpp"
 
 namespace hone::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "hone/tuner/tune.hpp"
 #include "runtime/launch/lookup.hpp"
-#include "tuner/workers/evaluator.hpp"
+#include "tuner/evaluate/evaluator.hpp"
 
 namespace hone::detail {
 

@@ -8,10 +8,10 @@
 #include <csignal>
 #include <thread>
 
-#include "runtime/devices/nvrtc.hpp"
+#include "runtime/compile/nvrtc.hpp"
+#include "support/clock.hpp"
+#include "tuner/protocol/channel.hpp"
 #include "tuner/worker/measurer.hpp"
-#include "tuner/workers/channel.hpp"
-#include "tuner/workers/clock.hpp"
 
 namespace hone::detail {
 namespace {

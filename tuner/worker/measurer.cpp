@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/workers/clock.hpp"
+#include "support/clock.hpp"
 
 namespace hone::detail {
 namespace {
@@ -86,7 +86,7 @@ std::vector<double> Measurer::sample(Executable& executable, const Request& requ
     before_run();
     append(samples, timer_.sample(executable, rig_->arguments(), static_cast<int>(count),
                                   request.rules.cache));
-    return samples.empty() ? Timing{} : summarize(samples);
+    return samples.empty() ? Timing{} : Timing::of(samples);
   };
   const auto loses_by = [&](const Timing& timing, double factor) {
     return request.best_us > 0 && timing.best_us > factor * request.best_us;
@@ -126,7 +126,7 @@ Reply Measurer::trial(Executable& executable, const Request& request) {
     }
     if (samples.empty()) return reply_of(Status::launch, "the timer gives it no time");
     // A race, or state left from one run to the next, may show only now.
-    const bool may_win = request.best_us == 0 || summarize(samples).median_us < request.best_us;
+    const bool may_win = request.best_us == 0 || Timing::of(samples).median_us < request.best_us;
     if (may_win) reply = verify(executable, request.references[0]);
     if (request.task == Task::audit && reply.status == Status::ok) {
       reply = verify(executable, request.references[0], audit_stage);

@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "runtime/execute/device_lock.hpp"
-#include "runtime/execute/timer.hpp"
+#include "runtime/measure/device_lock.hpp"
+#include "runtime/measure/timer.hpp"
+#include "tuner/protocol/protocol.hpp"
 #include "tuner/worker/test_rig.hpp"
-#include "tuner/workers/protocol.hpp"
 
 namespace hone::detail {
 

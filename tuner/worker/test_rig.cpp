@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "dsl/describe/elements.hpp"
-#include "runtime/execute/verify.hpp"
-#include "tuner/workers/protocol.hpp"
+#include "runtime/verify/verify.hpp"
+#include "tuner/protocol/protocol.hpp"
 
 namespace hone::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/execute/host_data.hpp"
+#include "runtime/verify/host_data.hpp"
 #include "tuner/worker/comparer.hpp"
 
 namespace hone::detail {

@@ -6,9 +6,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/store/files.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 
@@ -45,10 +45,10 @@ std::string_view TextFile::next() {
 }
 
 std::string_view without_byte_order_mark(std::string_view text, const std::string& name) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+  if (has_utf16_mark(text)) {
     throw UsageError(fmt::format("{}: is UTF-16; save it as UTF-8", name));
   }
-  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return without_mark(text);
 }
 
 std::string_view take_line(std::string_view& text) {

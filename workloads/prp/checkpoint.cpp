@@ -7,9 +7,9 @@
 #include <cstring>
 #include <filesystem>
 
-#include "dsl/describe/hash.hpp"
-#include "runtime/store/catalog.hpp"
-#include "runtime/store/files.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+#include "support/warn.hpp"
 #include "workloads/prp/geometry.hpp"
 
 namespace hone::mersenne {
@@ -70,8 +70,8 @@ std::variant<State, std::string> decode_checkpoint(std::string_view bytes) {
   return state;
 }
 
-CheckpointFile::CheckpointFile(std::string path, LaunchOptions warnings)
-    : path_(std::move(path)), warnings_(std::move(warnings)) {
+CheckpointFile::CheckpointFile(std::string path, detail::Warn warn)
+    : path_(std::move(path)), warn_(std::move(warn)) {
   // It is the linked file that moves aside, not the link.
   if (std::error_code error; std::filesystem::is_symlink(path_, error)) {
     path_ =
@@ -103,8 +103,8 @@ std::optional<State> CheckpointFile::load(std::int64_t exponent) {
     }
     is_damaged_ = !damage.empty();
     if (is_damaged_)
-      detail::warn(warnings_, fmt::format("{}going on from iteration {} in {}", damage,
-                                          state.iteration, path));
+      detail::warn(
+          warn_, fmt::format("{}going on from iteration {} in {}", damage, state.iteration, path));
     return std::move(state);
   }
   if (damage.empty()) return std::nullopt;

@@ -2,9 +2,10 @@
 
 // A test's state on disk. docs/prp.md describes the format.
 
+#include <optional>
 #include <variant>
 
-#include "hone/runtime/options.hpp"
+#include "support/warn.hpp"
 #include "workloads/prp/residue.hpp"
 
 namespace hone::mersenne {
@@ -25,7 +26,7 @@ std::variant<State, std::string> decode_checkpoint(std::string_view bytes);
 class CheckpointFile {
  public:
   /// Throws UsageError if it could not be written.
-  CheckpointFile(std::string path, LaunchOptions warnings);
+  CheckpointFile(std::string path, detail::Warn warn);
 
   /// The newest state that is whole, or nothing if there is no file. Throws UsageError if all are
   /// damaged, or one is of another exponent.
@@ -35,7 +36,7 @@ class CheckpointFile {
 
  private:
   std::string path_, previous_;
-  LaunchOptions warnings_;
+  detail::Warn warn_;
   /// A damaged checkpoint must not take the place of the good one before it.
   bool is_damaged_ = false;
 };

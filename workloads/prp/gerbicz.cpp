@@ -1,9 +1,9 @@
 #include "workloads/prp/gerbicz.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
+#include "support/clock.hpp"
 #include "workloads/prp/geometry.hpp"
 #include "workloads/prp/stages.hpp"
 
@@ -65,12 +65,10 @@ double GerbiczRun::warm_up_us(const Residue& start) {
   for (const std::string_view name : {stage::square, stage::keep, stage::multiply, stage::store})
     queue(name);
   roundoff();
-  const auto begin = std::chrono::steady_clock::now();
+  const double begin = detail::now();
   queue(stage::square, timed);
   stream_.synchronize();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - begin)
-             .count() /
-         timed;
+  return 1e6 * (detail::now() - begin) / timed;
 }
 
 /// Both ends come from the host again, so that what is checked is what the host holds.

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <cmath>
 #include <map>
 #include <mutex>
 #include <set>
 
-#include "dsl/describe/text.hpp"
+#include "support/clock.hpp"
+#include "support/text.hpp"
 #include "workloads/input/options.hpp"
 #include "workloads/tsp/graph.hpp"
 #include "workloads/tsp/shape.hpp"
@@ -60,9 +60,7 @@ class Tally {
   }
 
   [[nodiscard]] bool complete() const { return next_ > last_; }
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  [[nodiscard]] double seconds() const { return detail::now() - start_; }
 
   [[nodiscard]] std::string progress_bar() const {
     constexpr int width = 30;
@@ -92,7 +90,7 @@ class Tally {
   /// The first chunk that has not arrived, and those after it that have.
   std::int64_t next_;
   std::set<std::int64_t> early_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double start_ = detail::now();
 };
 
 /// A search for each stream that is given work.

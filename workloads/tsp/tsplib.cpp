@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 #include "workloads/input/text_file.hpp"
 #include "workloads/tsp/graph.hpp"
 

@@ -1,9 +1,9 @@
-// Every team takes the same number of entries of a TtmStream, however long the fibres are, and
+// Every team takes the same number of entries of a PackedTensor, however long the fibres are, and
 // writes a row of sums whenever a segment ends. What a chunk has summed since then is its carry,
 // which a second kernel adds to that segment's row. With several slabs, a third adds up the rows of
 // each fibre's segments. Nothing is atomic, so the order of the additions is fixed.
 
-#include "workloads/ttm/stream.hpp"
+#include "workloads/ttm/packed_tensor.hpp"
 
 namespace hone::detail {
 namespace {
@@ -14,11 +14,11 @@ constexpr int resident_threads = 1024;
 template <class T>
 class ChunkSums {
  public:
-  ChunkSums(const TtmJob<T>& job, const TtmStream<T>& stream, const Memory<T>& rows,
+  ChunkSums(const TtmJob<T>& job, const PackedTensor<T>& packed, const Memory<T>& rows,
             const Memory<T>& carries)
       : job_(job),
         c_(job.c),
-        stream_(stream),
+        packed_(packed),
         rows_(rows),
         carries_(carries),
         warp_(let("warp", thread_id() / TtmLayout::warp)),
@@ -39,10 +39,10 @@ class ChunkSums {
     const Index most = argument("units", job_.layout.units);
     // The bounds change nothing, but prove that what follows fits in 32 bits.
     const auto first_unit = [&](const Index& slab) {
-      return max(min(stream_.first_unit(slab), most), 0);
+      return max(min(packed_.first_unit(slab), most), 0);
     };
     const auto slab_of = [&](const Index& unit) {
-      const Index segment = stream_.first_segments[unit * job_.layout.teams_per_warp];
+      const Index segment = packed_.first_segments[unit * job_.layout.teams_per_warp];
       return min(segment / argument("fibres", job_.p.fibres), slabs - 1);
     };
     const Index units = let("all_units", first_unit(slabs));
@@ -88,13 +88,13 @@ class ChunkSums {
   }
 
   [[nodiscard]] Entries load(const Index& unit, const Index& step) const {
-    return {load(stream_.values, unit, step, 1, stream_.value_width),
-            load(stream_.words, unit, step, stream_.codes_per_word, stream_.word_width)};
+    return {load(packed_.values, unit, step, 1, packed_.value_width),
+            load(packed_.words, unit, step, packed_.codes_per_word, packed_.word_width)};
   }
 
   void sum_unit(const Index& unit) const {
     const Index chunk = let("chunk", unit * job_.layout.teams_per_warp + team_);
-    Var<std::int32_t> segment("segment", stream_.first_segments[chunk]);
+    Var<std::int32_t> segment("segment", packed_.first_segments[chunk]);
     std::vector<Var<T>> sums = columns_.zero_sums();
     const int steps = c_.chunk / c_.unroll;
     if (c_.ahead && steps > 1) {
@@ -122,7 +122,7 @@ class ChunkSums {
 
   void add(const Entries& entries, std::vector<Var<T>>& sums, Var<std::int32_t>& segment) const {
     const auto code = [&](int i) {
-      const Value<std::uint32_t>& word = entries.words[i / stream_.codes_per_word];
+      const Value<std::uint32_t>& word = entries.words[i / packed_.codes_per_word];
       return !c_.narrow ? word : i % 2 == 0 ? word & 0xFFFF : word >> 16;
     };
     // Rows are read in batches that fit the registers. Global memory needs more in flight.
@@ -144,7 +144,7 @@ class ChunkSums {
 
   const TtmJob<T>& job_;
   const TtmConfig& c_;
-  const TtmStream<T>& stream_;
+  const PackedTensor<T>& packed_;
   Memory<T> rows_, carries_;
   const Index warp_, team_;
   const TtmColumns<T> columns_;
@@ -156,15 +156,15 @@ void add_vector(std::vector<Var<T>>& sums, const Values<T>& terms) {
 }
 
 template <class T>
-void add_carries(Plan& plan, const TtmJob<T>& job, const TtmStream<T>& stream,
+void add_carries(Plan& plan, const TtmJob<T>& job, const PackedTensor<T>& packed,
                  const Memory<T>& rows, const Memory<T>& carries) {
   const int vector = job.c.vector;
   const std::int64_t count = job.layout.chunks() * job.p.rank;
   plan.launch("ttm_carry", Threads{count / vector}, Block{helper_block(plan)}, [&] {
     const Index rank = argument("rank", job.p.rank), own = let("own", global_id() * vector);
     const Value<bool> exists = own < argument("count", count);
-    const Index earlier = let("earlier", stream.carried.load_if(exists, own / rank));
-    const Index segment = let("segment", stream.first_segments.load_if(exists, own / rank));
+    const Index earlier = let("earlier", packed.carried.load_if(exists, own / rank));
+    const Index segment = let("segment", packed.first_segments.load_if(exists, own / rank));
     when(earlier > 0, [&] {
       const Index target = let("target", segment * rank + own % rank);
       std::vector<Var<T>> sums = variables<T>("sum", vector, 0);
@@ -199,7 +199,7 @@ template <class T>
 void plan_by_nonzeros(Plan& plan, const TtmJob<T>& job) {
   const TtmConfig& c = job.c;
   const TtmLayout& layout = job.layout;
-  const TtmStream<T> stream(plan, job);
+  const PackedTensor<T> packed(plan, job);
   Memory<T> rows = job.y;
   if (layout.slabs > 1) rows = plan.scratch<T>("segment_sums", layout.segments * job.p.rank);
   const auto carries = plan.scratch<T>("carries", layout.chunks() * job.p.rank);
@@ -214,12 +214,12 @@ void plan_by_nonzeros(Plan& plan, const TtmJob<T>& job) {
     parts = std::min(parts, std::max(plan.device().compute_units * resident / layout.tiles, 1L));
   }
   const auto sum_chunks = [&] {
-    const ChunkSums<T> sums(job, stream, rows, carries);
+    const ChunkSums<T> sums(job, packed, rows, carries);
     layout.staged ? sums.share_of_units(parts) : sums.one_unit();
   };
   plan.launch("ttm_chunks", Grid{parts * layout.tiles}, Block{c.block}, sum_chunks,
               {.min_blocks = resident});
-  add_carries(plan, job, stream, rows, carries);
+  add_carries(plan, job, packed, rows, carries);
   if (layout.slabs > 1) add_slabs(plan, job, rows);
 }
 

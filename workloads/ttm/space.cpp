@@ -59,11 +59,11 @@ bool scratch_fits(const TtmProblem& p, const TtmLayout& layout, const DeviceInfo
                   int element_bytes) {
   if (std::max(layout.entries(), layout.segments + p.fibres) > 0x7FFF0000) return false;
   const std::int64_t row_bytes = p.rank * element_bytes;
-  const std::int64_t stream = layout.entries() * (element_bytes + 4);
+  const std::int64_t packed = layout.entries() * (element_bytes + 4);
   const std::int64_t carries = layout.chunks() * (row_bytes + 8);
   const std::int64_t sums = layout.slabs > 1 ? layout.segments * (row_bytes + 8) : 0;
-  return std::max({stream, carries, sums}) <= device.max_allocation_bytes &&
-         stream + carries + sums <= device.memory_bytes / 3;
+  return std::max({packed, carries, sums}) <= device.max_allocation_bytes &&
+         packed + carries + sums <= device.memory_bytes / 3;
 }
 
 /// More slabs would be right, but so slow that no config may carry over to such a tensor.

@@ -5,7 +5,7 @@
 
 #include "hone/dsl/check.hpp"
 #include "hone/workloads.hpp"
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace hone::test {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
 #include "tests/dsl/check/planted.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/skip.hpp"

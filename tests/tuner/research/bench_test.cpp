@@ -1,7 +1,7 @@
 // hone bench, hone compare, and their file.
 
+#include "support/csv.hpp"
 #include "tests/tuner/research/desk.hpp"
-#include "tuner/research/csv.hpp"
 #include "tuner/research/results.hpp"
 
 namespace hone::test {
@@ -31,7 +31,7 @@ TEST_CASE("bench appends to a file of either kind, through the workload's own ru
           table);
     CHECK(desk.expect("tool bench --pivot --csv --results " + file) == table);
     CHECK(desk.json("tool bench --pivot --results " + file)["rows"][1]["label"] == "=1+1");
-    CHECK(cli::read_results(desk.folder / file)->size() == 5);
+    CHECK(research::read_results(desk.folder / file)->size() == 5);
     check_holds(desk.read(file), file == "r.csv" ? "\n'=1+1," : "\"label\": \"=1+1\"");
   }
 }
@@ -100,7 +100,7 @@ TEST_CASE("the stored samples read alike, and so does what a spreadsheet saves")
   const std::string folder = HONE_SOURCE_DIR "/tests/formats/";
   const auto summary = [](const std::string& text) {
     std::string all;
-    for (const cli::BenchRow& row : cli::parse_results(text, "file")) {
+    for (const research::BenchRow& row : research::parse_results(text, "file")) {
       all += row.label + "|" + row.problem_key() + "|" + row.conditions + "|" + row.config + "|" +
              std::to_string(row.time_us.value_or(-1)) + "|" + std::to_string(row.error_us) + "\n";
     }
@@ -113,9 +113,9 @@ TEST_CASE("the stored samples read alike, and so does what a spreadsheet saves")
   CHECK(summary("\xEF\xBB\xBFResults\r\n\r\n" +
                 replaced(replaced(csv, "\n", "\r\n,,\r\n"), "time_us", " Time_US")) == expected);
   std::string european;
-  for (cli::CsvRow& row : cli::parse_csv(csv, ',')) {
+  for (detail::CsvRow& row : detail::parse_csv(csv, ',')) {
     for (std::size_t i = 9; i < 12; ++i) std::ranges::replace(row.cells.at(i), '.', ',');
-    european += cli::csv_line(row.cells, ';') + "\n";
+    european += detail::csv_line(row.cells, ';') + "\n";
   }
   CHECK(summary(european) == expected);
 }
@@ -123,9 +123,9 @@ TEST_CASE("the stored samples read alike, and so does what a spreadsheet saves")
 TEST_CASE("any text survives a trip through CSV, and none starts as a formula") {
   const std::vector<std::string> cells{"=A1",  "'=A1",      "'a",   "+1", "@x",
                                        "a;=b", "\"q\", \"", "a\nb", ""};
-  const std::string line = cli::csv_line(cells);
+  const std::string line = detail::csv_line(cells);
   CHECK(line == "'=A1,''=A1,'a,'+1,'@x,\"a;=b\",\"\"\"q\"\", \"\"\",\"a\nb\",");
-  CHECK(cli::parse_csv(line, ',').at(0).cells == cells);
+  CHECK(detail::parse_csv(line, ',').at(0).cells == cells);
 }
 
 TEST_CASE("a file that is not bench's is refused with its place, and left as it is") {

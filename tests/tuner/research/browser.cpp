@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 #include "tests/support/skip.hpp"
 
 namespace hone::test {

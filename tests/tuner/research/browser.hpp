@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/store/files.hpp"
+#include "support/files.hpp"
 #include "tests/tuner/research/desk.hpp"
 
 namespace hone::test {

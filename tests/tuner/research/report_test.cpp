@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "runtime/store/paths.hpp"
+#include "support/environment.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/tuner/research/browser.hpp"
-#include "tuner/tuning/journal.hpp"
+#include "tuner/journal/journal.hpp"
 
 namespace hone::test {
 namespace {

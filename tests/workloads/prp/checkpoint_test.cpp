@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "dsl/describe/hash.hpp"
+#include "support/hash.hpp"
 #include "tests/workloads/prp/fixtures.hpp"
 
 namespace hone::test {
@@ -47,7 +47,7 @@ TEST_SUITE("host") {
   TEST_CASE("a damaged checkpoint does not push out the good one before it") {
     const TempFolder folder;
     const std::string path = folder / "deep/state";
-    CheckpointFile file(path, {.warn = [](const std::string&) {}});
+    CheckpointFile file(path, [](const std::string&) {});
     CHECK_FALSE(file.load(521));
     file.save(state_after(1));
     file.save(state_after(2));

@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "dsl/describe/text.hpp"
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/check.hpp"
 #include "hone/tuner/search_space.hpp"
-#include "runtime/devices/nvrtc.hpp"
-#include "runtime/store/paths.hpp"
+#include "runtime/compile/nvrtc.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/workloads/prp/fixtures.hpp"
 #include "workloads/prp/relay.hpp"

@@ -2,7 +2,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "hone/tsp.hpp"
-#include "runtime/devices/nvrtc.hpp"
+#include "runtime/compile/nvrtc.hpp"
 #include "tests/workloads/irregular_fixtures.hpp"
 #include "workloads/tsp/graph.hpp"
 

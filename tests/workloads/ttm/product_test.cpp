@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/devices/nvrtc.hpp"
+#include "runtime/compile/nvrtc.hpp"
 #include "tests/workloads/irregular_fixtures.hpp"
 #include "workloads/ttm/host/host.hpp"
 

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cmath>
 #include <filesystem>
 
-#include "dsl/describe/text.hpp"
-#include "runtime/execute/timer.hpp"
+#include "support/clock.hpp"
+#include "support/text.hpp"
 #include "workloads/input/options.hpp"
 #include "workloads/ttm/host/host.hpp"
 #include "workloads/ttm/host/request.hpp"
@@ -19,10 +18,9 @@ namespace {
 using detail::option_or;
 
 double elapsed_us(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = detail::now();
   work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-      .count();
+  return 1e6 * (detail::now() - start);
 }
 
 /// Whatever does not fit is as invalid as the nearest number that does.
@@ -116,7 +114,7 @@ std::vector<T> run_on_host(const Ttm<T>& ttm, const TtmProblem& p, bool threads,
         [&] { threads ? detail::share_fibres(starts, multiply) : multiply(0, p.fibres); });
   }
   run.report({Match::pinned, {{"cpu", std::string(threads ? "threads" : "serial")}}, "on the host"},
-             detail::summarize(times));
+             Timing::of(times));
 
   const Tolerance tolerance = Ttm<T>::reference(p, expected, starts, indices, values, u);
   for (std::size_t i = 0; i < y.size(); ++i) {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <boost/sort/block_indirect_sort/block_indirect_sort.hpp>
 
-#include "dsl/describe/parallel.hpp"
+#include "support/parallel.hpp"
 #include "workloads/ttm/host/host.hpp"
 
 namespace hone {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "dsl/describe/text.hpp"
+#include "support/text.hpp"
 #include "workloads/input/text_file.hpp"
 #include "workloads/ttm/host/tns_entries.hpp"
 

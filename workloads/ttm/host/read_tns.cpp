@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "dsl/describe/parallel.hpp"
+#include "support/parallel.hpp"
 #include "workloads/input/text_file.hpp"
 #include "workloads/ttm/host/tns_entries.hpp"
 

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include "runtime/store/files.hpp"
+#include "support/files.hpp"
 #include "workloads/ttm/host/host.hpp"
 
 namespace hone {

@@ -119,18 +119,20 @@ class WorkloadModel {
   std::vector<Option> options;
   bool has_inputs = false, has_reference = false, has_reference_plan = false;
 
-  [[nodiscard]] virtual std::optional<Settings> default_problem(const DeviceInfo&) const = 0;
-  [[nodiscard]] virtual Settings normalize(const Settings& problem) const = 0;
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
   virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;
   virtual void plan(Plan&, const Settings& problem, const Settings& config) const = 0;
-  [[nodiscard]] virtual std::optional<Work> work(const Settings& problem) const = 0;
-  [[nodiscard]] virtual std::optional<std::vector<double>> shape(const Settings& problem) const = 0;
-  [[nodiscard]] virtual std::optional<Tolerance> tolerance(const Settings& problem) const = 0;
-  virtual void inputs(const Settings& problem, std::span<const HostView>) const = 0;
+
+  // The rest are optional. By default they do nothing, or give nothing.
+  [[nodiscard]] virtual std::optional<Settings> default_problem(const DeviceInfo&) const;
+  [[nodiscard]] virtual Settings normalize(const Settings& problem) const;
+  [[nodiscard]] virtual std::optional<Work> work(const Settings& problem) const;
+  [[nodiscard]] virtual std::optional<std::vector<double>> shape(const Settings& problem) const;
+  virtual void inputs(const Settings& problem, std::span<const HostView>) const;
+  /// Fills the outputs if it `has_reference`. Returns the tolerance that the workload asks for.
   virtual std::optional<Tolerance> reference(const Settings& problem,
-                                             std::span<const HostView>) const = 0;
-  virtual void reference_plan(Plan&, const Settings& problem) const = 0;
+                                             std::span<const HostView>) const;
+  virtual void reference_plan(Plan&, const Settings& problem) const;
   /// One output's own tolerance. An infinite one means that it is not compared.
   [[nodiscard]] virtual std::optional<Tolerance> tolerance_of(std::size_t slot) const;
   /// A new model that holds what the options name, or null if this one will do.
@@ -215,11 +217,6 @@ class Model final : public WorkloadModel {
     return std::nullopt;
   }
 
-  std::optional<Tolerance> tolerance([[maybe_unused]] const Settings& problem) const override {
-    if constexpr (requires { &W::tolerance; }) return w_.tolerance(typed(problem));
-    return std::nullopt;
-  }
-
   void inputs([[maybe_unused]] const Settings& problem,
               [[maybe_unused]] std::span<const HostView> views) const override {
     if constexpr (requires { &W::inputs; }) {
@@ -230,7 +227,8 @@ class Model final : public WorkloadModel {
   }
 
   std::optional<Tolerance> reference(
-      const Settings& problem, [[maybe_unused]] std::span<const HostView> views) const override {
+      [[maybe_unused]] const Settings& problem,
+      [[maybe_unused]] std::span<const HostView> views) const override {
     if constexpr (requires { &W::reference; }) {
       const auto call = [&](auto... i) {
         return w_.reference(typed(problem),
@@ -242,7 +240,8 @@ class Model final : public WorkloadModel {
         return with_positions(call);
       }
     }
-    return tolerance(problem);
+    if constexpr (requires { &W::tolerance; }) return w_.tolerance(typed(problem));
+    return std::nullopt;
   }
 
   void reference_plan([[maybe_unused]] Plan& plan,

@@ -8,6 +8,8 @@
 
 namespace hone::detail {
 
+struct Verification;
+
 using RawArguments = std::span<const RawArgument>;
 
 /// One problem on one device, ready to launch.
@@ -16,6 +18,8 @@ class Binding {
   virtual ~Binding() = default;
   [[nodiscard]] virtual const Choice& choice() const = 0;
   virtual const Choice& choice(RawArguments arguments) = 0;
+  /// How `choice()` was verified when it was tuned.
+  [[nodiscard]] virtual const Verification& verification() const = 0;
   /// Runs "prepare", "main" and "finish".
   virtual void call(const Stream& stream, RawArguments arguments) = 0;
   virtual void run(const Stream& stream, std::string_view stage, std::int64_t repeats,

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "hone/dsl/settings.hpp"
 
@@ -62,6 +63,10 @@ struct Timing {
   /// A robust estimate of one run's standard deviation.
   double spread_us = 0;
   int repeats = 0;
+
+  /// The summary of some runs' times, for a workload that does its own timing. Throws UsageError if
+  /// there is none.
+  static Timing of(std::vector<double> samples_us);
 };
 
 }  // namespace hone

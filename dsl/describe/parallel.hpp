@@ -1,8 +1,0 @@
-#pragma once
-
-namespace hone::detail {
-
-/// The number of cores that this process may run on.
-int core_count();
-
-}  // namespace hone::detail

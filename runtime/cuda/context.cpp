@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "runtime/compile/nvrtc.hpp"
+#include "runtime/cuda/module.hpp"
+
+namespace hone::detail {
+namespace {
+
+using namespace cuda_calls;
+
+class CudaStopwatch final : public Stopwatch {
+ public:
+  explicit CudaStopwatch(Handle context) : context_(context) {}
+  void start(void* stream) override { record(stream); }
+  void stop(void* stream) override { record(stream); }
+
+  std::vector<double> collect() override {
+    const Current current(context_);
+    std::vector<double> laps;
+    for (std::size_t i = 0, end = std::exchange(used_, 0); i + 1 < end; i += 2) {
+      float milliseconds = 0;
+      cuda().check(cuda().event_synchronize, events_[i + 1].get());
+      cuda().check(cuda().event_elapsed, &milliseconds, events_[i].get(), events_[i + 1].get());
+      laps.push_back(1000.0 * milliseconds);
+    }
+    return laps;
+  }
+
+ private:
+  void record(void* stream) {
+    const Current current(context_);
+    if (used_ == events_.size()) {
+      Handle event = nullptr;
+      cuda().check(cuda().event_create, &event, 0U);
+      events_.push_back(own(context_, event, cuda().event_destroy));
+    }
+    cuda().check(cuda().event_record, events_[used_++].get(), stream);
+  }
+
+  Handle context_;
+  std::vector<std::shared_ptr<void>> events_;
+  std::size_t used_ = 0;
+};
+
+class CudaContext final : public Context {
+ public:
+  explicit CudaContext(int ordinal) {
+    int device = 0;
+    int bus = 0;
+    cuda().check(cuda().device_get, &device, ordinal);
+
+    cuda().check(cuda().device_attribute, &bus, CudaDriver::pci_bus, device);
+    cuda().check(cuda().retain_primary, &handle, device);
+    id = fmt::format("cuda:{}", ordinal);
+    info = cuda_devices().at(ordinal);
+    driver = cuda_driver_version();
+    hardware = fmt::format("pci-{}", bus);
+  }
+
+  Handle handle = nullptr;
+
+  std::string toolchain() override { return nvrtc_version(); }
+  std::string compile(const KernelSource& source) override {
+    return compile_cuda(source, info.architecture);
+  }
+  std::shared_ptr<Module> load(std::string_view image) override {
+    return load_cuda_module(handle, image);
+  }
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    const Housekeeping scope(handle);
+    CudaDriver::Pointer memory = 0;
+    cuda().check(cuda().allocate, &memory, static_cast<std::size_t>(bytes));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime API hands out the same as a pointer.
+    return {reinterpret_cast<void*>(memory), [context = handle](void* owned) {
+              const Housekeeping release(context);
+              cuda().free(pointer({owned}));
+            }};
+  }
+
+  std::shared_ptr<void> create_stream() override {
+    const Housekeeping scope(handle);
+    Handle stream = nullptr;
+    cuda().check(cuda().stream_create, &stream, CudaDriver::stream_non_blocking);
+    return own(handle, stream, cuda().stream_destroy);
+  }
+  std::unique_ptr<Stopwatch> create_stopwatch() override {
+    return std::make_unique<CudaStopwatch>(handle);
+  }
+  void synchronize(void* stream) override { call(cuda().stream_synchronize, stream); }
+
+  std::uint64_t capture(void* stream) override {
+    int status = 0;
+    call_hot(driver_, handle, driver_.stream_capturing, stream, &status);
+    if (status == 0) return 0;
+    std::uint64_t number = 0;
+    call(driver_.stream_capture_info, stream, &status, &number, nullptr, nullptr, nullptr);
+    return number + 1;
+  }
+
+  const void* stream_identity(void* stream) override {
+    thread_local char own_thread = 0;
+    return reinterpret_cast<std::uintptr_t>(stream) == CudaDriver::stream_per_thread ? &own_thread
+                                                                                     : stream;
+  }
+
+  void upload(void* stream, Address to, const void* from, std::int64_t bytes) override {
+    if (bytes > 0) call(cuda().upload, pointer(to), from, std::size_t(bytes), stream);
+    synchronize(stream);
+  }
+  void download(void* stream, void* to, Address from, std::int64_t bytes) override {
+    if (bytes > 0) call(cuda().download, to, pointer(from), std::size_t(bytes), stream);
+    synchronize(stream);
+  }
+  void copy(void* stream, Address to, Address from, std::int64_t bytes) override {
+    if (bytes > 0) call(cuda().copy, pointer(to), pointer(from), std::size_t(bytes), stream);
+  }
+  void fill(void* stream, Address to, std::uint8_t value, std::int64_t bytes) override {
+    if (bytes > 0) call(cuda().fill, pointer(to), value, std::size_t(bytes), stream);
+  }
+
+  void initialize(Address to, std::span<const std::byte> data, std::int64_t bytes) override {
+    const Housekeeping scope(handle);
+    Context::initialize(to, data, bytes);
+  }
+
+ private:
+  template <class Call, class... Arguments>
+  void call(const Call& function, Arguments... arguments) const {
+    const Current current(handle);
+    cuda().check(function, arguments...);
+  }
+
+  const CudaDriver& driver_ = cuda();
+};
+
+CudaContext& primary_context(int ordinal) {
+  static std::mutex mutex;
+  static auto& contexts = *new std::map<int, CudaContext>;
+  const std::scoped_lock lock(mutex);
+  return contexts.try_emplace(ordinal, ordinal).first->second;
+}
+
+}  // namespace
+
+Context& cuda_context(int ordinal) { return primary_context(ordinal); }
+
+Context& current_cuda_context() {
+  // With one device there is nothing to ask, which spares each launch a call of the driver.
+  static std::atomic<CudaContext*> only = nullptr;
+  if (CudaContext* known = only.load(std::memory_order_acquire)) return *known;
+
+  const CudaDriver* driver = CudaDriver::get();
+  if (driver == nullptr) {
+    throw DeviceError("a CUDA stream was given, but there is no CUDA driver with a device");
+  }
+  thread_local CudaContext* last = nullptr;
+  Handle current = nullptr;
+  driver->context_current(&current);
+  if (last != nullptr && last->handle == current) return *last;
+
+  // With no current context, the runtime API uses device 0 too.
+  int device = 0;
+  if (current != nullptr) driver->check(driver->context_device, &device);
+  last = &primary_context(device);
+  if (current != nullptr && current != last->handle) {
+    throw UsageError(
+        "the current CUDA context is not its device's primary one; use the runtime API or "
+        "cuDevicePrimaryCtxRetain");
+  }
+  if (int count = 0; driver->device_count(&count) == 0 && count == 1) only = last;
+  return *last;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,116 @@
+#include "runtime/cuda/module.hpp"
+
+#include <map>
+
+#include "runtime/compile/nvrtc.hpp"
+
+namespace hone::detail {
+namespace {
+
+using namespace cuda_calls;
+
+class CudaFunction final : public Function {
+ public:
+  CudaFunction(Handle context, std::shared_ptr<void> module, const std::string& symbol,
+               const Kernel& kernel, int most_shared_bytes)
+      : context_(context),
+        module_(std::move(module)),
+        block_(kernel.block),
+        shared_bytes_(static_cast<int>(kernel.dynamic_shared_bytes)) {
+    const Housekeeping scope(context);
+    cuda().check(cuda().module_function, &function_, module_.get(), symbol.c_str());
+    if (shared_bytes_ > 0) {
+      cuda().check(cuda().function_set, function_, CudaDriver::function_dynamic_shared_bytes,
+                   most_shared_bytes);
+    }
+  }
+
+  void launch(void* stream, const std::array<std::int64_t, 3>& grid,
+              std::span<const LaunchArgument> arguments, std::uint64_t* values,
+              Stopwatch*) override {
+    std::array<void*, max_kernel_arguments> pointers;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      pointers[i] = arguments[i].bytes > 8 ? reinterpret_cast<void*>(values[i]) : values + i;
+    }
+    call_hot(driver_, context_, driver_.launch, function_, unsigned(grid[0]), unsigned(grid[1]),
+             unsigned(grid[2]), unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2]),
+             unsigned(shared_bytes_), stream, pointers.data(), nullptr);
+  }
+
+  [[nodiscard]] Resources resources() const override {
+    const Housekeeping scope(context_);
+    const auto attribute = [&](CudaDriver::FunctionAttribute which) {
+      int value = 0;
+      cuda().check(cuda().function_get, &value, which, function_);
+      return value;
+    };
+    const int threads = block_[0] * block_[1] * block_[2];
+    int blocks = 0, device = 0, most_threads = 1;
+    cuda().resident_blocks(&blocks, function_, threads, std::size_t(shared_bytes_));
+    cuda().check(cuda().context_device, &device);
+    cuda().check(cuda().device_attribute, &most_threads, CudaDriver::max_threads_per_multiprocessor,
+                 device);
+    constexpr int warp = 32;
+    const int warps = (threads + warp - 1) / warp;
+    return {attribute(CudaDriver::function_registers),
+            attribute(CudaDriver::function_static_shared_bytes) + shared_bytes_,
+            attribute(CudaDriver::function_local_bytes),
+            double(blocks * warps * warp) / most_threads};
+  }
+
+  [[nodiscard]] std::optional<std::pair<Address, std::int64_t>> variable(
+      const std::string& name) const override {
+    const Housekeeping scope(context_);
+    CudaDriver::Pointer start = 0;
+    std::size_t bytes = 0;
+    if (cuda().module_variable(&start, &bytes, module_.get(), variable_symbol(name).c_str()) != 0)
+      return std::nullopt;
+    return std::pair(Address{nullptr, start}, static_cast<std::int64_t>(bytes));
+  }
+
+ private:
+  const CudaDriver& driver_ = cuda();
+  Handle context_;
+  std::shared_ptr<void> module_;
+  Handle function_ = nullptr;
+  std::array<int, 3> block_;
+  int shared_bytes_;
+};
+
+class CudaModule final : public Module {
+ public:
+  CudaModule(Handle context, std::string_view image) : context_(context) {
+    const Housekeeping scope(context);
+    symbol_ = take_kernel_symbol(image);
+    // A copy is aligned, and ends with the zero that PTX needs.
+    const std::string copy(image);
+    Handle module = nullptr;
+    cuda().check(cuda().module_load, &module, copy.c_str());
+    module_ = own(context, module, cuda().module_unload);
+  }
+
+  std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
+    // Kernels that differ only in their shared bytes have one source, and so one function, whose
+    // limit must suit them all.
+    int& most = most_shared_bytes_[symbol];
+    most = std::max(most, static_cast<int>(kernel.dynamic_shared_bytes));
+    return std::make_shared<CudaFunction>(context_, module_, symbol_.empty() ? symbol : symbol_,
+                                          kernel, most);
+  }
+
+ private:
+  Handle context_;
+  /// Set if the image names its own kernel.
+  std::string symbol_;
+  std::map<std::string, int> most_shared_bytes_;
+  std::shared_ptr<void> module_;
+};
+
+}  // namespace
+
+std::shared_ptr<Module> load_cuda_module(CudaDriver::Handle context, std::string_view image) {
+  return std::make_shared<CudaModule>(context, image);
+}
+
+}  // namespace hone::detail

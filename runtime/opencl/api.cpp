@@ -1,0 +1,146 @@
+#include "runtime/opencl/api.hpp"
+
+#include <fmt/core.h>
+
+#include "hone/dsl/error.hpp"
+#include "runtime/devices/context.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace hone::detail {
+namespace opencl {
+namespace {
+
+// From the extension cl_nv_device_attribute_query.
+constexpr cl_device_info nvidia_capability_major = 0x4000;
+constexpr cl_device_info nvidia_capability_minor = 0x4001;
+constexpr cl_device_info nvidia_pci_bus = 0x4008;
+
+template <class T>
+T device_value(cl_device_id device, cl_device_info name) {
+  return query<T>(clGetDeviceInfo, device, name);
+}
+
+const char* error_text(cl_int status) {
+  switch (status) {
+    case CL_DEVICE_NOT_AVAILABLE: return "the device is not available";
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE: return "out of device memory";
+    case CL_OUT_OF_RESOURCES: return "out of resources, or a kernel faulted";
+    case CL_OUT_OF_HOST_MEMORY: return "out of host memory";
+    case CL_INVALID_VALUE: return "invalid value";
+    case CL_INVALID_CONTEXT: return "the objects belong to different contexts";
+    case CL_INVALID_COMMAND_QUEUE: return "invalid queue, or a kernel faulted";
+    case CL_INVALID_MEM_OBJECT: return "invalid buffer";
+    case CL_INVALID_BINARY: return "invalid binary";
+    case CL_INVALID_BUILD_OPTIONS: return "invalid build options";
+    case CL_INVALID_WORK_GROUP_SIZE:
+    case CL_INVALID_WORK_ITEM_SIZE: return "the block is too large for this kernel";
+    case CL_INVALID_BUFFER_SIZE: return "the buffer is too large";
+    default: return "failed";
+  }
+}
+
+std::string vendor_of(cl_device_id device) {
+  const std::string reported = lower(device_text(device, CL_DEVICE_VENDOR));
+  for (const char* known : {"nvidia", "amd", "intel"}) {
+    if (reported.find(known) != std::string::npos) return known;
+  }
+  return reported.starts_with("advanced micro") ? "amd" : reported;
+}
+
+DeviceKind kind_of(cl_device_id device) {
+  const auto type = device_value<cl_device_type>(device, CL_DEVICE_TYPE);
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceKind::cpu;
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::other;
+}
+
+bool has_extension(cl_device_id device, const char* name) {
+  return device_text(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
+bool is_nvidia_driver(cl_device_id device) {
+  return has_extension(device, "cl_nv_device_attribute_query");
+}
+
+}  // namespace
+
+void check(cl_int status, const char* function) {
+  if (status == CL_SUCCESS) return;
+  throw DeviceError(fmt::format("{}: {} (OpenCL error {})", function, error_text(status), status));
+}
+
+std::string device_text(cl_device_id device, cl_device_info name) {
+  std::size_t size = 0;
+  clGetDeviceInfo(device, name, 0, nullptr, &size);
+  std::string text(size, '\0');
+  clGetDeviceInfo(device, name, size, text.data(), nullptr);
+  return std::string(trim(text.substr(0, text.find('\0'))));
+}
+
+const std::vector<cl_device_id>& all_devices() {
+  static const std::vector<cl_device_id> devices = [] {
+    // With no driver installed these calls fail, and leave the counts at zero.
+    cl_uint platform_count = 0;
+    clGetPlatformIDs(0, nullptr, &platform_count);
+    std::vector<cl_platform_id> platforms(platform_count);
+    if (platform_count > 0) clGetPlatformIDs(platform_count, platforms.data(), nullptr);
+    std::vector<cl_device_id> found;
+    for (cl_platform_id platform : platforms) {
+      cl_uint count = 0;
+      if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+      found.resize(found.size() + count);
+      clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, found.data() + found.size() - count,
+                     nullptr);
+    }
+    std::ranges::stable_sort(found, {}, kind_of);
+    return found;
+  }();
+  return devices;
+}
+
+DeviceInfo describe(cl_device_id device) {
+  const auto bytes = [&](cl_device_info name) {
+    return static_cast<std::int64_t>(device_value<cl_ulong>(device, name));
+  };
+  const int architecture = is_nvidia_driver(device)
+                               ? 10 * device_value<cl_int>(device, nvidia_capability_major) +
+                                     device_value<cl_int>(device, nvidia_capability_minor)
+                               : 0;
+  return {.backend = Backend::opencl,
+          .kind = kind_of(device),
+          .name = device_text(device, CL_DEVICE_NAME),
+          .vendor = vendor_of(device),
+          .architecture = architecture,
+          .compute_units = device_value<cl_int>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .max_block =
+              static_cast<int>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          // OpenCL 1.2 has no sub-groups, but NVIDIA's compiler takes shuffles as inline PTX.
+          .subgroup = architecture >= 70 ? 32 : 1,
+          .max_shared_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE),
+          .cache_bytes = bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+          .memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE),
+          .max_allocation_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .has_f64 = has_extension(device, "cl_khr_fp64"),
+          .has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
+                                has_extension(device, "cl_khr_int64_extended_atomics")};
+}
+
+std::string hardware_of(cl_device_id device) {
+  if (is_nvidia_driver(device)) {
+    return fmt::format("pci-{}", device_value<cl_uint>(device, nvidia_pci_bus));
+  }
+  Hasher hasher;
+  hasher << device_text(device, CL_DEVICE_NAME)
+         << std::ranges::find(all_devices(), device) - all_devices().begin();
+  return hasher.digest();
+}
+
+}  // namespace opencl
+
+std::vector<DeviceInfo> opencl_devices() {
+  std::vector<DeviceInfo> devices;
+  for (cl_device_id device : opencl::all_devices()) devices.push_back(opencl::describe(device));
+  return devices;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,56 @@
+// hone report: tunings as one HTML page.
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "runtime/store/json.hpp"
+#include "tuner/cli/command.hpp"
+#include "tuner/cli/output.hpp"
+#include "tuner/research/report_page.hpp"
+
+namespace hone::cli {
+namespace {
+
+using detail::Json;
+
+void report(const Invocation& call) {
+  const std::string output = call.text("output", "report.html");
+  for (const std::string& input : call.files) {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(input, output, missing)) continue;
+    throw UsageError(fmt::format("--output {} is one of the files to read", output));
+  }
+  const std::vector<research::Tuning> tunings = research::read_tunings(call.files);
+  detail::prepare_folder_of(output);
+  detail::replace_file(output, report_page(tunings));
+
+  Json summaries = Json::array();
+  std::size_t trials = 0;
+  for (const research::Tuning& tuning : tunings) {
+    const research::Attempt* best = tuning.best();
+    trials += tuning.trials.size();
+    summaries.push_back(
+        {{"workload", tuning.workload},
+         {"device", tuning.device},
+         {"trials", tuning.trials.size()},
+         {"best", best == nullptr ? Json()
+                                  : Json{{"config", detail::to_json(best->config)},
+                                         {"time_us", detail::microseconds(*best->time_us)}}}});
+  }
+  if (call.flag("json")) return print_json({{"output", output}, {"tunings", summaries}});
+  fmt::print("{}: {} trials of {} tuning{}\n", output, trials, tunings.size(),
+             tunings.size() > 1 ? "s" : "");
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "Turn journals, Kernel Tuner caches or T4 files into one HTML page",
+          Command::Subject::files,
+          {{"output", "FILE", "the page to write (default: report.html)"}},
+          report};
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,177 @@
+// hone run: looks a problem up as production does, verifies it and times it.
+
+#include <fmt/core.h>
+
+#include "dsl/describe/workload.hpp"
+#include "runtime/measure/timer.hpp"
+#include "runtime/store/json.hpp"
+#include "support/warn.hpp"
+#include "tuner/cli/kernel_guard.hpp"
+#include "tuner/cli/output.hpp"
+#include "tuner/cli/run_case.hpp"
+#include "tuner/cli/tune_options.hpp"
+
+namespace hone::cli {
+namespace {
+
+using detail::Json;
+
+Json result_json(const Outcome& outcome) {
+  Json object = Json::object();
+  for (const auto& [name, value] : outcome.results) {
+    object[name] = std::visit([](const auto& held) { return Json(held); }, value);
+  }
+  return object;
+}
+
+Json json_of(const Case& which, const Outcome& outcome, const Device& device, CacheState cache) {
+  const Timing& timing = outcome.timing;
+  const bool verified = outcome.mismatch.empty();
+  Json result{{"workload", which.workload.name()},
+              {"problem", detail::to_json(which.problem)},
+              {"device", device.info().name},
+              {"match", to_string(outcome.choice.match)},
+              {"note", outcome.choice.note},
+              {"config", detail::to_json(outcome.choice.config)},
+              {"time_us", verified ? detail::microseconds(timing.median_us) : Json()},
+              {"verified", verified && outcome.checked},
+              {"result", result_json(outcome)}};
+  if (!verified) {
+    result["error"] = outcome.mismatch;
+    return result;
+  }
+  result["spread_us"] = detail::microseconds(timing.spread_us);
+  result["cache"] = to_string(cache);
+  result["gb_per_s"] = {{"best", outcome.rate(timing.best_us)},
+                        {"mean", outcome.rate(timing.mean_us)},
+                        {"worst", outcome.rate(timing.worst_us)}};
+  return result;
+}
+
+/// Whether the workload has timed itself, and not as the options say.
+bool is_own_run(const std::vector<Outcome>& outcomes) {
+  return std::ranges::none_of(outcomes, &Outcome::is_measured);
+}
+
+/// The fields of the first problem are the columns.
+Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outcomes, bool csv) {
+  const bool has_rates = csv || !is_own_run(outcomes);
+  Table table(1);
+  for (const auto& field : cases.front().problem) table[0].push_back(field.name);
+  auto headings =
+      csv ? std::vector<std::string>{"match",         "verified",       "time_us", "best_gb_per_s",
+                                     "mean_gb_per_s", "worst_gb_per_s", "config"}
+          : std::vector<std::string>{"match",     "verified",   "median", "best GB/s",
+                                     "mean GB/s", "worst GB/s", "config"};
+  if (!has_rates)
+    std::erase_if(headings, [](const std::string& heading) { return heading.ends_with("GB/s"); });
+  table[0].insert(table[0].end(), headings.begin(), headings.end());
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const Outcome& outcome = outcomes[i];
+    const Timing& timing = outcome.timing;
+    const bool verified = outcome.mismatch.empty();
+    auto& row = table.emplace_back();
+    for (const auto& field : cases.front().problem) {
+      const Setting* value = cases[i].problem.find(field.name);
+      row.push_back(value != nullptr ? to_string(*value) : "");
+    }
+    row.emplace_back(to_string(outcome.choice.match));
+    row.emplace_back(verified && outcome.checked ? "true" : "false");
+    row.push_back(!verified ? ""
+                  : csv     ? fmt::format("{:.3f}", timing.median_us)
+                            : time_text(timing.median_us));
+    for (const double time : {timing.best_us, timing.mean_us, timing.worst_us}) {
+      if (has_rates) row.push_back(verified ? fmt::format("{:.1f}", outcome.rate(time)) : "");
+    }
+    row.push_back(to_string(outcome.choice.config));
+  }
+  return table;
+}
+
+/// The part of a rank other than 0, which prints nothing.
+void assist(const std::vector<Case>& cases, LaunchOptions options, const TimingOptions& timing,
+            const RunSettings& settings) {
+  options.warn = [](const std::string&) {};
+  while (const auto number = settings.distributor->next_problem()) {
+    try {
+      const Outcome outcome =
+          run_case(cases.at(*number), settings.distributor->stream(), options, timing, settings);
+      if (!outcome.mismatch.empty()) throw WrongResult(outcome.mismatch);
+    } catch (const detail::Distributor::PartIsDone&) {
+      continue;
+    }
+  }
+}
+
+void run(const Invocation& call) {
+  if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
+  constexpr std::int64_t most_repeats = 100'000;
+  TimingOptions timing;
+  timing.repeats =
+      static_cast<int>(std::min(call.integer("repeats", 1).value_or(timing.repeats), most_repeats));
+  detail::Distributor distributor(call.text("device"));
+  const RunSettings settings{&distributor, !call.flag("no-verify"), tolerance_of(call)};
+  const Stream& stream = distributor.stream();
+  const Device device = stream.device();
+  timing.cache = detail::cache_state_for(device.info(), call.cache());
+  const std::vector<Case> cases = call.cases(device.info());
+
+  if (!distributor.leads()) return assist(cases, call.launch_options(), timing, settings);
+  for (const std::string& note : call.notes) detail::warn(note);
+
+  std::vector<Outcome> outcomes;
+  Json results = Json::array();
+  std::string mismatches;
+  for (const Case& which : cases) {
+    distributor.start_problem(outcomes.size());
+    const KernelGuard guard(call.flag("json") || call.flag("csv"), call.flag("json"));
+    const Outcome& outcome =
+        outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing, settings));
+    results.push_back(json_of(which, outcome, device, *timing.cache));
+    if (!outcome.mismatch.empty())
+      mismatches += (mismatches.empty() ? "" : "\n") + outcome.mismatch;
+  }
+
+  if (call.flag("json")) {
+    print_results(results);
+  } else if (call.flag("csv")) {
+    print_csv(table_of(cases, outcomes, true));
+  } else {
+    const std::string method =
+        fmt::format(", {} runs with a {} cache; 1 GB/s is 10^9 bytes a second", timing.repeats,
+                    to_string(*timing.cache));
+    fmt::print("{} on {} ({}){}\n", call.subject, device.info().name, device.id(),
+               is_own_run(outcomes) ? "" : method);
+    print_table(table_of(cases, outcomes, false));
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      if (outcomes[i].results.empty()) continue;
+      if (cases.size() > 1)
+        fmt::print("{}\n", detail::describe(cases[i].workload, cases[i].problem));
+      const Json result = result_json(outcomes[i]);
+      for (const auto& [name, value] : result.items()) {
+        fmt::print("{}: {}\n", name,
+                   value.is_string() ? value.get<std::string>() : detail::to_line(value));
+      }
+    }
+  }
+  if (!mismatches.empty()) throw Reported("wrong result: " + mismatches);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {"run",
+          "Run a problem with its best known config, verify it and time it",
+          Command::Subject::workload,
+          {{"config", "K=V,...", "use this config; what it leaves out has its default"},
+           {"strict", "", "fail unless the match is exact or pinned"},
+           {"cache", "cold|warm",
+            "empty the device's cache before each run, or not (default: cold on a GPU)"},
+           {"repeats", "N", "the number of timed runs (default: 21)"},
+           tolerance_option(),
+           no_verify_option(),
+           {"csv", "", "print the table as CSV"}},
+          run};
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/launch/lookup.hpp"
+#include "tuner/evaluate/evaluator.hpp"
+
+namespace hone::detail {
+
+/// One measuring worker for each of these devices, which are all `target`, and one pool of `jobs`
+/// compiling workers. With 0 jobs, the pool takes this process's share of the cores.
+std::unique_ptr<Evaluator> local_evaluator(const Target& target,
+                                           const std::vector<std::string>& ids, int jobs,
+                                           int processes_on_these_cores = 1);
+
+}  // namespace hone::detail

@@ -1,1 +1,0 @@
-hone_add_to_layer(tuner export.cpp merge.cpp)

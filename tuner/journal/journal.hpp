@@ -1,0 +1,107 @@
+#pragma once
+
+// The append-only record of trials. docs/formats.md describes it.
+
+#include "hone/dsl/device_info.hpp"
+#include "hone/tuner/strategy.hpp"
+#include "support/files.hpp"
+#include "tuner/protocol/protocol.hpp"
+
+namespace hone::detail {
+
+struct Trial {
+  Settings config;
+  std::string fingerprint;
+  Status status = Status::ok;
+  std::string message;
+  Timing timing;
+  bool general = false;
+  /// The limit that a trial with the status `timeout` ran into.
+  double timeout_seconds = 0;
+  Resources resources;
+  Effort effort;
+  /// The id of the device that it ran on, with its rank in a cluster. Empty if it did not run.
+  std::string where;
+
+  /// Nothing for a failure.
+  [[nodiscard]] std::optional<double> time() const {
+    return status == Status::ok ? std::optional(timing.median_us) : std::nullopt;
+  }
+};
+
+/// All that a trial's result depends on, besides its config and plan.
+struct Conditions {
+  std::string workload;
+  Settings problem;
+  DeviceInfo device;
+  std::string toolchain, driver, cache;
+  /// A hash of the inputs, and of what the outputs are judged by.
+  std::string inputs;
+  /// Where a replay starts. It is no part of the id, and nor is the rest.
+  Settings default_config;
+  Work work;
+
+  [[nodiscard]] std::string id() const;
+};
+
+/// The most that a device was seen to do. Each is 0 if it was not measured.
+struct Peaks {
+  double bytes_per_second = 0, f32_per_second = 0, f64_per_second = 0;
+};
+
+struct FinalRecord {
+  Settings winner;
+  std::vector<Trial> results;
+  /// The winner's kernels. Empty if they are above 1 MiB.
+  std::string source;
+  Peaks peaks;
+};
+
+struct JournalSection {
+  std::string id;
+  Conditions conditions;
+  std::vector<Trial> trials;
+  std::vector<FinalRecord> finals;
+};
+
+struct JournalContents {
+  std::vector<JournalSection> sections;
+  /// For a warning: the first line that could not be read, its cause, and how many there are. Empty
+  /// if there is none but one that a killed writer cut short.
+  std::string damage;
+};
+
+/// Empty if there is no such file. Throws UsageError if it is not a journal, or a newer one.
+JournalContents read_journal(const std::string& path);
+/// The same for a file's text. The path is for messages.
+JournalContents parse_journal(const std::string& path, std::string_view text);
+/// Whether the file starts as a journal does.
+bool is_journal(const std::string& path);
+
+/// The trials as results for a strategy or a replay.
+Prior prior_of(const JournalSection& section);
+
+/// The file in the cache folder for this problem, or "" if there is no cache folder.
+std::string default_journal(const std::string& workload, const Settings& problem,
+                            const DeviceInfo& device);
+
+/// The text of a journal that holds these.
+std::string journal_text(const std::vector<JournalSection>& sections);
+
+/// Appends whole lines, each with one write, so that processes can share a file.
+class JournalWriter {
+ public:
+  /// With an empty path it writes nothing. The file must be one that read_journal accepts.
+  JournalWriter(std::string path, const Conditions& conditions, bool section_exists);
+
+  void add(const Trial& trial);
+  void add(const FinalRecord& final);
+
+ private:
+  void append(const std::string& text);
+
+  std::string path_, id_;
+  Descriptor file_;
+};
+
+}  // namespace hone::detail

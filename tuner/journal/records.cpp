@@ -1,0 +1,132 @@
+#include "tuner/journal/records.hpp"
+
+#include <cmath>
+
+#include "support/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::size_t longest_message = 2000;
+constexpr std::size_t longest_source = 1 << 20;
+
+double number_or_zero(const Json& object, const char* key) {
+  return has(object, key) ? number_at(object, key) : 0;
+}
+
+std::optional<std::int64_t> optional_integer(const Json& object, const char* key) {
+  return has(object, key) ? std::optional(integer_at(object, key)) : std::nullopt;
+}
+
+void add_seconds(Json& record, const char* key, double seconds) {
+  if (seconds > 0) record[key] = std::round(seconds * 1e6) / 1e6;
+}
+
+}  // namespace
+
+Json to_json(const Conditions& conditions) {
+  return {{"workload", conditions.workload},      {"problem", to_json(conditions.problem)},
+          {"device", to_json(conditions.device)}, {"toolchain", conditions.toolchain},
+          {"driver", conditions.driver},          {"cache", conditions.cache},
+          {"inputs", conditions.inputs},          {"default", to_json(conditions.default_config)},
+          {"bytes", conditions.work.bytes},       {"operations", conditions.work.operations}};
+}
+
+Conditions conditions_of(const Json& record) {
+  return {text_at(record, "workload"),
+          settings_at(record, "problem"),
+          device_at(record, "device"),
+          text_at(record, "toolchain"),
+          text_at(record, "driver"),
+          text_at(record, "cache"),
+          text_at(record, "inputs"),
+          settings_at(record, "default"),
+          {number_or_zero(record, "bytes"), number_or_zero(record, "operations")}};
+}
+
+Json to_json(const Trial& trial) {
+  Json record{{"config", to_json(trial.config)},
+              {"fingerprint", trial.fingerprint},
+              {"status", to_string(trial.status)}};
+  if (trial.status == Status::ok) {
+    record["time_us"] = microseconds(trial.timing.median_us);
+    record["spread_us"] = microseconds(trial.timing.spread_us);
+    record["repeats"] = trial.timing.repeats;
+    record["general"] = trial.general;
+  } else {
+    record["message"] = trial.message.substr(0, longest_message);
+    if (trial.status == Status::timeout) record["timeout_s"] = trial.timeout_seconds;
+  }
+  const Resources& resources = trial.resources;
+  if (resources.registers) record["registers"] = *resources.registers;
+  if (resources.shared_bytes) record["shared_bytes"] = *resources.shared_bytes;
+  if (resources.spill_bytes) record["spill_bytes"] = *resources.spill_bytes;
+  if (resources.occupancy) record["occupancy"] = *resources.occupancy;
+  add_seconds(record, "compile_s", trial.effort.compile_seconds);
+  add_seconds(record, "verify_s", trial.effort.verify_seconds);
+  add_seconds(record, "measure_s", trial.effort.measure_seconds);
+  add_seconds(record, "started", trial.effort.started);
+  add_seconds(record, "ended", trial.effort.ended);
+  if (!trial.where.empty()) record["on"] = trial.where;
+  return record;
+}
+
+Trial trial_of(const Json& record) {
+  Trial trial{settings_at(record, "config"), text_at(record, "fingerprint")};
+  const auto* const status =
+      std::ranges::find(status_names, lower(trim(text_at(record, "status"))));
+  if (status == status_names.end())
+    throw UsageError("unknown status; valid values: " + join(status_names));
+  trial.status = static_cast<Status>(status - status_names.begin());
+  trial.resources = {optional_integer(record, "registers"),
+                     optional_integer(record, "shared_bytes"),
+                     optional_integer(record, "spill_bytes"), std::nullopt};
+  if (has(record, "occupancy")) trial.resources.occupancy = number_at(record, "occupancy");
+  trial.effort = {number_or_zero(record, "compile_s"), number_or_zero(record, "verify_s"),
+                  number_or_zero(record, "measure_s"), number_or_zero(record, "started"),
+                  number_or_zero(record, "ended")};
+  if (has(record, "on")) trial.where = text_at(record, "on");
+  if (trial.status != Status::ok) {
+    trial.message = text_at(record, "message");
+    if (trial.status == Status::timeout) trial.timeout_seconds = number_at(record, "timeout_s");
+    return trial;
+  }
+  trial.timing.median_us = number_at(record, "time_us");
+  trial.timing.spread_us = number_at(record, "spread_us");
+  trial.timing.repeats = static_cast<int>(integer_at(record, "repeats"));
+  trial.general = boolean_at(record, "general");
+  // Times are kept in whole nanoseconds.
+  if (trial.timing.median_us < 0.001) throw UsageError("the time is not positive");
+  return trial;
+}
+
+Json to_json(const Peaks& peaks) {
+  return {{"bytes_per_s", std::round(peaks.bytes_per_second)},
+          {"f32_per_s", std::round(peaks.f32_per_second)},
+          {"f64_per_s", std::round(peaks.f64_per_second)}};
+}
+
+Peaks peaks_of(const Json& object) {
+  return {number_at(object, "bytes_per_s"), number_at(object, "f32_per_s"),
+          number_at(object, "f64_per_s")};
+}
+
+Json to_json(const FinalRecord& final) {
+  Json record{{"winner", to_json(final.winner)},
+              {"results", Json::array()},
+              {"peaks", to_json(final.peaks)}};
+  for (const Trial& trial : final.results) record["results"].push_back(to_json(trial));
+  if (!final.source.empty() && final.source.size() <= longest_source)
+    record["source"] = final.source;
+  return record;
+}
+
+FinalRecord final_of(const Json& record) {
+  FinalRecord final{settings_at(record, "winner")};
+  for (const Json& result : array_at(record, "results")) final.results.push_back(trial_of(result));
+  if (has(record, "source")) final.source = text_at(record, "source");
+  if (has(record, "peaks")) final.peaks = peaks_of(member(record, "peaks"));
+  return final;
+}
+
+}  // namespace hone::detail

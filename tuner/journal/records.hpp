@@ -1,0 +1,20 @@
+#pragma once
+
+// The records of a journal as JSON. The readers throw UsageError, naming the key.
+
+#include "runtime/store/json.hpp"
+#include "tuner/journal/journal.hpp"
+
+namespace hone::detail {
+
+Json to_json(const Conditions& conditions);
+Json to_json(const Trial& trial);
+Json to_json(const Peaks& peaks);
+Json to_json(const FinalRecord& final);
+
+Conditions conditions_of(const Json& record);
+Trial trial_of(const Json& record);
+Peaks peaks_of(const Json& object);
+FinalRecord final_of(const Json& record);
+
+}  // namespace hone::detail

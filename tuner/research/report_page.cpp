@@ -1,0 +1,122 @@
+#include "tuner/research/report_page.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/store/json.hpp"
+
+namespace hone::research {
+namespace {
+
+using detail::Json;
+
+/// Trials times parameters, over all tunings. A browser copes with about this much.
+constexpr std::size_t max_report_cells = 20'000'000;
+
+/// The files of page/, joined by CMake. The data goes between the two.
+constexpr std::array<std::string_view, 2> page_halves{
+#include "report_page.inc"
+};
+
+/// Numbers distinct values, so that a trial is a short list of positions.
+template <class Value>
+class Numbered {
+ public:
+  std::size_t operator()(const Value& value) {
+    const auto [entry, is_new] = positions_.try_emplace(value, values.size());
+    if (is_new) values.push_back(value);
+    return entry->second;
+  }
+  std::vector<Value> values;
+
+ private:
+  std::map<Value, std::size_t> positions_;
+};
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+/// A tuning as page/model.js reads it.
+class PageData {
+ public:
+  explicit PageData(const Tuning& tuning) : tuning_(tuning) {}
+
+  Json build(std::size_t& cells) && {
+    const auto rows = [&](const std::vector<Attempt>& attempts) {
+      Json list = Json::array();
+      for (const Attempt& attempt : attempts) {
+        list.push_back(row(&attempt));
+        cells += names_.values.size();
+        if (cells <= max_report_cells) continue;
+        throw UsageError(fmt::format("the trials times their parameters are above the limit of {}",
+                                     max_report_cells));
+      }
+      return list;
+    };
+    const Tuning& t = tuning_;
+    const double arithmetic_peak = t.arithmetic == "f32"   ? t.peaks.f32_per_second
+                                   : t.arithmetic == "f64" ? t.peaks.f64_per_second
+                                                           : 0;
+    Json data{{"workload", t.workload},
+              {"problem", t.problem},
+              {"device", t.device},
+              {"details", t.details},
+              {"bytes", t.work.bytes},
+              {"operations", t.work.operations},
+              {"peakBytes", t.peaks.bytes_per_second},
+              {"peakOperations", arithmetic_peak},
+              {"arithmetic", t.arithmetic},
+              {"source", t.source}};
+    data["trials"] = rows(t.trials);
+    data["finalists"] = rows(t.finalists);
+    data["winner"] = row(t.best());
+    data["default"] = row(t.default_config ? t.timed(*t.default_config) : nullptr);
+    data["texts"] = texts_.values;
+    data["parameters"] = Json::array();
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      data["parameters"].push_back({{"name", names_.values[i]}, {"values", values_[i].values}});
+    }
+    return data;
+  }
+
+ private:
+  Json row(const Attempt* attempt) {
+    if (attempt == nullptr) return nullptr;
+    Json config = Json::array();
+    for (const auto& [name, value] : attempt->config) {
+      const std::size_t parameter = names_(name);
+      values_.resize(names_.values.size());
+      // As text, since JavaScript would round a large integer.
+      config[parameter] = values_[parameter](to_string(value));
+    }
+    const auto rounded = [](std::optional<double> time) {
+      return !time ? Json() : *time < 1 ? Json(*time) : detail::microseconds(*time);
+    };
+    const detail::Resources& used = attempt->resources;
+    return Json::array({config, texts_(attempt->status), texts_(attempt->message),
+                        rounded(attempt->time_us), rounded(attempt->spread_us),
+                        or_null(used.registers), or_null(used.shared_bytes),
+                        or_null(used.spill_bytes), or_null(used.occupancy)});
+  }
+
+  const Tuning& tuning_;
+  Numbered<std::string> names_, texts_;
+  std::vector<Numbered<std::string>> values_;
+};
+
+}  // namespace
+
+/// With no "<" in it, no text of the user's can end the element that holds it.
+std::string report_page(const std::vector<Tuning>& tunings) {
+  Json data = Json::array();
+  std::size_t cells = 0;
+  for (const Tuning& tuning : tunings) data.push_back(PageData(tuning).build(cells));
+  std::string page(page_halves[0]);
+  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    c == '<' ? page.append("\\u003c") : page.append(1, c);
+  }
+  return page.append(page_halves[1]);
+}
+
+}  // namespace hone::research
