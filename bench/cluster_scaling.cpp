@@ -76,15 +76,10 @@ class Sleeper final : public Evaluator {
   void end() noexcept override { due_.clear(); }
 
   void submit(Order order) override {
-    Evaluation result{order.ticket,
-                      Status::launch,
-                      "recorded as failed",
-                      {},
-                      {},
-                      {},
-                      {},
-                      "a simulated device",
-                      {}};
+    Evaluation result{.ticket = order.ticket,
+                      .status = Status::launch,
+                      .message = "recorded as failed",
+                      .where = "a simulated device"};
     for (std::size_t i = 0; i < order.plans.size() && order.task != Task::calibrate; ++i) {
       Recorded own{};
       std::memcpy(&own, order.plans[i].slots[0].data.data(), sizeof own);

@@ -40,6 +40,7 @@ add_subdirectory(tuner)
 add_subdirectory(workloads)
 
 set(folders ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+hone_add_test(layers python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${PROJECT_SOURCE_DIR})
 hone_add_test(docs ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${folders})
 hone_add_test(shipped_configs ${CMAKE_CURRENT_SOURCE_DIR}/package/shipped.sh ${folders})
 hone_add_test(packages ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${folders})

@@ -3,6 +3,7 @@ add_library(hone_protocol OBJECT)
 hone_add_folders(hone_protocol protocol)
 set_target_properties(hone_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(hone_protocol PRIVATE hone::runtime)
+target_compile_definitions(hone_protocol PRIVATE HONE_VERSION="${PROJECT_VERSION}")
 
 hone_add_layer(tuner cli cli/commands cluster evaluate exchange journal research search t1 tuning)
 target_sources(hone_tuner PRIVATE $<TARGET_OBJECTS:hone_protocol>)

@@ -3,12 +3,13 @@
 #include <cstring>
 
 #include "dsl/check/machine.hpp"
-#include "dsl/check/operations.hpp"
 
 namespace hone::checker {
 namespace {
 
+using detail::Atomic;
 using detail::Storage;
+using detail::Wrapping;
 
 /// Copies with a constant size for the common ones, which spares a call.
 void copy_bytes(void* to, const void* from, int bytes) {
@@ -35,6 +36,16 @@ Word read_word(const std::byte* from, int bytes) {
 /// Whether `elements` from `index` on are inside an array, and start at a multiple of their number.
 bool addressable(std::int64_t index, int elements, std::int64_t count) {
   return index >= 0 && index <= count - elements && (index & (elements - 1)) == 0;
+}
+
+/// What an atomic leaves in an element that held `old`.
+Word updated(Atomic kind, Type type, Word old, Word first, Word second) {
+  if (kind == Atomic::exchange) return first;
+  if (kind == Atomic::cas) return old == first ? second : old;
+  if (kind == Atomic::count) return old >= first ? 0 : old + 1;
+  static constexpr std::array ops = {Op::add,     Op::min,    Op::max,
+                                     Op::bit_and, Op::bit_or, Op::bit_xor};
+  return evaluate(ops.at(int(kind)), {type, type}, old, first);
 }
 
 }  // namespace
@@ -162,7 +173,6 @@ void Machine::store(Id id, const Node& node, const Lanes& active) {
 }
 
 void Machine::atomic(Id id, const Node& node, const Lanes& active) {
-  using detail::Atomic;
   const View view = views_[node.region];
   Store& memory = *view.store;
   memory.atomics.resize(view.count);

@@ -11,6 +11,7 @@
 #include "dsl/check/examiner.hpp"
 #include "dsl/check/sampler.hpp"
 #include "dsl/describe/workload.hpp"
+#include "dsl/hardware/backends.hpp"
 #include "support/parallel.hpp"
 
 namespace hone {
@@ -22,7 +23,10 @@ constexpr std::int64_t most_skipped_per_sample = 20;
 
 std::vector<DeviceInfo> devices_of(const CheckOptions& options) {
   if (!options.devices.empty()) return options.devices;
-  return {device_profile("h100"), device_profile("opencl-1.2")};
+  std::vector<DeviceInfo> profiles;
+  profiles.reserve(detail::backends.size());
+  for (const auto& traits : detail::backends) profiles.push_back(device_profile(traits.profile));
+  return profiles;
 }
 
 struct Verdict {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dsl/check/machine.hpp"
+#include "dsl/hardware/backends.hpp"
 
 namespace hone {
 namespace checker {
@@ -20,7 +21,8 @@ std::string position_text(const std::array<std::int64_t, 3>& id, const std::arra
 }
 
 std::string_view verb_of(const Node& access) {
-  return access.op == Op::load ? "reads" : access.op == Op::store ? "writes" : "atomically updates";
+  if (!writes(access.op, detail::state::memory)) return "reads";
+  return reads(access.op, detail::state::memory) ? "atomically updates" : "writes";
 }
 
 }  // namespace
@@ -105,7 +107,7 @@ void Machine::report_result(int slot, std::int64_t index, const std::string& mes
   for (const Program& program : programs_) {
     detail::walk(program.ir, program.ir.body, [&](Id id) {
       const Node& node = program.ir[id];
-      if (finding.line != 0 || node.region < 0 || node.op == Op::load) return;
+      if (finding.line != 0 || !writes(node.op, detail::state::memory)) return;
       if (program.ir.regions[node.region].slot != slot) return;
       finding.file = node.where.file;
       finding.line = node.where.line;
@@ -132,7 +134,7 @@ std::string to_string(const Finding& finding) {
   return fmt::format(
       "{}{}: {}\n  in the {} form{}{}{}",
       finding.line > 0 ? fmt::format("{}:{}: ", finding.file, finding.line) : "", kind,
-      finding.message, finding.backend == Backend::cuda ? "CUDA" : "OpenCL",
+      finding.message, detail::traits_of(finding.backend).title,
       finding.kernel.empty() ? "" : fmt::format(" of '{}'", finding.kernel),
       finding.config.empty() ? "" : " with " + to_string(finding.config),
       finding.configs > 1 ? fmt::format(", and in {} more", finding.configs - 1) : "");

@@ -9,8 +9,6 @@
 #include <limits>
 #include <numeric>
 
-#include "dsl/trace/trace.hpp"
-
 namespace hone::checker {
 namespace {
 

@@ -55,8 +55,7 @@ class Lifetimes {
 /// The registers that a node's result takes.
 int registers_of(const Node& node) {
   if (node.op == Op::load) return node.width;
-  return !is_statement(node.op) || node.op == Op::declare || node.op == Op::atomic ||
-         node.op == Op::shuffle || node.op == Op::counted_loop;
+  return operation(node.op).gives == detail::Operation::Gives::nothing ? 0 : 1;
 }
 
 }  // namespace
@@ -95,7 +94,7 @@ void Program::assign_registers() {
     }
     const bool uniform = node.op == Op::counted_loop
                              ? is_uniform(node.operands[0]) && is_uniform(node.operands[2])
-                             : node.op != Op::thread_id && node.op < Op::read &&
+                             : operation(node.op).reads == 0 && !is_statement(node.op) &&
                                    std::ranges::all_of(node.operands, is_uniform);
     const int count = registers_of(node);
     if (uniform) {

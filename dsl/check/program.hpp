@@ -10,24 +10,14 @@ namespace hone::checker {
 using detail::Body;
 using detail::Id;
 using detail::Ir;
+using detail::Lane;
 using detail::Node;
 using detail::Op;
+using detail::Register;
+using detail::Word;
 
-/// A value as `to_bits` gives it.
-using Word = std::uint64_t;
-/// A thread's rank in its block.
-using Lane = std::uint16_t;
 /// In increasing order.
 using Lanes = std::vector<Lane>;
-
-/// A value in each thread of a block. One that is the same in all of them is stored once.
-struct Register {
-  Word* words = nullptr;
-  Lane mask = 0;
-
-  Word& operator[](Lane lane) const { return words[lane & mask]; }
-  [[nodiscard]] bool uniform() const { return mask == 0; }
-};
 
 class Program {
  public:

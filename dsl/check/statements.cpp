@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "dsl/check/machine.hpp"
-#include "dsl/check/operations.hpp"
+#include "dsl/hardware/backends.hpp"
 
 namespace hone::checker {
 namespace {
@@ -71,9 +71,11 @@ void Machine::compute(Id id, const Node& node, std::span<const Lane> lanes) {
       const Register whole = at(node.operands[0]);
       return copy_lanes(result, {whole.words + node.detail * program_->threads, whole.mask}, lanes);
     }
-    case Op::intrinsic: throw InternalError("the checker needs the portable form of an intrinsic");
+
     default: break;
   }
+  if (!operation(node.op).has_rules())
+    throw InternalError(fmt::format("the checker cannot compute {}", operation(node.op).name));
   const auto& operands = node.operands;
   const Register b = at(operands[operands.size() / 2]);
   if ((node.op == Op::div || node.op == Op::rem) && detail::is_integer(node.type)) {
@@ -82,8 +84,9 @@ void Machine::compute(Id id, const Node& node, std::span<const Lane> lanes) {
         zero != lanes.end() ? report(Finding::Kind::division_by_zero, stamp(id, *zero)) : nullptr;
     if (finding != nullptr) finding->message += " divides an integer by zero";
   }
-  evaluate({node.op, node.detail, program_->ir[operands[0]].type, node.type, device_.backend, lanes,
-            result, at(operands[0]), b, at(operands.back())});
+  const detail::Types types{program_->ir[operands[0]].type, node.type,
+                            detail::traits_of(device_.backend).shifts_wrap};
+  evaluate(node.op, {types, lanes, result, at(operands[0]), b, at(operands.back())});
 }
 
 void Machine::branch(const Node& node, Lanes& active, std::size_t depth) {

@@ -6,12 +6,12 @@ namespace hone {
 
 std::vector<Cache> load_hints(const DeviceInfo& device) {
   std::vector<Cache> hints = store_hints(device);
-  if (device.architecture >= 80) hints.push_back(Cache::prefetch);
+  if (device.features().prefetch_hint) hints.push_back(Cache::prefetch);
   return hints;
 }
 
 std::vector<Cache> store_hints(const DeviceInfo& device) {
-  if (device.architecture < 50) return {Cache::normal};
+  if (!device.features().cache_hints) return {Cache::normal};
   return {Cache::normal, Cache::streaming, Cache::l2};
 }
 

@@ -50,6 +50,7 @@ struct Plan::State {
       drop_dead_code(ir);
       order_values(ir);
     }
+    verify(ir);
     return ir;
   }
 
@@ -86,17 +87,14 @@ void Plan::launch(std::string_view name, Grid grid, Block block,
   detail::Emitted emitted =
       emit(*ir, state_->device, narrow, options.min_blocks, state_->data.slots);
   emitted.kernel.source.options = options.compiler_options;
-  emitted.kernel.ir = std::move(ir);
+  emitted.kernel.ir = {std::move(ir)};
   add(detail::Launch{
       add(std::move(emitted.kernel)), {grid.x, grid.y, grid.z}, std::move(emitted.arguments)});
 }
 
 int Plan::add(detail::Kernel kernel) {
   auto& kernels = state_->data.kernels;
-  auto found = std::ranges::find_if(kernels, [&](const detail::Kernel& other) {
-    return other.source == kernel.source && other.block == kernel.block &&
-           other.shared_bytes == kernel.shared_bytes;
-  });
+  auto found = std::ranges::find(kernels, kernel);
   if (found == kernels.end()) found = kernels.insert(found, std::move(kernel));
   return static_cast<int>(found - kernels.begin());
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "dsl/emit/dialect.hpp"
+#include "hone/dsl/error.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -45,10 +46,6 @@ class Cuda final : public Dialect {
 
   [[nodiscard]] std::string extensions(bool, bool) const override { return ""; }
   [[nodiscard]] std::int64_t static_shared_limit() const override { return 48 * 1024; }
-  [[nodiscard]] std::string_view spelling(const Spelling& intrinsic) const override {
-    return intrinsic.cuda;
-  }
-
   [[nodiscard]] std::string position(Op op, int dimension) const override {
     const char* name = op == Op::thread_id  ? "threadIdx"
                        : op == Op::block_id ? "blockIdx"
@@ -56,16 +53,18 @@ class Cuda final : public Dialect {
     return fmt::format("{}.{}", name, "xyz"[dimension]);
   }
 
-  [[nodiscard]] std::string function(const Node& node, Type type) const override {
-    if (is_real(type)) return real_function(node) + (type == Type::f32 ? "f" : "");
+  [[nodiscard]] std::string function(Op op, Type type) const override {
+    if (is_real(type)) return std::string(operation(op).c.text) + (type == Type::f32 ? "f" : "");
     const bool is_long = size_of(type) == 8;
-    switch (node.op) {
+    switch (op) {
       case Op::min: return "min";
       case Op::max: return "max";
       case Op::abs: return is_long ? "llabs" : "abs";
       case Op::popcount: return is_long ? "__popcll" : "__popc";
       case Op::leading_zeros: return is_long ? "__clzll" : "__clz";
-      default: return fmt::format("__{}mul{}hi", is_signed(type) ? "" : "u", is_long ? "64" : "");
+      case Op::mul_hi:
+        return fmt::format("__{}mul{}hi", is_signed(type) ? "" : "u", is_long ? "64" : "");
+      default: throw InternalError(fmt::format("CUDA has no {} of integers", operation(op).name));
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "hone/dsl/error.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -20,18 +21,12 @@ std::string Dialect::helper(std::string_view result, const std::string& name,
   return name;
 }
 
-std::string real_function(const Node& node) {
-  static constexpr std::array names = {
-      "sqrt", "rsqrt", "cbrt", "exp", "exp2",  "log",  "log2",  "sin",  "cos", "tan",   "asin",
-      "acos", "atan",  "tanh", "erf", "floor", "ceil", "trunc", "rint", "pow", "atan2", "copysign"};
-  static_assert(names.size() == static_cast<int>(Math::copysign) + 1);
-  switch (node.op) {
-    case Op::min: return "fmin";
-    case Op::max: return "fmax";
-    case Op::abs: return "fabs";
-    case Op::fma: return "fma";
-    default: return names.at(node.detail);
+std::unique_ptr<Dialect> dialect_for(const DeviceInfo& device) {
+  switch (device.backend) {
+    case Backend::cuda: return cuda_dialect(device);
+    case Backend::opencl: return opencl_dialect(device);
   }
+  throw InternalError("there is no such back end");
 }
 
 }  // namespace hone::detail

@@ -17,20 +17,17 @@ struct Vocabulary {
   std::string_view long_suffix;
   std::string_view helper, global, shared_pointer, shared_array, constant_array, restrict;
   std::string_view barrier;
-  /// Whether a caller's buffer is passed with an offset.
-  bool buffer_offsets = false;
 };
 
 /// Types here are concrete, and text arguments are whole expressions.
 class Dialect {
  public:
   Dialect(const Vocabulary& vocabulary, const DeviceInfo& device)
-      : words(vocabulary), architecture(device.architecture) {}
+      : words(vocabulary), features(device.features()) {}
   virtual ~Dialect() = default;
 
   const Vocabulary& words;
-  /// Non-zero where the compiler takes inline PTX, as NVIDIA's OpenCL does too.
-  const int architecture;
+  const DeviceInfo::Features features;
 
   [[nodiscard]] std::string type(Type type) const { return std::string(words.types[int(type)]); }
   [[nodiscard]] virtual std::string vector_type(Type element, int width) const = 0;
@@ -42,11 +39,10 @@ class Dialect {
   [[nodiscard]] virtual std::string extensions(bool f64, bool long_atomics) const = 0;
   /// Shared memory up to this size is declared as arrays; more is asked for at the launch.
   [[nodiscard]] virtual std::int64_t static_shared_limit() const = 0;
-  [[nodiscard]] virtual std::string_view spelling(const Spelling& intrinsic) const = 0;
 
   [[nodiscard]] virtual std::string position(Op op, int dimension) const = 0;
-  /// The function for a maths operation, min, max, abs, fma or a bit count.
-  [[nodiscard]] virtual std::string function(const Node& node, Type type) const = 0;
+  /// The function for an operation that C has no operator for.
+  [[nodiscard]] virtual std::string function(Op op, Type type) const = 0;
   [[nodiscard]] virtual std::string bit_cast(Type from, Type to) const = 0;
   /// The function that converts a half to a float, or back.
   virtual std::string half_conversion(bool to_float) = 0;
@@ -66,11 +62,9 @@ class Dialect {
   std::string helpers_;
 };
 
+std::unique_ptr<Dialect> dialect_for(const DeviceInfo& device);
 std::unique_ptr<Dialect> cuda_dialect(const DeviceInfo& device);
 std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device);
-
-/// The name that C gives a maths operation, min, max, abs or fma on doubles.
-std::string real_function(const Node& node);
 
 // Helpers in inline PTX. Each defines a function and returns its name.
 

@@ -39,30 +39,6 @@ std::string Expressions::type(Type type, int width) const {
   return width > 1 ? dialect_.vector_type(concrete(type), width) : dialect_.type(concrete(type));
 }
 
-std::string_view Expressions::symbol(Op op) {
-  switch (op) {
-    case Op::add: return "+";
-    case Op::sub: return "-";
-    case Op::mul: return "*";
-    case Op::div: return "/";
-    case Op::rem: return "%";
-    case Op::bit_and: return "&";
-    case Op::bit_or: return "|";
-    case Op::bit_xor: return "^";
-    case Op::shl: return "<<";
-    case Op::shr: return ">>";
-    case Op::lt: return "<";
-    case Op::le: return "<=";
-    case Op::gt: return ">";
-    case Op::ge: return ">=";
-    case Op::eq: return "==";
-    case Op::ne: return "!=";
-    case Op::logical_and: return "&&";
-    case Op::logical_or: return "||";
-    default: return "";
-  }
-}
-
 std::string Expressions::at_least(Level level, const Text& text) {
   return text.level >= level ? text.text : "(" + text.text + ")";
 }
@@ -83,7 +59,7 @@ Expressions::Text Expressions::constant(Type declared, std::uint64_t bits) {
   };
   if (type == Type::boolean) return {bits != 0 ? "true" : "false"};
   if (type == Type::f32) {
-    const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    const auto value = from_bits<float>(bits);
     if (std::isfinite(value)) return signed_text(real_literal(value));
     return {fmt::format("{}({:#x}u)", dialect_.bit_cast(Type::u32, type), bits)};
   }
@@ -108,8 +84,7 @@ Expressions::Text Expressions::constant(Type declared, std::uint64_t bits) {
 
 std::string Expressions::table_entry(Type type, std::uint64_t bits) {
   if (!is_real(type)) return literal(type, bits);
-  const double value = type == Type::f32 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                                         : std::bit_cast<double>(bits);
+  const double value = type == Type::f32 ? from_bits<float>(bits) : std::bit_cast<double>(bits);
   if (std::isfinite(value)) return literal(type, bits);
   return std::isnan(value) ? "0.0f / 0.0f" : value > 0 ? "1.0f / 0.0f" : "-1.0f / 0.0f";
 }
@@ -121,30 +96,29 @@ Expressions::Text Expressions::binary(const Node& node) {
   // Promoted to int, the product of two 16-bit numbers could overflow.
   if (is_small(node.type) && (op == Op::mul || op == Op::shl)) left = cast_to(Type::u32, left);
 
-  Level level = Level::bitwise;
+  const auto [symbol, level] = operation(op).c;
+  // Where C's precedence would surprise a reader, there are more brackets than it needs.
   Level least_left = Level::unary;
   Level least_right = Level::unary;
-  if (op == Op::add || op == Op::sub) {
-    level = least_left = Level::additive;
+  if (level == Level::additive) {
+    least_left = level;
     least_right = Level::multiplicative;
-  } else if (op == Op::mul || op == Op::div || op == Op::rem) {
-    level = least_left = Level::multiplicative;
-  } else if (op >= Op::lt && op <= Op::ne) {
-    level = Level::comparison;
+  } else if (level == Level::multiplicative) {
+    least_left = level;
+  } else if (level == Level::comparison) {
     least_left = least_right = Level::additive;
-  } else if (op == Op::logical_and || op == Op::logical_or) {
-    level = Level::logical;
+  } else if (level == Level::logical) {
     least_left = ir_[node.operands[0]].op == op ? level : Level::comparison;
     least_right = Level::comparison;
   }
   const Text text{
-      fmt::format("{} {} {}", at_least(least_left, left), symbol(op), at_least(least_right, right)),
+      fmt::format("{} {} {}", at_least(least_left, left), symbol, at_least(least_right, right)),
       level};
   return is_small(node.type) ? cast_to(node.type, text) : text;
 }
 
 Expressions::Text Expressions::unary(const Node& node) {
-  const char* sign = node.op == Op::neg ? "-" : node.op == Op::bit_not ? "~" : "!";
+  const std::string sign(operation(node.op).c.text);
   const Text text{sign + at_least(Level::primary, operand(node.operands[0])), Level::unary};
   return is_small(node.type) ? cast_to(node.type, text) : text;
 }
@@ -154,7 +128,7 @@ Expressions::Text Expressions::call(const Node& node) {
   if (node.op == Op::abs && is_integer(type) && !is_signed(type)) return operand(node.operands[0]);
   // Small operands are widened, so that one overload is the best match on both back ends.
   const Text text{
-      fmt::format("{}({})", dialect_.function(node, type), join(node.operands, [&](Id id) {
+      fmt::format("{}({})", dialect_.function(node.op, type), join(node.operands, [&](Id id) {
                     return is_small(type) ? cast_to(Type::i32, operand(id)).text : use(id);
                   }))};
   const bool keeps_type =
@@ -211,16 +185,15 @@ Expressions::Text Expressions::load(const Node& node) {
 }
 
 Expressions::Text Expressions::define(const Node& node) {
-  if (!symbol(node.op).empty()) return binary(node);
+  if (operation(node.op).is_infix()) return binary(node);
+  if (operation(node.op).c.level == Level::unary) return unary(node);
   switch (node.op) {
     case Op::constant: return constant(node.type, node.bits);
     case Op::argument: return {argument_names[node.detail]};
     case Op::thread_id:
     case Op::block_id:
     case Op::block_count: return cast_to(node.type, {dialect_.position(node.op, node.detail)});
-    case Op::neg:
-    case Op::bit_not:
-    case Op::logical_not: return unary(node);
+
     case Op::cast:
     case Op::bit_cast: return convert(node);
     case Op::read: return {node_names[node.operands[0]]};

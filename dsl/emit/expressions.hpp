@@ -29,21 +29,7 @@ class Expressions {
   /// The element, or for a vector access the vector that starts at it.
   std::string target(const Node& access, std::string_view qualifier);
 
-  /// The C operator of a binary operation, or "".
-  static std::string_view symbol(Op op);
-
  private:
-  /// C's levels of precedence, loosest first.
-  enum class Level {
-    conditional,
-    logical,
-    bitwise,
-    comparison,
-    additive,
-    multiplicative,
-    unary,
-    primary
-  };
   struct Text {
     std::string text;
     Level level = Level::primary;

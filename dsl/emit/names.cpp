@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dsl/ir/operations.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -33,9 +34,13 @@ bool is_reserved(const std::string& name) {
       "write_only xor xor_eq assert printf errno stdin stdout stderr unroll main "
       "threadIdx blockIdx blockDim gridDim warpSize barrier mem_fence min max abs llabs popcount "
       "clz mul_hi shared_memory");
-  static const auto maths = words(
-      "sqrt rsqrt cbrt exp exp2 log log2 sin cos tan asin acos atan tanh erf floor ceil trunc rint "
-      "pow atan2 copysign fmin fmax fabs fma");
+  static const auto maths = [] {
+    std::set<std::string> functions;
+    for (const Operation& row : operations) {
+      if (row.c.level == Level::primary && !row.c.text.empty()) functions.emplace(row.c.text);
+    }
+    return functions;
+  }();
   static const auto types = words(
       "bool char uchar short ushort int uint long ulong longlong ulonglong half float double quad");
   if (keywords.contains(name) || maths.contains(name) || name.ends_with("_t")) return true;

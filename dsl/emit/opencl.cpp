@@ -18,8 +18,7 @@ constexpr Vocabulary opencl_words{
     .shared_array = "__local ",
     .constant_array = "__constant ",
     .restrict = "restrict",
-    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-    .buffer_offsets = true};
+    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"};
 
 class OpenCl final : public Dialect {
  public:
@@ -53,10 +52,6 @@ class OpenCl final : public Dialect {
   [[nodiscard]] std::int64_t static_shared_limit() const override {
     return std::numeric_limits<std::int64_t>::max();
   }
-  [[nodiscard]] std::string_view spelling(const Spelling& intrinsic) const override {
-    return intrinsic.opencl;
-  }
-
   [[nodiscard]] std::string position(Op op, int dimension) const override {
     const char* name = op == Op::thread_id  ? "local_id"
                        : op == Op::block_id ? "group_id"
@@ -64,16 +59,9 @@ class OpenCl final : public Dialect {
     return fmt::format("get_{}({})", name, dimension);
   }
 
-  [[nodiscard]] std::string function(const Node& node, Type type) const override {
-    if (is_real(type)) return real_function(node);
-    switch (node.op) {
-      case Op::min: return "min";
-      case Op::max: return "max";
-      case Op::abs: return "abs";
-      case Op::popcount: return "popcount";
-      case Op::leading_zeros: return "clz";
-      default: return "mul_hi";
-    }
+  [[nodiscard]] std::string function(Op op, Type type) const override {
+    if (is_real(type)) return std::string(operation(op).c.text);
+    return std::string(op == Op::leading_zeros ? "clz" : operation(op).name);
   }
 
   [[nodiscard]] std::string bit_cast(Type, Type to) const override { return "as_" + type(to); }
@@ -103,7 +91,7 @@ class OpenCl final : public Dialect {
 
   // NVIDIA's mem_fence orders accesses for the block only.
   std::string fence() override {
-    return architecture > 0 ? ptx_fence(*this) + "()" : "mem_fence(CLK_GLOBAL_MEM_FENCE)";
+    return features.inline_ptx ? ptx_fence(*this) + "()" : "mem_fence(CLK_GLOBAL_MEM_FENCE)";
   }
 
  private:

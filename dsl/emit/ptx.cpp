@@ -36,7 +36,8 @@ const char* hint_name(Cache cache) {
 
 std::string ptx_load(Dialect& dialect, Cache cache, Type type, int width, bool read_only) {
   if (cache == Cache::normal || size_of(type) < 4) return "";
-  if (dialect.architecture < (cache == Cache::prefetch ? 80 : 50)) return "";
+  if (!(cache == Cache::prefetch ? dialect.features.prefetch_hint : dialect.features.cache_hints))
+    return "";
   const char* modifier = cache == Cache::streaming ? "cs"
                          : cache == Cache::l2      ? "cg"
                                                    : "L1::no_allocate.L2::256B";
@@ -55,7 +56,7 @@ std::string ptx_load(Dialect& dialect, Cache cache, Type type, int width, bool r
 
 std::string ptx_store(Dialect& dialect, Cache cache, Type type, int width) {
   if (cache != Cache::streaming && cache != Cache::l2) return "";
-  if (dialect.architecture < 50 || size_of(type) < 4) return "";
+  if (!dialect.features.cache_hints || size_of(type) < 4) return "";
   const Lanes lanes = lanes_of(type, width, 1, "");
   std::string parameters = fmt::format("{}void* address", dialect.words.global);
   for (int i = 0; i < width; ++i) parameters += fmt::format(", {} v{}", dialect.type(type), i);

@@ -2,14 +2,28 @@
 
 #include <fmt/core.h>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
 
 namespace hone {
 
-std::string_view to_string(Backend backend) { return backend == Backend::cuda ? "cuda" : "opencl"; }
+std::string_view to_string(Backend backend) { return detail::traits_of(backend).name; }
 
 std::string_view to_string(DeviceKind kind) {
   return kind == DeviceKind::gpu ? "gpu" : kind == DeviceKind::cpu ? "cpu" : "other";
+}
+
+DeviceInfo::Features DeviceInfo::features() const {
+  // On a CPU each block runs on a thread of the operating system.
+  if (architecture <= 0) return {.blocks_can_wait = kind == DeviceKind::cpu};
+  return {.inline_ptx = true,
+          .cache_hints = architecture >= 50,
+          .prefetch_hint = architecture >= 80,
+          .ordered_atomics = architecture >= 70,
+          .blocks_can_wait = architecture >= 70,
+          .max_registers = 255,
+          .max_block_z = 64,
+          .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF}};
 }
 
 DeviceInfo device_profile(std::string_view name) {

@@ -3,11 +3,6 @@
 namespace hone::detail {
 namespace {
 
-bool has_effect(Op op) {
-  return op == Op::store || op == Op::atomic || op == Op::barrier || op == Op::fence ||
-         op >= Op::endless_loop;
-}
-
 void keep_live(Ir& ir, Body& body, const std::vector<bool>& live) {
   std::erase_if(body, [&](Id id) { return !live[id]; });
   for (const Id id : body) {
@@ -27,7 +22,7 @@ void drop_dead_code(Ir& ir) {
     for (const Id inner : node.body) needs[inner].push_back(id);
     for (const Id inner : node.otherwise) needs[inner].push_back(id);
     if (node.op == Op::assign) needs[node.operands[0]].push_back(id);
-    if (has_effect(node.op)) pending.push_back(id);
+    if (writes(node.op, state::memory | state::order | state::flow)) pending.push_back(id);
   });
 
   std::vector<bool> live(ir.nodes.size());

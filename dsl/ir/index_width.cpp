@@ -43,6 +43,7 @@ Interval any_value_of(Type type) {
   return is_signed(type) ? Interval{-values / 2, values / 2 - 1} : Interval{0, values - 1};
 }
 
+/// Of an operation that is not listed here, nothing is known.
 Interval binary(Op op, const Interval& a, const Interval& b) {
   const auto of = [&](std::initializer_list<double> values) {
     return span_of(values, a.from_data || b.from_data);
@@ -68,7 +69,10 @@ Interval binary(Op op, const Interval& a, const Interval& b) {
       const double most = std::min(a.magnitude(), b.magnitude());
       return of({a.low < 0 ? -most : 0, most});
     }
-    default: break;
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor: break;
+    default: return {};
   }
   if (op == Op::bit_and && (a.low >= 0 || b.low >= 0)) return of({0, b.low >= 0 ? b.high : a.high});
   const double bound = std::exp2(std::ceil(std::log2(hull(a, b).magnitude() + 1)));
@@ -94,27 +98,8 @@ class Analysis {
 
   /// Whether only the low 32 bits of that operand matter to the low 32 bits of the result.
   static bool is_modular(const Node& node, std::size_t position) {
-    switch (node.op) {
-      case Op::add:
-      case Op::sub:
-      case Op::mul:
-      case Op::neg:
-      case Op::bit_and:
-      case Op::bit_or:
-      case Op::bit_xor:
-      case Op::bit_not:
-      case Op::select:
-      case Op::declare:
-      case Op::assign:
-      case Op::read: return true;
-      case Op::shl:
-      case Op::load:
-      case Op::store:
-      case Op::atomic:
-      case Op::shuffle: return position == 0;
-      case Op::cast: return is_integer(node.type) && size_of(node.type) <= 4;
-      default: return false;
-    }
+    if (node.op == Op::cast) return is_integer(node.type) && size_of(node.type) <= 4;
+    return position < operation(node.op).modular;
   }
 
   [[nodiscard]] Interval evaluate(const Node& node) const {
@@ -132,10 +117,8 @@ class Analysis {
       case Op::abs: return {0, operand(0).magnitude(), operand(0).from_data};
       case Op::select: return hull(operand(1), operand(2));
       case Op::counted_loop: return hull(operand(0), operand(1));
-      case Op::load:
-      case Op::extract:
-      case Op::intrinsic: return {};
-      default: return binary(node.op, operand(0), operand(1));
+      default:
+        return node.operands.size() == 2 ? binary(node.op, operand(0), operand(1)) : Interval{};
     }
   }
 

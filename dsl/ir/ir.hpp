@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "hone/detail/trace.hpp"
-#include "hone/dsl/intrinsic.hpp"
+#include "dsl/ir/operations.hpp"
 
 namespace hone::detail {
 
@@ -15,20 +14,13 @@ using Id = std::int32_t;
 /// Nodes in the order that they run. Constants and arguments are in no body.
 using Body = std::vector<Id>;
 
-/// Operands, where they are not just an operator's:
-///   load          index [, mask]        store    index, values...
-///   atomic        index, values...      shuffle  value, lane
-///   declare       initial value         read     declare
-///   assign        declare, value        branch   condition
-///   counted_loop  begin, end, step      extract  a load or an intrinsic
-/// A counted loop's value is its counter.
+inline constexpr std::size_t max_nesting = 100;
+
+/// hone/detail/operations.def says what each operation makes of the operands, `detail` and `width`.
 struct Node {
   Op op = Op::constant;
   Type type = Type::boolean;
-  /// A dimension, lane or unroll factor; a Math, Atomic or Shuffle; or a position in the kernel's
-  /// arguments or intrinsics.
   int detail = 0;
-  /// The elements of a vector access, or the lanes of a shuffle.
   int width = 1;
   int region = -1;
   Cache cache = Cache::normal;
@@ -60,8 +52,12 @@ struct NumberArgument {
 };
 
 struct IntrinsicUse {
-  Spelling spelling;
+  std::string name;
+  /// In the device's language.
+  std::string body;
   std::vector<Type> results;
+
+  bool operator==(const IntrinsicUse&) const = default;
 };
 
 struct Ir {
@@ -77,21 +73,6 @@ struct Ir {
   Node& operator[](Id id) { return nodes[id]; }
   const Node& operator[](Id id) const { return nodes[id]; }
 };
-
-constexpr bool is_statement(Op op) { return op >= Op::declare; }
-/// Whether the node is part of no body, and so can be used anywhere.
-constexpr bool is_floating(Op op) { return op == Op::constant || op == Op::argument; }
-constexpr bool is_loop(Op op) { return op == Op::counted_loop || op == Op::endless_loop; }
-
-constexpr bool is_real(Type type) { return type == Type::f32 || type == Type::f64; }
-constexpr bool is_integer(Type type) { return type >= Type::i8 && type <= Type::index; }
-constexpr bool is_signed(Type type) {
-  return type == Type::i8 || type == Type::i16 || type == Type::i32 || type == Type::i64 ||
-         type == Type::index;
-}
-
-/// Cuts `bits` to an integer type's width, and extends its sign.
-std::uint64_t wrap(Type type, std::uint64_t bits);
 
 /// Calls `visit(id)` for each node of the body, and of those nested in it, in program order.
 template <class Visit>

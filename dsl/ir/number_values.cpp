@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 #include "dsl/ir/passes.hpp"
@@ -30,14 +32,13 @@ class Numbering {
 
   /// Reads are equal only with no statement between them, since any statement may be a write.
   [[nodiscard]] Key key(const Node& node) const {
-    const bool reads = node.op == Op::read || node.op == Op::load;
     return {node.op,
             node.type,
             node.detail,
             node.width,
             node.region,
             node.cache,
-            reads ? epoch_ : node.bits,
+            reads(node.op, state::variables | state::memory) ? epoch_ : node.bits,
             node.operands};
   }
 
@@ -101,12 +102,23 @@ class Numbering {
            static_cast<std::int64_t>(b.bits) >= ir_.block[a.detail];
   }
 
+  /// The value of a node whose operands are constants, if it is the same on every device.
+  [[nodiscard]] std::optional<Word> fold(const Node& node) const {
+    const auto folds = operation(node.op).folds;
+    const auto is_constant = [&](Id id) { return ir_[id].op == Op::constant; };
+    if (folds == nullptr || !std::ranges::all_of(node.operands, is_constant)) return std::nullopt;
+    const Node &first = ir_[node.operands.front()], &last = ir_[node.operands.back()];
+    const Types types{first.type, node.type};
+    if (!folds(types, last.bits)) return std::nullopt;
+    return evaluate(node.op, types, first.bits, last.bits);
+  }
+
   void rewrite_value(Id id, Body& result) {
     Node& node = ir_[id];
     if (node.op == Op::load && node.operands.size() == 2 && equals(node.operands[1], 1)) {
       node.operands.pop_back();
     }
-    if (const auto bits = fold(ir_, node)) return make_constant(id, *bits);
+    if (const auto bits = fold(node)) return make_constant(id, *bits);
     if (is_zero(node)) return make_constant(id, 0);
     if (node.op == Op::rem && spans_the_block(node)) return replace(id, node.operands[0]);
     if (const Id same = identity(node); same >= 0) return replace(id, same);

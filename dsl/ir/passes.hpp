@@ -1,14 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "dsl/ir/ir.hpp"
 
 namespace hone::detail {
-
-/// The bits of a pure node whose operands are all constants, if its result is defined and the same
-/// on every device.
-std::optional<std::uint64_t> fold(const Ir& ir, const Node& node);
 
 /// Folds constants, and gives equal values one node.
 void number_values(Ir& ir);
@@ -22,5 +16,9 @@ void order_values(Ir& ir);
 
 /// Whether the kernel computes the same with 32-bit indices, for its grid and arguments.
 bool fits_narrow_index(const Ir& ir);
+
+/// Throws InternalError, with the user's line, if a node breaks the rules of its operation or uses
+/// a value that is not in scope. The emitter and the checker rely on that.
+void verify(const Ir& ir);
 
 }  // namespace hone::detail

@@ -48,26 +48,26 @@ Usage::Usage(const Ir& ir)
     if (node.region >= 0) {
       OfRegion& region = regions[node.region];
       region.used = true;
-      region.written |= node.op != Op::load;
+      region.written |= writes(node.op, state::memory);
       if (node.type != Type::index) {
         region.alignment = std::max(region.alignment, node.width * size_of(node.type));
       }
     }
   });
 
-  std::vector<int> operations(ir.nodes.size());
+  std::vector<int> sizes(ir.nodes.size());
   walk(ir, ir.body, [&](Id id) {
     const Node& node = ir[id];
     if (is_statement(node.op) || !node.name.empty() || uses[id] == 0) return;
-    if (node.op <= Op::block_count || node.op == Op::extract) {
+    if (node.operands.empty() || node.op == Op::extract) {
       inlined[id] = true;
     } else if (node.op == Op::read) {
       inlined[id] = !pinned[id];
     } else if (uses[id] == 1 && !pinned[id] && node.width == 1 && node.op != Op::intrinsic) {
       int size = 1;
-      for (const Id operand : node.operands) size += operations[operand];
+      for (const Id operand : node.operands) size += sizes[operand];
       inlined[id] = size <= most_inlined_operations;
-      if (inlined[id]) operations[id] = size;
+      if (inlined[id]) sizes[id] = size;
     }
   });
 }

@@ -25,8 +25,8 @@ Index thread_rank(Location where) {
 Value<bool> last_block(const Element<std::uint32_t>& counter, Index blocks) {
   const Location where = blocks.operand().where;
   const detail::Attribution attribution(where);
-  // From sm_70 one instruction counts and orders, and a barrier extends that to the whole block.
-  const bool ordered_atomic = detail::traced_device(where).architecture >= 70;
+  // Where one instruction counts and orders, a barrier extends that to the whole block.
+  const bool ordered_atomic = detail::traced_device(where).features().ordered_atomics;
   const Shared<int> is_last("is_last", 1);
   if (!ordered_atomic) fence();
   barrier();

@@ -8,7 +8,6 @@
 namespace hone::detail {
 
 inline constexpr std::size_t max_kernel_nodes = 2'000'000;
-inline constexpr std::size_t max_nesting = 100;
 
 /// A number that no other trace or plan of the process has.
 std::uint32_t new_owner();

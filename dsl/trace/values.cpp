@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dsl/hardware/backends.hpp"
 #include "dsl/trace/trace.hpp"
 #include "hone/dsl/math.hpp"
 
@@ -72,7 +73,7 @@ Operand record_leaf(Op op, int dimension, Location where) {
 Operand record_cast(Operand value, Type type) {
   const Type from = Trace::current(value.where).type(value);
   if (from == type) return value;
-  const auto is_storage = [](Type t) { return t == Type::f16 || t == Type::bf16; };
+
   if ((is_storage(from) || is_storage(type)) && from != Type::f32 && type != Type::f32) {
     return record_cast(record_cast(value, Type::f32), type);
   }
@@ -123,17 +124,18 @@ void assign_variable(Operand variable, Operand value) {
 std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer_list<Type> results,
                                       std::initializer_list<Operand> operands, Location where) {
   Trace& trace = Trace::current(where);
-  const bool is_cuda = trace.device.backend == Backend::cuda;
-  if (trace.options.portable || (is_cuda ? spelling.cuda : spelling.opencl).empty() ||
+  const auto spelled = traits_of(trace.device.backend).spelling;
+  const std::string body = spelled != nullptr ? spelling.*spelled : "";
+  if (trace.options.portable || body.empty() ||
       trace.device.architecture < spelling.least_architecture) {
     return {};
   }
+
   auto& intrinsics = trace.ir.intrinsics;
-  auto found = std::ranges::find_if(intrinsics, [&](const IntrinsicUse& use) {
-    return use.spelling.name == spelling.name && use.spelling.cuda == spelling.cuda &&
-           use.spelling.opencl == spelling.opencl && std::ranges::equal(use.results, results);
-  });
-  if (found == intrinsics.end()) found = intrinsics.insert(found, {spelling, results});
+  const IntrinsicUse use{spelling.name, body, results};
+  auto found = std::ranges::find(intrinsics, use);
+  if (found == intrinsics.end()) found = intrinsics.insert(found, use);
+
   const Operand call =
       record(Op::intrinsic, Type::boolean, operands, static_cast<int>(found - intrinsics.begin()));
   std::vector<Operand> values;

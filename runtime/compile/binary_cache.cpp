@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/store/embedded.hpp"
+#include "dsl/hardware/backends.hpp"
 #include "runtime/store/paths.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -17,14 +17,13 @@ std::string header(std::string_view image) {
 
 }  // namespace
 
-BinaryCache::BinaryCache(const DeviceInfo& device, const std::string& toolchain,
-                         const std::string& driver)
-    : target_(device.backend == Backend::cuda
-                  ? fmt::format("sm_{} {}", device.architecture, toolchain)
-                  : fmt::format("{} {} {}", device.name, toolchain, driver)) {}
+BinaryCache::BinaryCache(const Target& target)
+    : target_(traits_of(target.device.backend).compiles_without_device
+                  ? fmt::format("sm_{} {}", target.device.architecture, target.toolchain)
+                  : fmt::format("{} {} {}", target.device.name, target.toolchain, target.driver)) {}
 
 std::string BinaryCache::path(const KernelSource& source) const {
-  return in_cache("binaries/" + (Hasher() << target_ << source_hash(source)).digest());
+  return in_cache("binaries/" + (Hasher() << target_ << source.fingerprint()).digest());
 }
 
 std::string BinaryCache::find(const KernelSource& source) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hone/detail/plan_data.hpp"
+#include "runtime/compile/target.hpp"
 
 namespace hone::detail {
 
@@ -8,7 +9,7 @@ namespace hone::detail {
 /// read-only or damaged cache only costs time.
 class BinaryCache {
  public:
-  BinaryCache(const DeviceInfo& device, const std::string& toolchain, const std::string& driver);
+  explicit BinaryCache(const Target& target);
 
   /// The binary, or "".
   [[nodiscard]] std::string find(const KernelSource& source) const;

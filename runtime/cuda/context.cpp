@@ -7,6 +7,7 @@
 
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/cuda/module.hpp"
+#include "runtime/devices/platform.hpp"
 
 namespace hone::detail {
 namespace {
@@ -146,10 +147,23 @@ CudaContext& primary_context(int ordinal) {
   return contexts.try_emplace(ordinal, ordinal).first->second;
 }
 
-}  // namespace
+class CudaPlatform final : public Platform {
+ public:
+  [[nodiscard]] std::vector<DeviceInfo> devices() const override { return cuda_devices(); }
+  [[nodiscard]] Context& open(int ordinal) const override { return primary_context(ordinal); }
+  [[nodiscard]] Target target(int ordinal) const override {
+    return {cuda_devices().at(ordinal), nvrtc_version(), cuda_driver_version()};
+  }
+  [[nodiscard]] std::string compile(const KernelSource& source, int architecture) const override {
+    return compile_cuda(source, architecture);
+  }
+  void note_toolchain() const override { note_nvrtc_version(); }
+  [[nodiscard]] std::string missing_toolchain() const override {
+    return "NVRTC was not found: install the CUDA Toolkit or set HONE_NVRTC";
+  }
+};
 
-Context& cuda_context(int ordinal) { return primary_context(ordinal); }
-
+/// That of the thread's current device.
 Context& current_cuda_context() {
   // With one device there is nothing to ask, which spares each launch a call of the driver.
   static std::atomic<CudaContext*> only = nullptr;
@@ -177,4 +191,14 @@ Context& current_cuda_context() {
   return *last;
 }
 
+}  // namespace
+
+const Platform& cuda_platform() {
+  static const auto& platform = *new CudaPlatform;
+  return platform;
+}
+
 }  // namespace hone::detail
+
+hone::Stream::Stream(CUstream_st* cuda_stream)
+    : device_(detail::current_cuda_context()), native_(cuda_stream) {}

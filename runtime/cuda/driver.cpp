@@ -1,8 +1,7 @@
 #include "runtime/cuda/driver.hpp"
 
 #include <fmt/core.h>
-
-#include "runtime/devices/context.hpp"
+#include <array>
 
 namespace hone::detail {
 

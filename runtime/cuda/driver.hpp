@@ -5,7 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
+#include "hone/dsl/device_info.hpp"
 #include "runtime/compile/shared_library.hpp"
 
 namespace hone::detail {
@@ -92,5 +94,8 @@ struct CudaDriver {
        void**>
       launch{library, "cuLaunchKernel"};
 };
+
+std::vector<DeviceInfo> cuda_devices();
+std::string cuda_driver_version();
 
 }  // namespace hone::detail

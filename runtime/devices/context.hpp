@@ -1,6 +1,6 @@
 #pragma once
 
-// What a back end provides. Streams are the vendor's own handles.
+// What a back end provides for an open device. Streams are the vendor's own handles.
 
 #include <array>
 #include <memory>
@@ -10,6 +10,7 @@
 
 #include "hone/detail/plan_data.hpp"
 #include "hone/runtime/buffer.hpp"
+#include "runtime/compile/target.hpp"
 
 namespace hone::detail {
 
@@ -82,6 +83,7 @@ class Context {
 
   /// The compiler and its version, or "" if there is none.
   virtual std::string toolchain() = 0;
+  [[nodiscard]] Target target() { return {info, toolchain(), driver}; }
   virtual std::string compile(const KernelSource& source) = 0;
   virtual std::shared_ptr<Module> load(std::string_view image) = 0;
 
@@ -112,24 +114,5 @@ class Context {
   std::once_flag has_own_stream_;
   std::shared_ptr<void> own_stream_;
 };
-
-std::vector<DeviceInfo> cuda_devices();
-std::string cuda_driver_version();
-Context& cuda_context(int ordinal);
-/// That of the thread's current device.
-Context& current_cuda_context();
-
-std::vector<DeviceInfo> opencl_devices();
-Context& opencl_context(int ordinal);
-Context& opencl_context_of(_cl_command_queue* queue);
-/// The bytes of a cl_mem. CUDA is not asked the same, since that would slow a launch down.
-std::int64_t opencl_buffer_bytes(void* memory);
-
-/// The device that an id names, or with "" the default one, without opening it.
-DeviceListing find_device(std::string_view id);
-/// Those that a list such as "cuda:0,cuda:2" names, each once. "all" stands for every device of the
-/// default device's back end and kind, and "cuda:all" or "opencl:all" for the same in that back
-/// end.
-std::vector<DeviceListing> find_devices(std::string_view list);
 
 }  // namespace hone::detail

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/devices/context.hpp"
+#include "runtime/devices/find_device.hpp"
+#include "runtime/devices/platform.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
@@ -12,8 +14,7 @@ namespace {
 
 std::vector<DeviceListing> listings(Backend backend) {
   std::vector<DeviceListing> result;
-  for (DeviceInfo& info :
-       backend == Backend::cuda ? detail::cuda_devices() : detail::opencl_devices()) {
+  for (DeviceInfo& info : detail::platform_of(backend).devices()) {
     result.push_back({fmt::format("{}:{}", to_string(backend), result.size()), std::move(info)});
   }
   return result;
@@ -25,29 +26,52 @@ const DeviceListing& best_of(const std::vector<DeviceListing>& devices) {
   });
 }
 
+int ordinal_of(const DeviceListing& device) {
+  return std::stoi(device.id.substr(device.id.find(':') + 1));
+}
+
 detail::Context& open_device(std::string_view id) {
   const DeviceListing device = detail::find_device(id);
-  const int ordinal = std::stoi(device.id.substr(device.id.find(':') + 1));
-  return device.info.backend == Backend::cuda ? detail::cuda_context(ordinal)
-                                              : detail::opencl_context(ordinal);
+  return detail::platform_of(device.info.backend).open(ordinal_of(device));
+}
+
+/// The first that has a device, or else the last.
+Backend default_backend() {
+  return std::find_if(detail::backends.begin(), detail::backends.end() - 1,
+                      [](const auto& traits) { return !listings(traits.backend).empty(); })
+      ->backend;
 }
 
 }  // namespace
 
+const detail::Platform& detail::platform_of(Backend backend) {
+  switch (backend) {
+    case Backend::cuda: return cuda_platform();
+    case Backend::opencl: return opencl_platform();
+  }
+  throw InternalError("there is no such back end");
+}
+
 std::vector<DeviceListing> list_devices() {
-  std::vector<DeviceListing> devices = listings(Backend::cuda);
-  for (DeviceListing& device : listings(Backend::opencl)) devices.push_back(std::move(device));
+  std::vector<DeviceListing> devices;
+  for (const detail::BackendTraits& traits : detail::backends) {
+    for (DeviceListing& device : listings(traits.backend)) devices.push_back(std::move(device));
+  }
   return devices;
+}
+
+detail::Target detail::target_of(const DeviceListing& device) {
+  return platform_of(device.info.backend).target(ordinal_of(device));
 }
 
 DeviceListing detail::find_device(std::string_view id) {
   const std::string wanted = lower(trim(id.empty() ? environment("HONE_DEVICE") : std::string(id)));
   // A back end is not touched unless it is needed: loading OpenCL's drivers takes a while.
-  for (const Backend backend : {Backend::cuda, Backend::opencl}) {
-    if (!wanted.empty() && !wanted.starts_with(to_string(backend))) continue;
-    const auto devices = listings(backend);
+  for (const BackendTraits& traits : backends) {
+    if (!wanted.empty() && !wanted.starts_with(traits.name)) continue;
+    const auto devices = listings(traits.backend);
     if (devices.empty()) continue;
-    if (wanted.empty() || wanted == to_string(backend)) return best_of(devices);
+    if (wanted.empty() || wanted == traits.name) return best_of(devices);
     const auto found = std::ranges::find(devices, wanted, &DeviceListing::id);
     if (found != devices.end()) return *found;
   }
@@ -75,8 +99,7 @@ std::vector<DeviceListing> detail::find_devices(std::string_view list) {
       continue;
     }
     const DeviceInfo best = find_device(id != "all" ? id.substr(0, id.find(':'))
-                                        : listings(Backend::cuda).empty() ? "opencl"
-                                                                          : "cuda")
+                                                    : std::string(to_string(default_backend())))
                                 .info;
     for (const DeviceListing& device : listings(best.backend)) {
       if (device.info.kind == best.kind) add(device);
@@ -98,11 +121,6 @@ const DeviceInfo& Device::info() const { return context_->info; }
 
 Stream::Stream(Device device)
     : device_(device), owned_(device.context().create_stream()), native_(owned_.get()) {}
-Stream::Stream(CUstream_st* cuda_stream)
-    : device_(detail::current_cuda_context()), native_(cuda_stream) {}
-Stream::Stream(_cl_command_queue* opencl_queue)
-    : device_(detail::opencl_context_of(opencl_queue)), native_(opencl_queue) {}
-
 void Stream::synchronize() const { device_.context().synchronize(native_); }
 
 }  // namespace hone

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/source/signature.hpp"
 #include "support/text.hpp"
@@ -45,8 +46,7 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
     }
   }
   // A bound plan lives long, and needs its source no more.
-  for (Kernel& kernel : plan_.kernels)
-    kernel = {.source = {.name = kernel.source.name, .hand_written = kernel.source.hand_written}};
+  for (Kernel& kernel : plan_.kernels) kernel.drop_source();
   if (has_buffers_) workspaces_.push_back({.buffers = allocate({})});
 }
 
@@ -122,7 +122,7 @@ void Executable::fill_symbol(void* stream, const Launch& launch, Address from) c
 void Executable::launch(void* stream, const Launch& launch, RawArguments arguments,
                         const Buffers* buffers, Stopwatch* stopwatch) const {
   if (launch.grid[0] == 0 || launch.grid[1] == 0 || launch.grid[2] == 0) return;
-  const bool offsets_apart = context_.info.backend == Backend::opencl;
+  const bool offsets_apart = !traits_of(context_.info.backend).has_pointers;
   std::array<std::uint64_t, max_kernel_arguments> values;
   std::uint64_t* value = values.data();
   for (const LaunchArgument& argument : launch.arguments) {
@@ -140,8 +140,8 @@ void Executable::launch(void* stream, const Launch& launch, RawArguments argumen
       if (offsets_apart && address.offset != 0 &&
           plan_.kernels[launch.kernel].source.hand_written) {
         throw UsageError(fmt::format(
-            "'{}' starts inside its buffer, which a hand-written OpenCL kernel cannot be told",
-            plan_.slots[slot].name));
+            "'{}' starts inside its buffer, which a hand-written {} kernel cannot be told",
+            plan_.slots[slot].name, traits_of(context_.info.backend).title));
       }
       *value++ =
           reinterpret_cast<std::uintptr_t>(address.memory) + (offsets_apart ? 0 : address.offset);

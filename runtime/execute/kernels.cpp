@@ -5,7 +5,7 @@
 
 #include "hone/dsl/error.hpp"
 #include "runtime/compile/binary_cache.hpp"
-#include "runtime/compile/nvrtc.hpp"
+#include "runtime/devices/platform.hpp"
 #include "runtime/store/embedded.hpp"
 
 namespace hone::detail {
@@ -15,8 +15,8 @@ std::shared_ptr<Module> load_module(Context& context, const KernelSource& source
   if (const auto image = embedded_image(source, context.info); !image.empty()) {
     return context.load(image);
   }
-  const BinaryCache cache(context.info, context.toolchain(), context.driver);
-  note_nvrtc_version();
+  const BinaryCache cache(context.target());
+  platform_of(context.info.backend).note_toolchain();
   if (const std::string image = cache.find(source); !image.empty()) {
     try {
       return context.load(image);
@@ -35,10 +35,10 @@ struct Loaded {
 };
 
 Loaded& entry_for(Context& context, const Kernel& kernel) {
-  using Key = std::tuple<Context*, std::string, std::array<int, 3>, std::int64_t>;
+  using Key = std::pair<Context*, std::string>;
   static std::mutex mutex;
   static auto& loaded = *new std::map<Key, Loaded>;
-  Key key{&context, source_hash(kernel.source), kernel.block, kernel.dynamic_shared_bytes};
+  Key key{&context, kernel.fingerprint()};
   const std::scoped_lock lock(mutex);
   return loaded[std::move(key)];
 }

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/devices/context.hpp"
+#include "runtime/devices/platform.hpp"
 
 namespace hone::detail {
 namespace {
@@ -15,10 +16,12 @@ constexpr std::uint64_t widest_alignment = 16;
 
 enum class Overlap { none, same, partial };
 
-/// A CUDA address, or the offset into a cl_mem, whose start is aligned for every vector.
+bool is_pointer(const RawArgument& argument) { return traits_of(argument.backend).has_pointers; }
+
+/// An address, or the offset from a handle, whose start is aligned for every vector.
 std::uint64_t position(const RawArgument& argument) {
   const auto base = reinterpret_cast<std::uintptr_t>(argument.address.memory);
-  return argument.address.offset + (argument.backend == Backend::cuda ? base : 0);
+  return argument.address.offset + (is_pointer(argument) ? base : 0);
 }
 
 bool holds_data(const Slot& slot) { return slot.role != Role::scalar && slot.count > 0; }
@@ -31,8 +34,7 @@ int alignment(const RawArgument& argument) {
 Overlap overlap(std::span<const Slot> slots, RawArguments arguments, std::size_t i, std::size_t j) {
   if (!holds_data(slots[i]) || !holds_data(slots[j]) ||
       !(slots[i].is_written() || slots[j].is_written()) ||
-      (arguments[i].backend == Backend::opencl &&
-       arguments[i].address.memory != arguments[j].address.memory)) {
+      (!is_pointer(arguments[i]) && arguments[i].address.memory != arguments[j].address.memory)) {
     return Overlap::none;
   }
   const std::uint64_t a = position(arguments[i]);
@@ -77,16 +79,17 @@ QuickCheck::QuickCheck(const PlanData& plan, const Context& context)
 }
 
 bool QuickCheck::passes(RawArguments arguments) const {
-  const bool is_cuda = backend_ == Backend::cuda;
+  const bool has_pointers = traits_of(backend_).has_pointers;
   for (const Rule& rule : rules_) {
     const RawArgument& own = arguments[rule.slot];
     const std::uint64_t start = position(own);
-    const bool belongs = own.owner == nullptr ? is_cuda && own.backend == backend_ && start != 0
-                                              : own.owner == context_ && own.count >= rule.count;
+    const bool belongs = own.owner == nullptr
+                             ? has_pointers && own.backend == backend_ && start != 0
+                             : own.owner == context_ && own.count >= rule.count;
     if (!belongs || (start & rule.misalignment) != 0) return false;
     for (const Rule* other = rules_.data(); other != &rule && other->written; ++other) {
       const RawArgument& written = arguments[other->slot];
-      if (!is_cuda && written.address.memory != own.address.memory) continue;
+      if (!has_pointers && written.address.memory != own.address.memory) continue;
       if (start < position(written) + other->bytes && position(written) < start + rule.bytes)
         return false;
     }
@@ -115,9 +118,9 @@ void check_arguments(const std::string& workload, std::span<const Slot> slots, C
     if (alignment(argument) < element) throw refuse("is not aligned to its element type");
     std::int64_t count = argument.count;
     if (count < 0) {
-      if (argument.backend == Backend::cuda) continue;
-      const std::int64_t bytes = opencl_buffer_bytes(argument.address.memory);
-      count = std::max<std::int64_t>(bytes - std::int64_t(argument.address.offset), 0) / element;
+      const auto bytes = platform_of(argument.backend).buffer_bytes(argument.address.memory);
+      if (!bytes) continue;
+      count = std::max<std::int64_t>(*bytes - std::int64_t(argument.address.offset), 0) / element;
     }
     if (count < slot.count) {
       throw refuse(fmt::format("has {} elements, but the problem needs {}", count, slot.count));

@@ -4,6 +4,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/devices/platform.hpp"
 #include "runtime/execute/kernels.hpp"
 #include "runtime/launch/arguments.hpp"
 #include "runtime/store/paths.hpp"
@@ -43,11 +44,10 @@ Chooser::~Chooser() {
 Found Chooser::find(Context& context, const Settings& problem, RawArguments arguments) {
   const auto objection = [&](const PlanData& plan) -> std::string {
     if (can_load_kernels(context, plan)) return broken_assumption(plan, arguments);
-    return "its kernels are not embedded, and NVRTC was not found: install the CUDA Toolkit or set "
-           "HONE_NVRTC";
+    return "its kernels are not embedded, and " +
+           platform_of(context.info.backend).missing_toolchain();
   };
-  return look_up(workload, problem, {context.info, context.toolchain(), context.driver}, options,
-                 catalog_, objection);
+  return look_up(workload, problem, context.target(), options, catalog_, objection);
 }
 
 void Chooser::announce(const Settings& problem, const Choice& choice) {

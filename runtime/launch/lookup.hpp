@@ -1,18 +1,11 @@
 #pragma once
 
 #include "hone/dsl/workload.hpp"
+#include "runtime/compile/target.hpp"
 #include "runtime/store/catalog.hpp"
 #include "runtime/verify/verification.hpp"
 
 namespace hone::detail {
-
-/// The device and tools that a config is wanted for.
-struct Target {
-  DeviceInfo device;
-  /// Each is empty where there is none, and then cannot make an entry stale.
-  std::string toolchain;
-  std::string driver;
-};
 
 struct Found {
   Choice choice;

@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include "hone/dsl/error.hpp"
-#include "runtime/devices/context.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace hone::detail {
-namespace opencl {
+namespace hone::detail::opencl {
 namespace {
 
 // From the extension cl_nv_device_attribute_query.
@@ -135,12 +133,4 @@ std::string hardware_of(cl_device_id device) {
   return hasher.digest();
 }
 
-}  // namespace opencl
-
-std::vector<DeviceInfo> opencl_devices() {
-  std::vector<DeviceInfo> devices;
-  for (cl_device_id device : opencl::all_devices()) devices.push_back(opencl::describe(device));
-  return devices;
-}
-
-}  // namespace hone::detail
+}  // namespace hone::detail::opencl

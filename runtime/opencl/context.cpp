@@ -6,9 +6,9 @@
 
 #include "hone/dsl/error.hpp"
 #include "runtime/compile/includes.hpp"
-#include "runtime/devices/context.hpp"
+#include "runtime/devices/platform.hpp"
+#include "runtime/opencl/build_log.hpp"
 #include "runtime/opencl/module.hpp"
-#include "runtime/source/program_text.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -181,16 +181,20 @@ Context& context_for(cl_device_id device, cl_context context) {
   return *entry;
 }
 
-}  // namespace
-
-Context& opencl_context(int ordinal) {
-  return context_for(opencl::all_devices().at(ordinal), nullptr);
-}
-
-std::int64_t opencl_buffer_bytes(void* memory) {
-  return static_cast<std::int64_t>(
-      query<std::size_t>(clGetMemObjectInfo, static_cast<cl_mem>(memory), CL_MEM_SIZE));
-}
+class OpenClPlatform final : public Platform {
+ public:
+  [[nodiscard]] std::vector<DeviceInfo> devices() const override {
+    std::vector<DeviceInfo> found;
+    for (cl_device_id device : opencl::all_devices()) found.push_back(opencl::describe(device));
+    return found;
+  }
+  [[nodiscard]] Context& open(int ordinal) const override {
+    return context_for(opencl::all_devices().at(ordinal), nullptr);
+  }
+  [[nodiscard]] std::optional<std::int64_t> buffer_bytes(void* memory) const override {
+    return query<std::size_t>(clGetMemObjectInfo, static_cast<cl_mem>(memory), CL_MEM_SIZE);
+  }
+};
 
 Context& opencl_context_of(_cl_command_queue* queue) {
   auto* const context = query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
@@ -203,4 +207,14 @@ Context& opencl_context_of(_cl_command_queue* queue) {
   return context_for(query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE), context);
 }
 
+}  // namespace
+
+const Platform& opencl_platform() {
+  static const auto& platform = *new OpenClPlatform;
+  return platform;
+}
+
 }  // namespace hone::detail
+
+hone::Stream::Stream(_cl_command_queue* opencl_queue)
+    : device_(detail::opencl_context_of(opencl_queue)), native_(opencl_queue) {}

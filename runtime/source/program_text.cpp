@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/compile/misuse.hpp"
 #include "support/text.hpp"
@@ -82,11 +81,8 @@ std::string redefinition_check(const std::string& name, const Setting& value, Ba
   }
   // The preprocessor compares nothing but integers. It does object to a second, different
   // definition, and its message starts with the name of the file.
-  return fmt::format("{}\n#line 1 \"{}\"\n{}",
-                     language == Backend::cuda
-                         ? "#pragma nv_diag_error 47"
-                         : "#pragma clang diagnostic error \"-Wmacro-redefined\"",
-                     complaint + "|", definition(name, value)) +
+  return fmt::format("{}\n#line 1 \"{}\"\n{}", traits_of(language).strict_macros, complaint + "|",
+                     definition(name, value)) +
          "#line 1 \"checks\"\n";
 }
 
@@ -153,28 +149,9 @@ std::string describe_argument(std::size_t position, const ExpectedParameter& par
                                  : fmt::format("a scalar of {}", to_string(argument.type)));
 }
 
-std::string with_own_lines(std::string_view log, std::string_view program) {
-  constexpr std::string_view place = "<kernel>:", directive = "#line 1 \"";
-  const std::vector<std::string> lines = split(program, '\n');
-  std::string result;
-  for (std::size_t at = 0; (at = log.find(place)) != std::string_view::npos;) {
-    std::size_t number = 0;
-    const char* end =
-        std::from_chars(log.data() + at + place.size(), log.data() + log.size(), number).ptr;
-    std::size_t start = std::min(number, lines.size());
-    while (start > 0 && (start == number || !lines[start - 1].starts_with(directive))) --start;
-    const std::string_view file =
-        start > 0 ? std::string_view(lines[start - 1]).substr(directive.size()) : "<kernel>";
-    result +=
-        fmt::format("{}{}:{}", log.substr(0, at), file.substr(0, file.find('"')), number - start);
-    log.remove_prefix(end - log.data());
-  }
-  return result.append(log);
-}
-
 std::string program_text(const ProgramParts& parts) {
-  const bool is_cuda = parts.language == Backend::cuda;
-  std::string text(is_cuda ? signature_templates : "");
+  const bool is_cpp = traits_of(parts.language).is_cpp;
+  std::string text(is_cpp ? signature_templates : "");
   if (!parts.includes_hash.empty())
     text += fmt::format("// included files: {}\n", parts.includes_hash);
   for (const auto& [name, value] : parts.implied) {
@@ -186,7 +163,7 @@ std::string program_text(const ProgramParts& parts) {
   text += "\n#line 1 \"checks\"\n";
   for (const auto& [name, value] : parts.macros)
     text += redefinition_check(name, value, parts.language);
-  if (is_cuda) text += signature_check(parts);
+  if (is_cpp) text += signature_check(parts);
   return text;
 }
 

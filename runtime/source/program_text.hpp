@@ -32,9 +32,6 @@ struct ProgramParts {
 /// value that is not one line of code.
 std::string program_text(const ProgramParts& parts);
 
-/// NVIDIA's OpenCL compiler ignores `#line` in its messages. This puts the places right.
-std::string with_own_lines(std::string_view log, std::string_view program);
-
 bool is_identifier(std::string_view name);
 
 /// A value as C spells it.

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/compile/includes.hpp"
 #include "runtime/source/program_text.hpp"
@@ -34,6 +35,14 @@ Settings implied_macros(const SourceLaunch& launch, bool with_grid) {
   return macros;
 }
 
+Backend language_of(const std::filesystem::path& file) {
+  const std::string ending = detail::lower(file.extension().string());
+  for (const detail::BackendTraits& traits : detail::backends) {
+    if (std::ranges::count(traits.endings, ending) > 0) return traits.backend;
+  }
+  return detail::preferred_backend;
+}
+
 void check_launch(const SourceLaunch& launch, Backend language, const DeviceInfo& device) {
   const auto& [block, grid] = std::pair(launch.block, launch.grid);
   if (language != device.backend) {
@@ -52,10 +61,11 @@ void check_launch(const SourceLaunch& launch, Backend language, const DeviceInfo
     throw UsageError(
         fmt::format("{}: the alignment must be a power of two up to 256", launch.kernel));
   }
-  if (language == Backend::opencl &&
+  if (!detail::traits_of(language).is_cpp &&
       (!launch.template_arguments.empty() || !launch.symbols.empty() || launch.shared_bytes > 0)) {
-    throw UsageError(fmt::format(
-        "{}: OpenCL has no template arguments, symbols or extern shared memory", launch.kernel));
+    throw UsageError(
+        fmt::format("{}: {} has no template arguments, symbols or extern shared memory",
+                    launch.kernel, detail::traits_of(language).title));
   }
 }
 
@@ -115,11 +125,11 @@ struct SourceCode::State {
 SourceCode SourceCode::from_file(const std::string& path, std::vector<std::string> include_paths,
                                  std::optional<Backend> language) {
   const std::filesystem::path file(path);
-  const std::string ending = detail::lower(file.extension().string());
+
   include_paths.insert(include_paths.begin(), file.parent_path());
-  return SourceCode(std::make_shared<const State>(
-      language.value_or(ending == ".cl" || ending == ".opencl" ? Backend::opencl : Backend::cuda),
-      file.filename(), detail::read_source(path), std::move(include_paths)));
+  return SourceCode(std::make_shared<const State>(language.value_or(language_of(file)),
+                                                  file.filename(), detail::read_source(path),
+                                                  std::move(include_paths)));
 }
 
 SourceCode SourceCode::from_text(Backend language, std::string_view text,
@@ -170,8 +180,9 @@ void SourceCode::launch(Plan& plan, const SourceLaunch& launch, Location where) 
     parts.parameters.push_back(
         {argument, argument.slot >= 0 ? plan.slot(given.handle_, where).name : ""});
     if (argument.kind != LaunchArgument::Kind::local) continue;
-    if (state_->language == Backend::cuda)
-      throw UsageError(name + ": CUDA takes shared_bytes, not local memory");
+    if (const auto& traits = detail::traits_of(state_->language); traits.is_cpp)
+      throw UsageError(
+          fmt::format("{}: {} takes shared_bytes, not local memory", name, traits.title));
     local_bytes += static_cast<std::int64_t>(argument.bits);
   }
 

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "support/hash.hpp"
+#include "dsl/hardware/backends.hpp"
 
 namespace hone::detail {
 namespace {
@@ -38,8 +38,8 @@ std::vector<EmbeddedConfigs> embedded_configs(std::string_view workload) {
 }
 
 std::string_view embedded_image(const KernelSource& source, const DeviceInfo& device) {
-  if (device.backend != Backend::cuda) return {};
-  const std::string wanted = source_hash(source);
+  if (!traits_of(device.backend).compiles_without_device) return {};
+  const std::string wanted = source.fingerprint();
   const std::scoped_lock lock(registry().mutex);
   const EmbeddedKernel* best = nullptr;
   for (const EmbeddedKernel& kernel : registry().kernels) {
@@ -52,13 +52,6 @@ std::string_view embedded_image(const KernelSource& source, const DeviceInfo& de
     }
   }
   return best != nullptr ? best->image : std::string_view();
-}
-
-std::string source_hash(const KernelSource& source) {
-  Hasher hasher;
-  hasher << source.name << source.text;
-  for (const std::string& option : source.options) hasher << option;
-  return hasher.digest();
 }
 
 }  // namespace hone::detail

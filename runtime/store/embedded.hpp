@@ -10,6 +10,4 @@ std::vector<EmbeddedConfigs> embedded_configs(std::string_view workload);
 /// A binary of the kernel that the device can run, or nothing.
 std::string_view embedded_image(const KernelSource& source, const DeviceInfo& device);
 
-std::string source_hash(const KernelSource& source);
-
 }  // namespace hone::detail

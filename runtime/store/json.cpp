@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "dsl/hardware/backends.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -42,14 +43,13 @@ int count_at(const Json& object, const char* key, int least) {
   return static_cast<int>(value);
 }
 
-template <class Enum>
-Enum enum_at(const Json& object, const char* key, std::initializer_list<Enum> values) {
+template <class Values, class Name>
+auto named_at(const Json& object, const char* key, const Values& values, Name name_of) {
   const std::string text = text_at(object, key);
-  for (const Enum value : values) {
-    if (to_string(value) == lower(text)) return value;
-  }
-  throw UsageError(fmt::format("\"{}\" is \"{}\"; valid values: {}", key, text,
-                               join(values, [](Enum value) { return to_string(value); })));
+  const auto found = std::ranges::find(values, lower(text), name_of);
+  if (found != values.end()) return *found;
+  throw UsageError(
+      fmt::format("\"{}\" is \"{}\"; valid values: {}", key, text, join(values, name_of)));
 }
 
 std::string members(const Json& object, std::string_view separator) {
@@ -169,8 +169,12 @@ DeviceInfo device_at(const Json& object, const char* key) {
   const Json& device = member(object, key);
   return reading(key, [&] {
     return DeviceInfo{
-        .backend = enum_at(device, "backend", {Backend::cuda, Backend::opencl}),
-        .kind = enum_at(device, "kind", {DeviceKind::gpu, DeviceKind::cpu, DeviceKind::other}),
+        .backend =
+            named_at(device, "backend", backends, [](const BackendTraits& row) { return row.name; })
+                .backend,
+        .kind = named_at(device, "kind",
+                         std::array{DeviceKind::gpu, DeviceKind::cpu, DeviceKind::other},
+                         [](DeviceKind kind) { return to_string(kind); }),
         .name = text_at(device, "name"),
         .vendor = text_at(device, "vendor"),
         .architecture = count_at(device, "architecture", 0),

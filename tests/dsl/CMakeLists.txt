@@ -7,7 +7,8 @@ foreach(profile IN ITEMS h100 opencl-1.2)
     ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=check:${profile} $<TARGET_FILE:dsl_device_tests>)
 endforeach()
 
-hone_add_test_program(dsl_host_tests SOURCES harness.cpp misuse_test.cpp source_test.cpp)
+hone_add_test_program(dsl_host_tests
+  SOURCES harness.cpp ir_test.cpp misuse_test.cpp plan_test.cpp source_test.cpp)
 hone_add_test(dsl.host dsl_host_tests --test-suite-exclude=locale)
 # A locale with a decimal comma is made in the build folder, so that the system needs none.
 hone_add_test(dsl.locale sh -c

@@ -5,6 +5,7 @@
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/misuse.hpp"
 #include "runtime/compile/nvrtc.hpp"
+#include "runtime/opencl/build_log.hpp"
 #include "runtime/source/program_text.hpp"
 #include "tests/tuner/problem_files.hpp"
 #include "tests/tuner/toys.hpp"

@@ -98,6 +98,9 @@ std::vector<Option> problem_options(const std::vector<Workload>& workloads,
 /// Makes a T1 file the subject. What the file asks for becomes the default of the options.
 void adopt_t1_file(Invocation& call, const std::string& command, const std::string& path);
 
+/// The values of --target.
+std::vector<std::string> backend_names();
+
 /// A field's name on the command line, without dashes.
 std::string option_name(std::string field);
 

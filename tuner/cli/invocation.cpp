@@ -1,11 +1,19 @@
 #include <fmt/core.h>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/devices/context.hpp"
+#include "runtime/devices/find_device.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 
 namespace hone::cli {
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names;
+  names.reserve(detail::backends.size());
+  for (const detail::BackendTraits& traits : detail::backends) names.emplace_back(traits.name);
+  return names;
+}
 
 bool Invocation::flag(const std::string& name) const {
   return has(name) && std::get<bool>(parse_setting("--" + name, text(name), false));
@@ -63,7 +71,7 @@ LaunchOptions Invocation::launch_options() const {
 }
 
 DeviceInfo Invocation::described_device() const {
-  const std::string target = one_of("target", {"cuda", "opencl"});
+  const std::string target = one_of("target", backend_names());
   if (has("device")) {
     DeviceInfo device = detail::find_device(text("device")).info;
     if (target.empty() || target == to_string(device.backend)) return device;
@@ -71,7 +79,7 @@ DeviceInfo Invocation::described_device() const {
         fmt::format("--target {} does not go with --device {}", target, text("device")));
   }
   if (target.empty() && !list_devices().empty()) return detail::find_device("").info;
-  return device_profile(target == "opencl" ? "opencl-1.2" : "h100");
+  return detail::profile_of(detail::backend_named(target).value_or(detail::preferred_backend));
 }
 
 std::vector<std::string> Invocation::workload_names() const {

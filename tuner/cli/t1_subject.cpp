@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/devices/context.hpp"
 #include "runtime/store/json.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
@@ -68,7 +68,8 @@ void adopt_t1_file(Invocation& call, const std::string& command, const std::stri
   if (command == "space" || command == "emit" || command == "check") {
     // These need no device, and a file's space and source depend on none.
     if (!call.has("device") && !call.has("target"))
-      call.options["target"] = {std::string(to_string(file.language.value_or(Backend::cuda)))};
+      call.options["target"] = {
+          std::string(to_string(file.language.value_or(detail::preferred_backend)))};
     return;
   }
   call.options["device"] = {device_for(call, file, call.notes)};

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/devices/find_device.hpp"
+#include "runtime/store/tuned_file.hpp"
 #include "support/clock.hpp"
 #include "support/parallel.hpp"
 #include "tuner/cluster/cluster_evaluator.hpp"

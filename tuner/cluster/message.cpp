@@ -6,20 +6,23 @@
 #include <set>
 #include <thread>
 
+#include "dsl/describe/wire.hpp"
 #include "support/clock.hpp"
-#include "tuner/protocol/wire.hpp"
-
-BOOST_HANA_ADAPT_STRUCT(hone::DeviceInfo, backend, kind, name, vendor, architecture, compute_units,
-                        max_block, subgroup, max_shared_bytes, cache_bytes, memory_bytes,
-                        max_allocation_bytes, has_f64, has_64_bit_atomics);
-BOOST_HANA_ADAPT_STRUCT(hone::detail::Target, device, toolchain, driver);
-BOOST_HANA_ADAPT_STRUCT(hone::detail::Message, kind, round, number, text, numbers, offers, slots,
-                        rules, order, evaluation);
+#include "support/hash.hpp"
 
 namespace hone::detail {
+namespace {
+
+/// What each message starts with.
+const std::string& version_line() {
+  static const std::string line = protocol_version() + hash(wire_layout<Message>()) + '\n';
+  return line;
+}
+
+}  // namespace
 
 void send_to(Transport& transport, int to, const Message& message) {
-  transport.send(to, std::string(protocol_version) + '\n' + to_bytes(message));
+  transport.send(to, version_line() + to_bytes(message));
 }
 
 void send_to_others(Transport& transport, const Message& message) {
@@ -33,11 +36,11 @@ std::optional<Message> receive_next(Transport& transport, double seconds) {
     return std::nullopt;
   }
   const std::string_view bytes = received->second;
-  if (bytes.substr(0, bytes.find('\n')) != protocol_version) {
+  if (!bytes.starts_with(version_line())) {
     throw Error(fmt::format("ranks {} and {} run different versions of hone", transport.rank,
                             received->first));
   }
-  Message message = from_bytes<Message>(bytes.substr(protocol_version.size() + 1));
+  Message message = from_bytes<Message>(bytes.substr(version_line().size()));
   message.from = received->first;
   return message;
 }

@@ -2,7 +2,7 @@
 
 // What rank 0 and the other ranks say to each other.
 
-#include "runtime/launch/lookup.hpp"
+#include "runtime/compile/target.hpp"
 #include "tuner/cluster/transport.hpp"
 #include "tuner/evaluate/evaluator.hpp"
 
@@ -40,7 +40,8 @@ enum class MessageKind : std::uint8_t {
 
 /// A rank's devices of one model.
 struct Offer {
-  BOOST_HANA_DEFINE_STRUCT(Offer, (Target, target), (int, devices), (int, capacity));
+  Target target;
+  int devices = 0, capacity = 0;
 };
 
 struct Message {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "hone/runtime/device.hpp"
-#include "runtime/launch/lookup.hpp"
 #include "tuner/cluster/transport.hpp"
 
 namespace hone::detail {
@@ -10,8 +9,5 @@ namespace hone::detail {
 /// share them if there are too few. With no list or only a back end, a rank takes one device, by
 /// its rank on its machine. The transport may be null.
 std::vector<DeviceListing> own_devices(const std::string& list, const Transport* transport);
-
-/// With its toolchain and driver. A CUDA device is not opened for that.
-Target target_of(const DeviceListing& device);
 
 }  // namespace hone::detail

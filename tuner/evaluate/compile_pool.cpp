@@ -6,19 +6,30 @@
 
 #include "support/hash.hpp"
 
-#include "runtime/compile/nvrtc.hpp"
-#include "runtime/store/embedded.hpp"
+#include "dsl/hardware/backends.hpp"
+#include "runtime/devices/platform.hpp"
 
 namespace hone::detail {
 namespace {
 
-/// Most of NVRTC's time for a small kernel is spent once a program, whatever it holds.
-constexpr int cuda_batch = 4;
 constexpr std::size_t remembered_bytes = 128 << 20;
+
+std::vector<std::string> worker_arguments(const DeviceInfo& device, const std::string& id) {
+  const BackendTraits& traits = traits_of(device.backend);
+  if (!traits.compiles_without_device) return {"compile", id};
+  return {fmt::format("compile-{}", traits.name), std::to_string(device.architecture)};
+}
 
 /// Hand-written source is always compiled as in production.
 std::string key_of(const KernelSource& source, bool as_production) {
-  return source_hash(source) + (as_production && !source.hand_written ? "p" : "");
+  return source.fingerprint() + (as_production && !source.hand_written ? "p" : "");
+}
+
+/// Kernels can share a program if this is the same for them.
+KernelSource empty_program(KernelSource source) {
+  source.name = "batch";
+  source.text.clear();
+  return source;
 }
 
 /// Each kernel gets a namespace for its helpers, and a symbol of its own.
@@ -27,7 +38,7 @@ KernelSource merge(const std::vector<std::shared_ptr<Compilation>>& batch) {
     batch[0]->symbol = batch[0]->source.name;
     return batch[0]->source;
   }
-  KernelSource merged{"batch", "", batch[0]->source.options};
+  KernelSource merged = empty_program(batch[0]->source);
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const KernelSource& source = batch[i]->source;
     batch[i]->symbol = fmt::format("{}_{}", source.name, i);
@@ -40,14 +51,11 @@ KernelSource merge(const std::vector<std::shared_ptr<Compilation>>& batch) {
 }  // namespace
 
 CompilePool::CompilePool(const Target& target, const std::string& device_id, int jobs)
-    : arguments_(
-          target.device.backend == Backend::cuda
-              ? std::vector<std::string>{"compile-cuda", std::to_string(target.device.architecture)}
-              : std::vector<std::string>{"compile", device_id}),
-      largest_batch_(target.device.backend == Backend::cuda ? cuda_batch : 1),
-      cache_(target.device, target.toolchain, target.driver),
+    : arguments_(worker_arguments(target.device, device_id)),
+      largest_batch_(traits_of(target.device.backend).kernels_per_program),
+      cache_(target),
       workers_(jobs) {
-  note_nvrtc_version();
+  platform_of(target.device.backend).note_toolchain();
 }
 
 std::shared_ptr<const Compilation> CompilePool::request(const KernelSource& source,
@@ -77,7 +85,7 @@ CompilePool::Batch CompilePool::next_batch() {
     batch.push_back(std::move(queue_.front()));
     queue_.pop_front();
   } while (batch.size() < size && !queue_.empty() && !batch[0]->alone && !queue_.front()->alone &&
-           queue_.front()->source.options == batch[0]->source.options);
+           empty_program(queue_.front()->source) == empty_program(batch[0]->source));
   return batch;
 }
 
@@ -89,10 +97,8 @@ void CompilePool::dispatch(double timeout_seconds) {
     }
     if (worker.process->busy()) continue;
     worker.batch = next_batch();
-    Request request{};
-    request.task = Task::compile;
-    request.source = merge(worker.batch);
-    worker.process->send(request, timeout_seconds * static_cast<double>(worker.batch.size()));
+    worker.process->send({Task::compile, merge(worker.batch)},
+                         timeout_seconds * static_cast<double>(worker.batch.size()));
   }
 }
 

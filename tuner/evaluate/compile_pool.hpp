@@ -4,7 +4,7 @@
 #include <map>
 
 #include "runtime/compile/binary_cache.hpp"
-#include "runtime/launch/lookup.hpp"
+#include "runtime/compile/target.hpp"
 #include "tuner/evaluate/process.hpp"
 
 namespace hone::detail {

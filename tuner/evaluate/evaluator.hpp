@@ -7,12 +7,16 @@ namespace hone::detail {
 
 /// Plans to compile and to run.
 struct Order {
-  /// `task` is `probe` or one of those after it. It may also be `compile`, a hint
-  /// that the plan will come soon, which gets no answer. Each plan has its `references` entry.
-  /// With a `best_us`, a plan is timed only while it might beat that.
-  BOOST_HANA_DEFINE_STRUCT(Order, (std::uint64_t, ticket), (Task, task),
-                           (std::vector<PlanData>, plans), (std::vector<int>, references),
-                           (bool, as_production), (double, best_us));
+  std::uint64_t ticket = 0;
+  /// `probe` or one of those after it. Or `compile`, a hint that the plan will come soon, which
+  /// gets no answer.
+  Task task{};
+  std::vector<PlanData> plans;
+  /// One for each plan.
+  std::vector<int> references;
+  bool as_production = false;
+  /// If it is above 0, a plan is timed only while it might beat that.
+  double best_us = 0;
 };
 
 /// The seconds that a device stood waiting ahead of an order.
@@ -22,11 +26,16 @@ struct Waits {
 
 /// What became of an order.
 struct Evaluation {
-  /// `where` is the device's id, with its rank in a cluster.
-  BOOST_HANA_DEFINE_STRUCT(Evaluation, (std::uint64_t, ticket), (Status, status),
-                           (std::string, message), (std::vector<Timing>, timings),
-                           (Resources, resources), (Effort, effort), (Waits, waits),
-                           (std::string, where), (std::optional<std::size_t>, culprit));
+  std::uint64_t ticket = 0;
+  Status status = Status::ok;
+  std::string message;
+  std::vector<Timing> timings;
+  Resources resources;
+  Effort effort;
+  Waits waits;
+  /// The device's id, with its rank in a cluster.
+  std::string where;
+  std::optional<std::size_t> culprit;
 };
 
 /// Carries out orders on devices of one model, many at a time and in any order. Only `poll` waits.

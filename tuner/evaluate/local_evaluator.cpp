@@ -6,6 +6,7 @@
 #include <list>
 #include <set>
 
+#include "dsl/hardware/backends.hpp"
 #include "support/clock.hpp"
 #include "support/parallel.hpp"
 #include "tuner/evaluate/plan_in_work.hpp"
@@ -17,15 +18,16 @@ namespace {
 constexpr double patience_seconds = 600;
 /// An audit is a long run by design.
 constexpr double audit_allowance = 30;
-/// Each OpenCL compiler holds a context on the device, with its memory.
-constexpr int most_opencl_gpu_jobs = 8;
+/// Where a compiler needs the device, each holds a context on it, with its memory.
+constexpr int most_jobs_on_device = 8;
 
 int job_count(const DeviceInfo& device, int devices, int sharers) {
   const int cores = std::max(core_count() / sharers, 1);
   // A CPU device is not measured while kernels compile, so it can give up every core.
   if (device.kind == DeviceKind::cpu) return cores;
   const int spare = std::max(cores - devices, 1);
-  return device.backend == Backend::cuda ? spare : std::min(spare, most_opencl_gpu_jobs);
+  return traits_of(device.backend).compiles_without_device ? spare
+                                                           : std::min(spare, most_jobs_on_device);
 }
 
 struct Pending {
@@ -143,9 +145,7 @@ class LocalEvaluator final : public Evaluator {
     try {
       if (device.step) device.worker.reset();
       if (device.is_running() && device.loaded) {
-        Request request{};
-        request.task = Task::load;
-        device.worker->send(request, patience_seconds);
+        device.worker->send({Task::load}, patience_seconds);
         while (!device.worker->collect()) WorkerProcess::wait_for_any({device.worker.get()}, 1);
       }
     } catch (const std::exception&) {
@@ -230,9 +230,7 @@ class LocalEvaluator final : public Evaluator {
   }
 
   void load(DeviceWorker& device) {
-    Request request{};
-    request.slots = data_->slots();
-    send(device, Task::load, std::move(request), patience_seconds);
+    send(device, Task::load, {.slots = data_->slots()}, patience_seconds);
     device.loaded = true;
   }
 
@@ -292,15 +290,12 @@ class LocalEvaluator final : public Evaluator {
   }
 
   Evaluation& finish(const Pending& pending, Reply reply) {
-    Evaluation result{pending.order.ticket,
-                      reply.status,
-                      std::move(reply.text),
-                      {},
-                      reply.resources,
-                      reply.effort,
-                      {},
-                      "",
-                      reply.culprit};
+    Evaluation result{.ticket = pending.order.ticket,
+                      .status = reply.status,
+                      .message = std::move(reply.text),
+                      .resources = reply.resources,
+                      .effort = reply.effort,
+                      .culprit = reply.culprit};
     for (auto& samples : reply.samples) {
       if (samples.empty()) {
         result.status = Status::launch;

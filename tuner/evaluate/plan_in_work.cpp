@@ -9,9 +9,8 @@ namespace hone::detail {
 PlanInWork::PlanInWork(CompilePool& pool, PlanData plan, bool as_production)
     : plan_(std::move(plan)), as_production_(as_production) {
   for (Kernel& kernel : plan_.kernels) {
-    kernel.ir.reset();
-    const KernelSource& source = sources_.emplace_back(std::move(kernel.source));
-    kernel.source = {.name = source.name, .hand_written = source.hand_written};
+    sources_.push_back(kernel.source);
+    kernel.drop_source();
   }
   request_again(pool);
 }
@@ -49,7 +48,7 @@ CompiledPlan PlanInWork::compiled() const {
 std::string PlanInWork::identity(int reference) const {
   if (std::ranges::none_of(sources_, &KernelSource::hand_written)) return "";
   Hasher hasher;
-  hasher << plan_.launch_fingerprint() << reference;
+  hasher << plan_.fingerprint() << reference;
   for (const auto& kernel : kernels_) hasher << kernel->image_id << kernel->symbol;
   return hasher.digest();
 }

@@ -34,7 +34,7 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments)
   socket_ = Descriptor(ends[0]);
   const Descriptor other_end(ends[1]);
 
-  std::vector<std::string> words{program_, std::string(protocol_version)};
+  std::vector<std::string> words{program_, protocol_version()};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
@@ -114,12 +114,12 @@ std::optional<Reply> WorkerProcess::collect() {
   // After a fault, only a new process has a working context.
   if (reply->status == Status::crash) stop();
   if (std::exchange(greeted_, true)) return reply;
-  if (reply->status == Status::ok && reply->text == protocol_version) return std::nullopt;
+  if (reply->status == Status::ok && reply->text == protocol_version()) return std::nullopt;
   stop();
   throw Error(
       reply->status == Status::ok
           ? fmt::format("{} is of another version of hone: it speaks '{}', and this is '{}'",
-                        program_, reply->text, protocol_version)
+                        program_, reply->text, protocol_version())
           : fmt::format("{} did not start: {}", program_, reply->text));
 }
 

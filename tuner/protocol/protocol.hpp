@@ -1,7 +1,6 @@
 #pragma once
 
-// What the tuner and hone-worker say to each other. Both ends come from one build, which they check
-// by `protocol_version`.
+// What the tuner and hone-worker say to each other. Both ends check `protocol_version`.
 
 #include "hone/detail/workload_model.hpp"
 #include "hone/dsl/error.hpp"
@@ -10,7 +9,8 @@
 
 namespace hone::detail {
 
-inline constexpr std::string_view protocol_version = "hone-worker 2";
+/// It changes with hone's version, and with the layout of the messages and of the plans in them.
+const std::string& protocol_version();
 
 enum class Status : std::uint8_t { ok, compile, launch, crash, timeout, wrong };
 
@@ -19,12 +19,12 @@ inline std::string_view to_string(Status status) { return status_names.at(int(st
 
 /// A kernel within a compiled program, which may hold others too.
 struct Binary {
-  BOOST_HANA_DEFINE_STRUCT(Binary, (std::string, image_id), (std::string, image),
-                           (std::string, symbol));
+  std::string image_id, image, symbol;
 };
 
 struct CompiledPlan {
-  BOOST_HANA_DEFINE_STRUCT(CompiledPlan, (PlanData, plan), (std::vector<Binary>, binaries));
+  PlanData plan;
+  std::vector<Binary> binaries;
 };
 
 enum class Task : std::uint8_t {
@@ -54,18 +54,23 @@ inline constexpr int host_reference = -2;
 
 /// How the plans of one problem are run and judged.
 struct Rules {
-  /// A tolerance is there for each argument. An empty one stands for the default.
-  BOOST_HANA_DEFINE_STRUCT(Rules, (CacheState, cache), (double, timeout_seconds),
-                           (std::vector<std::optional<Tolerance>>, tolerances));
+  CacheState cache{};
+  double timeout_seconds = 0;
+  /// One for each argument. An empty one stands for the default.
+  std::vector<std::optional<Tolerance>> tolerances;
 };
 
 struct Request {
-  /// Each plan has its `references` entry. With `forget`, the outputs of earlier references are
-  /// freed first.
-  BOOST_HANA_DEFINE_STRUCT(Request, (Task, task), (KernelSource, source),
-                           (std::vector<Slot>, slots), (Rules, rules),
-                           (std::vector<CompiledPlan>, plans), (std::vector<int>, references),
-                           (bool, forget), (double, best_us));
+  Task task{};
+  KernelSource source;
+  std::vector<Slot> slots;
+  Rules rules;
+  std::vector<CompiledPlan> plans;
+  /// One for each plan.
+  std::vector<int> references;
+  /// Whether the outputs of earlier references are freed first.
+  bool forget = false;
+  double best_us = 0;
 };
 
 /// What a trial cost, and when it had the device.
@@ -77,11 +82,14 @@ struct Effort {
 
 /// A worker's first message is a Reply too, with `protocol_version` as its text. Ahead of each
 /// later one it sends an empty message, when it starts on the request, and more as it goes on.
-/// `culprit` is the plan that failed in a race, where that is known.
 struct Reply {
-  BOOST_HANA_DEFINE_STRUCT(Reply, (Status, status), (std::string, text),
-                           (std::vector<std::vector<double>>, samples), (Resources, resources),
-                           (Effort, effort), (std::optional<std::size_t>, culprit));
+  Status status = Status::ok;
+  std::string text;
+  std::vector<std::vector<double>> samples;
+  Resources resources;
+  Effort effort;
+  /// The plan that failed in a race, where that is known.
+  std::optional<std::size_t> culprit;
 };
 
 std::string encode(const Request& request);
@@ -89,8 +97,6 @@ std::string encode(const Reply& reply);
 Request decode_request(std::string_view bytes);
 Reply decode_reply(std::string_view bytes);
 
-inline Reply reply_of(Status status, std::string text) {
-  return {status, std::move(text), {}, {}, {}, {}};
-}
+inline Reply reply_of(Status status, std::string text) { return {status, std::move(text)}; }
 
 }  // namespace hone::detail

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "dsl/describe/elements.hpp"
+#include "dsl/hardware/backends.hpp"
 #include "runtime/devices/context.hpp"
 #include "support/text.hpp"
 
@@ -127,6 +128,7 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
   KernelArguments result;
   std::set<std::size_t> marked;
   const std::vector<Section> arguments = specification.items("Arguments");
+  const detail::BackendTraits& traits = detail::traits_of(language);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Section& argument = arguments[i];
     if (i == detail::max_kernel_arguments)
@@ -136,8 +138,8 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
     enum Place : std::uint8_t { scalar, vector, local, symbol };
     const std::size_t place =
         argument.at("MemoryType").one_of({"Scalar", "Vector", "Local", "Symbol"});
-    if (place == symbol && language == Backend::opencl)
-      argument.at("MemoryType").fail("OpenCL has no symbols; pass a Vector");
+    if (place == symbol && !traits.is_cpp)
+      argument.at("MemoryType").fail(fmt::format("{} has no symbols; pass a Vector", traits.title));
     if (place == scalar)
       result.passed.push_back({.value = read_value(argument, layout, scope, i + 1, result.shape)});
     if (place == local) {
@@ -147,8 +149,7 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
     if (place == scalar || place == local) continue;
 
     const auto memory = argument.find("MemType");
-    const bool is_constant =
-        memory && memory->one_of({"Global", "Constant"}) == 1 && language == Backend::cuda;
+    const bool is_constant = memory && memory->one_of({"Global", "Constant"}) == 1 && traits.is_cpp;
     if (place == vector) result.passed.push_back({.array = static_cast<int>(result.arrays.size())});
     result.arrays.push_back(read_array(argument, layout, place == symbol || is_constant, scope, i));
     result.shape += fmt::format(" {} {} ", result.arrays.back().slot.count, to_string(layout.type));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "dsl/hardware/backends.hpp"
 #include "runtime/source/program_text.hpp"
 #include "support/text.hpp"
 #include "tuner/t1/configuration_space.hpp"
@@ -52,9 +53,10 @@ KernelSpecification::KernelSpecification(const Section& section, Backend languag
   for (const Passed& passed : arguments_.passed)
     local_sizes_.push_back(passed.local_size ? read_size(*passed.local_size, scope) : nullptr);
   const auto shared = section.find("SharedMemory");
-  if (shared && language == Backend::cuda) shared_bytes_ = read_size(*shared, scope);
-  if (shared && language == Backend::opencl && shared->json() != 0)
-    shared->note("OpenCL has no such memory; pass a Local argument");
+  const detail::BackendTraits& traits = detail::traits_of(language);
+  if (shared && traits.is_cpp) shared_bytes_ = read_size(*shared, scope);
+  if (shared && !traits.is_cpp && shared->json() != 0)
+    shared->note(fmt::format("{} has no such memory; pass a Local argument", traits.title));
 
   const Settings config = space.config(space.default_point());
   for (const auto* sizes : {&block_, &grid_}) {
@@ -169,7 +171,7 @@ void KernelSpecification::launch(Plan& plan, const Settings& config) const {
     const Passed& passed = arguments_.passed[i];
     const std::int64_t local_bytes =
         local_sizes_[i] ? capped_product(local_sizes_[i](config), passed.element_bytes) : 0;
-    if (local_sizes_[i] && source_.language() == Backend::cuda) {
+    if (local_sizes_[i] && detail::traits_of(source_.language()).is_cpp) {
       launch.shared_bytes = capped_product(launch.shared_bytes + local_bytes, 1);
     } else {
       launch.arguments.push_back(

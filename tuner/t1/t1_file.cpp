@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "dsl/hardware/backends.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -105,9 +106,11 @@ Scope read_constants(const Section& root, const std::optional<Section>& specific
 std::optional<Backend> read_language(const Section& specification, bool is_needed) {
   const auto given = is_needed ? specification.at("Language") : specification.find("Language");
   const std::string name = given ? detail::lower(given->text()) : "";
-  if (name == "cuda" || name == "opencl") return name == "cuda" ? Backend::cuda : Backend::opencl;
+  if (const auto backend = detail::backend_named(name)) return backend;
   if (is_needed)
-    given->fail(fmt::format("hone cannot run {}; valid values: CUDA, OpenCL", given->text()));
+    given->fail(fmt::format(
+        "hone cannot run {}; valid values: {}", given->text(),
+        detail::join(detail::backends, [](const auto& traits) { return traits.title; })));
   return std::nullopt;
 }
 

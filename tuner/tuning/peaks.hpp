@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/launch/lookup.hpp"
+#include "runtime/compile/target.hpp"
 #include "tuner/tuning/job.hpp"
 
 namespace hone::detail {

@@ -3,7 +3,7 @@
 // Tuning one problem on one model of device, from the checks before it to the saved entry.
 
 #include "hone/tuner/tune.hpp"
-#include "runtime/launch/lookup.hpp"
+#include "runtime/compile/target.hpp"
 #include "tuner/evaluate/evaluator.hpp"
 
 namespace hone::detail {

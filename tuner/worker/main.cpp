@@ -8,7 +8,8 @@
 #include <csignal>
 #include <thread>
 
-#include "runtime/compile/nvrtc.hpp"
+#include "dsl/hardware/backends.hpp"
+#include "runtime/devices/platform.hpp"
 #include "support/clock.hpp"
 #include "tuner/protocol/channel.hpp"
 #include "tuner/worker/measurer.hpp"
@@ -51,19 +52,20 @@ Handler compiler(std::function<std::string(const KernelSource&)> compile) {
   };
 }
 
+/// The job is "compile-BACKEND" for an architecture, or else "compile" or "measure" for a device.
 Handler handler_for(const std::string& job, const std::string& target) {
-  if (job == "compile-cuda") {
-    return compiler([architecture = std::stoi(target)](const KernelSource& source) {
-      return compile_cuda(source, architecture);
+  if (const auto backend = backend_named(job.substr(job.find('-') + 1))) {
+    return compiler([backend, architecture = std::stoi(target)](const KernelSource& source) {
+      return platform_of(*backend).compile(source, architecture);
     });
   }
   const Device device(target);
   if (job == "compile") {
     return compiler([device](const KernelSource& source) {
       std::string image = device.context().compile(source);
-      // NVIDIA's binary is PTX. Loading it here leaves the machine code in the driver's cache, and
+      // Loading PTX here leaves the machine code in the driver's cache, and
       // spares the one measuring worker that step.
-      if (device.info().architecture > 0) device.context().load(image);
+      if (device.info().features().inline_ptx) device.context().load(image);
       return image;
     });
   }
@@ -73,9 +75,9 @@ Handler handler_for(const std::string& job, const std::string& target) {
 }
 
 void serve(const std::vector<std::string>& arguments) {
-  const std::string hello = encode(reply_of(Status::ok, std::string(protocol_version)));
+  const std::string hello = encode(reply_of(Status::ok, protocol_version()));
   // The tuner reports a version that it does not speak.
-  if (arguments[0] != protocol_version) return void(send_message(worker_socket, hello));
+  if (arguments[0] != protocol_version()) return void(send_message(worker_socket, hello));
   const Handler handle = handler_for(arguments[1], arguments[2]);
   send_message(worker_socket, hello);
   Descriptor attached;

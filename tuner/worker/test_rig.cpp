@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "dsl/describe/elements.hpp"
+#include "dsl/hardware/backends.hpp"
 #include "runtime/verify/verify.hpp"
 #include "tuner/protocol/protocol.hpp"
 
@@ -39,7 +40,7 @@ TestRig::TestRig(Stream stream, HostData data, std::vector<std::optional<Toleran
       continue;
     }
     // Some drivers of GPUs keep an OpenCL sub-buffer as a copy, which would cost time in a trial.
-    if (context_.info.backend == Backend::cuda || context_.info.kind == DeviceKind::cpu) {
+    if (traits_of(context_.info.backend).has_pointers || context_.info.kind == DeviceKind::cpu) {
       held_[i].whole = context_.allocate(lead_bytes + slot.bytes() + guard_bytes);
       held_[i].working = context_.part_of(held_[i].whole, lead_bytes, slot.bytes() + guard_bytes);
     } else {

@@ -10,10 +10,9 @@
 
 namespace hone::mersenne {
 
-/// Whether a block that has started keeps running while another waits for it: NVIDIA promises so
-/// from Volta on, and on a CPU each block runs on a thread of the operating system.
-inline bool blocks_can_wait(const DeviceInfo& device) {
-  return device.architecture >= 70 || (device.kind == DeviceKind::cpu && device.has_64_bit_atomics);
+/// Whether the device can run a Relay, whose boxes may be 64 bits wide.
+inline bool can_relay(const DeviceInfo& device) {
+  return device.features().blocks_can_wait && device.has_64_bit_atomics;
 }
 
 class Relay {

@@ -27,16 +27,18 @@ int threads_for(int butterflies, const DeviceInfo& device) {
 /// and so much work that fewer threads still fill the device.
 PrpConfig usual_config(const PrpConfig& geometry, const DeviceInfo& device) {
   constexpr std::int64_t long_transform = 1 << 20;
+  constexpr int many_registers = 255;
   PrpConfig c = plain_config(geometry, device);
-  c.fused = device.kind == DeviceKind::gpu && blocks_can_wait(device);
-  if (device.architecture == 0 || c.length < long_transform) return c;
+  c.fused = device.kind == DeviceKind::gpu && can_relay(device);
+  const DeviceInfo::Features features = device.features();
+  if (features.max_registers < many_registers || c.length < long_transform) return c;
   c.carry_radix = c.pair_radix = 8;
   c.column_radix = c.row_radix = 16;
   c.column_threads = threads_for(c.height / c.carry_radix, device);
   c.row_threads = threads_for(width_of(c) / c.pair_radix, device);
   c.interleave = 1;
   c.twiddles = c.weights = PrpConfig::Factors::computed;
-  c.column_loads = c.row_loads = device.architecture >= 80 ? Cache::prefetch : Cache::l2;
+  c.column_loads = c.row_loads = features.prefetch_hint ? Cache::prefetch : Cache::l2;
   return c;
 }
 

@@ -139,7 +139,7 @@ void Prp::space(Space<Config>& s, const Problem& p, const DeviceInfo& device) {
   s.choose(&Config::pair_radix, {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16}, Default{usual.pair_radix});
   s.choose(&Config::row_radix, radices, Default{usual.row_radix});
   s.choose(&Config::row_threads, thread_counts(device), Default{usual.row_threads});
-  s.choose(&Config::fused, {false, blocks_can_wait(device)}, Default{usual.fused});
+  s.choose(&Config::fused, {false, can_relay(device)}, Default{usual.fused});
   s.choose(&Config::layout, {Config::Layout::rows, Config::Layout::columns}, Default{usual.layout});
   s.choose(&Config::padding, {0, 1, 4}, Default{usual.padding});
   s.choose(&Config::twiddles, {Factors::stored, Factors::computed}, Default{usual.twiddles});

@@ -135,7 +135,7 @@ TEST_CASE("any number of iterations gives the plain residue, checked or not") {
 }
 
 TEST_CASE("carries of more than 32 bits are handed over") {
-  if (!mersenne::blocks_can_wait(device().info())) return;
+  if (!mersenne::can_relay(device().info())) return;
   const Settings fused{{"fused", true}};
   constexpr std::int64_t exponent = 114'499'997;
   check_holds(Workload(Prp{}).source({{"exponent", exponent}}, fused, device().info()),

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
+#include "dsl/hardware/backends.hpp"
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/command.hpp"
@@ -64,7 +65,8 @@ std::string advice(const Invocation& call, const Case& which, const CheckOptions
 void check_cases(const Invocation& call) {
   if (call.file_case) throw checker::hand_written(call.file_case->workload.name());
   const CheckOptions options = check_options(call);
-  const DeviceInfo device = options.devices.empty() ? device_profile("h100") : options.devices[0];
+  const DeviceInfo device =
+      options.devices.empty() ? detail::profile_of(detail::preferred_backend) : options.devices[0];
   Json results = Json::array();
   std::size_t bugs = 0;
   for (const Case& which : call.cases(device)) {
@@ -101,7 +103,8 @@ Command check_command() {
           {{"config", "K=V,...", "check this config; with --sample, keep these values fixed"},
            {"sample", "N", "check the default config and random ones, N in all for each target"},
            {"seed", "N", "the seed of the sample (default: 0)"},
-           {"target", "cuda|opencl", "check only the form for an H100, or for plain OpenCL 1.2"},
+           {"target", detail::join(backend_names(), "|"),
+            "check only the form for an H100, or for plain OpenCL 1.2"},
            {"stages", "A,B,...", "run these stages (default: prepare,main,finish)"},
            {"max-operations", "N", "the limit for one config, over all threads (default: 2e9)"}},
           check_cases};

@@ -6,7 +6,6 @@
 #include "runtime/compile/binary_cache.hpp"
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/store/catalog.hpp"
-#include "runtime/store/embedded.hpp"
 #include "runtime/store/json.hpp"
 #include "runtime/store/paths.hpp"
 #include "support/files.hpp"
@@ -88,7 +87,7 @@ class Sources {
       const auto plan = detail::make_plan(which.workload, which.problem, space.config(*point),
                                           device, {.wide_index = wide});
       for (const detail::Kernel& kernel : plan.kernels)
-        by_hash.try_emplace(source_hash(kernel.source), kernel.source);
+        by_hash.try_emplace(kernel.source.fingerprint(), kernel.source);
       if (plan.baked) return;
     }
   }
@@ -101,8 +100,8 @@ class Sources {
 std::vector<std::string> compile(const std::map<std::string, KernelSource>& by_hash,
                                  int architecture) {
   const std::vector<std::pair<std::string, KernelSource>> sources(by_hash.begin(), by_hash.end());
-  const detail::BinaryCache cache({.backend = Backend::cuda, .architecture = architecture},
-                                  detail::nvrtc_version(), "");
+  const detail::BinaryCache cache(
+      {{.backend = Backend::cuda, .architecture = architecture}, detail::nvrtc_version()});
   std::vector<std::string> elements(sources.size());
   parallel_for(std::ssize(sources), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {

@@ -4,7 +4,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/nvrtc.hpp"
-#include "runtime/devices/context.hpp"
+#include "runtime/devices/find_device.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
@@ -18,7 +18,7 @@ using detail::Json;
 using detail::to_json;
 
 Option target_option() {
-  return {"target", "cuda|opencl",
+  return {"target", detail::join(backend_names(), "|"),
           "use a built-in profile, an H100 or plain OpenCL 1.2, and no device"};
 }
 
@@ -126,9 +126,15 @@ std::string ptx_of(const Case& which, const Settings& config, const DeviceInfo& 
                       compiled, "\n");
 }
 
-/// `--target ptx` is the CUDA target, compiled.
+/// `ptx` is the CUDA target, compiled.
+std::vector<std::string> emit_targets() {
+  std::vector<std::string> targets = backend_names();
+  targets.emplace_back("ptx");
+  return targets;
+}
+
 void emit(Invocation call) {
-  const bool ptx = call.one_of("target", {"cuda", "opencl", "ptx"}) == "ptx";
+  const bool ptx = call.one_of("target", emit_targets()) == "ptx";
   if (ptx) call.options["target"] = {"cuda"};
   const DeviceInfo device = call.described_device();
   const LaunchOptions options = call.launch_options();
@@ -173,7 +179,7 @@ Command emit_command() {
   return {"emit",
           "Print the source that is generated for a problem",
           Command::Subject::workload,
-          {{"target", "cuda|opencl|ptx",
+          {{"target", detail::join(emit_targets(), "|"),
             "use a built-in profile, an H100 or plain OpenCL 1.2, and no device; ptx needs NVRTC"},
            {"config", "K=V,...", "use this config, and not the one that a lookup finds"}},
           emit};

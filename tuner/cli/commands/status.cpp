@@ -93,7 +93,7 @@ void status(const Invocation& call) {
     return report.print("the stored devices", call.flag("json"));
   }
   const Device device(call.text("device"));
-  const detail::Target target{device.info(), device.context().toolchain(), device.context().driver};
+  const detail::Target target = device.context().target();
   const auto stored = stored_cases(call, target.device);
   for (const StoredCase& item : stored) {
     if (detail::same_model(item.file->device, target.device)) report.check(item, target);

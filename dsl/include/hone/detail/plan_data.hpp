@@ -1,12 +1,16 @@
 #pragma once
 
-// A plan as plain data, which can be hashed, printed and sent to another process.
+// A plan as plain data. These structs are its only description: every member is sent to the
+// workers, is part of the protocol's version, and tells two kernels apart. Every member is in the
+// fingerprint too, unless its struct lists it as `exempt`. Add a new one at the end of its struct;
+// while it has its default value, it changes no fingerprint.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "hone/dsl/device_info.hpp"
@@ -30,6 +34,9 @@ struct Slot {
   /// A table's contents.
   std::vector<std::byte> data;
 
+  /// A kernel that uses the name has it in its text.
+  static constexpr std::tuple exempt{&Slot::name};
+
   [[nodiscard]] std::int64_t bytes() const { return count * size_of(type); }
   [[nodiscard]] bool is_argument() const { return role <= Role::scalar; }
   [[nodiscard]] bool is_read() const { return role != Role::output; }
@@ -50,12 +57,24 @@ struct KernelSource {
   std::vector<std::string> options;
   /// Such source is compiled in a program of its own, and its name is a C++ expression.
   bool hand_written = false;
-  /// These two stay out of the fingerprint, so that a folder can be moved. The text holds a hash of
-  /// the included files.
   std::vector<std::string> include_paths;
   std::vector<IncludedFile> included;
 
+  /// A folder can be moved. The text shows whether it is hand-written, and has a hash of its
+  /// includes.
+  static constexpr std::tuple exempt{&KernelSource::hand_written, &KernelSource::include_paths,
+                                     &KernelSource::included};
+
+  /// What the binary is cached and embedded under.
+  [[nodiscard]] std::string fingerprint() const;
   bool operator==(const KernelSource&) const = default;
+};
+
+/// What a kernel was generated from, with the user's lines. It is no part of what the kernel is.
+struct KernelIr : std::shared_ptr<const Ir> {
+  static constexpr bool stays_in_process = true;
+
+  bool operator==(const KernelIr&) const { return true; }
 };
 
 struct Kernel {
@@ -66,12 +85,21 @@ struct Kernel {
   std::int64_t dynamic_shared_bytes = 0;
   bool uses_f64 = false;
   bool uses_64_bit_atomics = false;
-  /// With the user's lines. It stays out of the fingerprint, and is not sent to workers.
-  std::shared_ptr<const Ir> ir;
+  KernelIr ir;
+
+  /// They follow from the source, and from the launches' `local` arguments.
+  static constexpr std::tuple exempt{&Kernel::shared_bytes, &Kernel::uses_f64,
+                                     &Kernel::uses_64_bit_atomics, &Kernel::ir};
+
+  /// What the loaded kernel is cached under.
+  [[nodiscard]] std::string fingerprint() const;
+  /// For one that has been compiled: keeps of its source only what a launch needs.
+  void drop_source();
+  bool operator==(const Kernel&) const = default;
 };
 
 struct LaunchArgument {
-  /// OpenCL cannot point into a buffer, so there a caller's buffer comes with an `offset`. A
+  /// On a back end without pointers, a caller's buffer comes with an `offset`. A
   /// hand-written kernel takes none, and may take `bits` bytes of `local` memory.
   enum class Kind : std::uint8_t { buffer, offset, scalar, constant, local };
   Kind kind = Kind::constant;
@@ -82,6 +110,9 @@ struct LaunchArgument {
   Type type = Type::i64;
   /// A constant of more than 8 bytes.
   std::vector<std::byte> wide;
+
+  /// They must be those of the kernel's parameter, which is in its text.
+  static constexpr std::tuple exempt{&LaunchArgument::bytes, &LaunchArgument::type};
 };
 
 struct Launch {
@@ -113,12 +144,13 @@ struct PlanData {
   /// Whether a size is written into the source.
   bool baked = false;
 
+  /// They say which launches the plan may serve. What they change in a kernel is in its text.
+  static constexpr std::tuple exempt{&PlanData::in_place, &PlanData::baked};
+
   /// Nothing is baked in, and any alignment will do.
   [[nodiscard]] bool general() const;
   /// 32 hex digits that change with anything that could change what the plan does.
   [[nodiscard]] std::string fingerprint() const;
-  /// The same, but for the kernels' source: how binaries are launched, and on what.
-  [[nodiscard]] std::string launch_fingerprint() const;
   /// Throws DeviceError, with the limit and both numbers, if the device cannot run the plan.
   void check_limits(const DeviceInfo& device) const;
 };

@@ -36,26 +36,11 @@ enum class Cache {
 
 namespace detail {
 
-// clang-format off
 enum class Op : std::uint8_t {
-  // Leaves.
-  constant, argument, thread_id, block_id, block_count,
-  // Pure values.
-  add, sub, mul, div, rem, neg, min, max, abs, fma, mul_hi, math,
-  bit_and, bit_or, bit_xor, bit_not, shl, shr, popcount, leading_zeros,
-  lt, le, gt, ge, eq, ne, logical_and, logical_or, logical_not, select,
-  cast, bit_cast, extract, intrinsic,
-  // Values that depend on when they are read.
-  read, load,
-  // Statements.
-  declare, assign, store, atomic, shuffle, barrier, fence,
-  branch, counted_loop, endless_loop, break_loop, continue_loop, exit_thread
+#define HONE_OPERATION(name, ...) name,
+#include "hone/detail/operations.def"
+#undef HONE_OPERATION
 };
-enum class Math : std::uint8_t {
-  sqrt, rsqrt, cbrt, exp, exp2, log, log2, sin, cos, tan, asin, acos, atan, tanh, erf,
-  floor, ceil, trunc, rint, pow, atan2, copysign
-};
-// clang-format on
 
 /// `count` adds one, wraps to zero after the operand, and orders memory as a fence does.
 enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or, bit_xor, exchange, cas, count };

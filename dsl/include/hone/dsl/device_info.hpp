@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,6 +16,26 @@ std::string_view to_string(DeviceKind kind);
 /// What a workload may know about a device. It is plain data, so kernels can be generated for a
 /// device that is not present.
 struct DeviceInfo {
+  /// What a device can do. Ask for one of these rather than for a vendor or an architecture. What
+  /// hone does not know of a device is false or 0.
+  struct Features {
+    /// Whether its compiler takes inline PTX, as NVIDIA's does on both back ends.
+    bool inline_ptx = false;
+    /// Whether it has instructions for Cache::streaming and Cache::l2.
+    bool cache_hints = false;
+    /// The same for Cache::prefetch.
+    bool prefetch_hint = false;
+    /// Whether an atomic can order other accesses, as a fence does.
+    bool ordered_atomics = false;
+    /// Whether a block that has started keeps running while another waits for it.
+    bool blocks_can_wait = false;
+    /// The most 32-bit registers that a thread can have.
+    int max_registers = 0;
+    /// The most threads along z in a block, and the most blocks along each dimension of a grid.
+    int max_block_z = 0;
+    std::array<std::int64_t, 3> max_grid{};
+  };
+
   Backend backend = Backend::opencl;
   DeviceKind kind = DeviceKind::gpu;
   std::string name;
@@ -34,6 +55,9 @@ struct DeviceInfo {
   std::int64_t max_allocation_bytes = 0;
   bool has_f64 = true;
   bool has_64_bit_atomics = true;
+
+  /// They follow from the fields above, so a stored description gives the same as the device.
+  [[nodiscard]] Features features() const;
 
   bool operator==(const DeviceInfo&) const = default;
 };

@@ -29,14 +29,9 @@ concept Words = Numbers<S...> && Integer<common_t<S...>> && sizeof(common_t<S...
                 !std::same_as<common_t<S...>, index_t>;
 
 template <class... S>
-Value<common_t<S...>> call(Op op, int detail, Location where, const S&... operands) {
+Value<common_t<S...>> call(Op op, Location where, const S&... operands) {
   using T = common_t<S...>;
-  return Value<T>(record(op, type_of<T>, {Value<T>(operands, where).operand()...}, detail));
-}
-
-template <class... S>
-Value<common_t<S...>> call(Math function, Location where, const S&... operands) {
-  return call(Op::math, static_cast<int>(function), where, operands...);
+  return Value<T>(record(op, type_of<T>, {Value<T>(operands, where).operand()...}));
 }
 
 }  // namespace detail
@@ -85,97 +80,97 @@ Value<bool> any(Value<bool> first, const More&... more) {
 template <class A, class B>
   requires detail::Numbers<A, B>
 auto min(const A& a, const B& b, Location where = Location::current()) {
-  return detail::call(detail::Op::min, 0, where, a, b);
+  return detail::call(detail::Op::min, where, a, b);
 }
 
 /// The larger. Of a NaN and a number, the number.
 template <class A, class B>
   requires detail::Numbers<A, B>
 auto max(const A& a, const B& b, Location where = Location::current()) {
-  return detail::call(detail::Op::max, 0, where, a, b);
+  return detail::call(detail::Op::max, where, a, b);
 }
 
 /// The magnitude.
 template <class A>
   requires detail::Numbers<A>
 auto abs(const A& a, Location where = Location::current()) {
-  return detail::call(detail::Op::abs, 0, where, a);
+  return detail::call(detail::Op::abs, where, a);
 }
 
 /// `a * b + c`, with one rounding for real numbers.
 template <class A, class B, class C>
   requires detail::Numbers<A, B, C>
 auto fma(const A& a, const B& b, const C& c, Location where = Location::current()) {
-  return detail::call(detail::Op::fma, 0, where, a, b, c);
+  return detail::call(detail::Op::fma, where, a, b, c);
 }
 
 /// The upper half of the full product of 32- or 64-bit integers.
 template <class A, class B>
   requires detail::Words<A, B>
 auto mul_hi(const A& a, const B& b, Location where = Location::current()) {
-  return detail::call(detail::Op::mul_hi, 0, where, a, b);
+  return detail::call(detail::Op::mul_hi, where, a, b);
 }
 
 /// The number of bits that are set.
 template <class A>
   requires detail::Words<A>
 auto popcount(const A& a, Location where = Location::current()) {
-  return detail::call(detail::Op::popcount, 0, where, a);
+  return detail::call(detail::Op::popcount, where, a);
 }
 
 /// The number of clear bits above the highest set one.
 template <class A>
   requires detail::Words<A>
 auto leading_zeros(const A& a, Location where = Location::current()) {
-  return detail::call(detail::Op::leading_zeros, 0, where, a);
+  return detail::call(detail::Op::leading_zeros, where, a);
 }
 
 // The functions of <cmath>, at the accuracy of the device's own library. rsqrt is 1 / sqrt.
 // clang-format off
 template <detail::Reals A>
-auto sqrt(const A& a, Location where = Location::current()) { return detail::call(detail::Math::sqrt, where, a); }
+auto sqrt(const A& a, Location where = Location::current()) { return detail::call(detail::Op::sqrt, where, a); }
 template <detail::Reals A>
-auto rsqrt(const A& a, Location where = Location::current()) { return detail::call(detail::Math::rsqrt, where, a); }
+auto rsqrt(const A& a, Location where = Location::current()) { return detail::call(detail::Op::rsqrt, where, a); }
 template <detail::Reals A>
-auto cbrt(const A& a, Location where = Location::current()) { return detail::call(detail::Math::cbrt, where, a); }
+auto cbrt(const A& a, Location where = Location::current()) { return detail::call(detail::Op::cbrt, where, a); }
 template <detail::Reals A>
-auto exp(const A& a, Location where = Location::current()) { return detail::call(detail::Math::exp, where, a); }
+auto exp(const A& a, Location where = Location::current()) { return detail::call(detail::Op::exp, where, a); }
 template <detail::Reals A>
-auto exp2(const A& a, Location where = Location::current()) { return detail::call(detail::Math::exp2, where, a); }
+auto exp2(const A& a, Location where = Location::current()) { return detail::call(detail::Op::exp2, where, a); }
 template <detail::Reals A>
-auto log(const A& a, Location where = Location::current()) { return detail::call(detail::Math::log, where, a); }
+auto log(const A& a, Location where = Location::current()) { return detail::call(detail::Op::log, where, a); }
 template <detail::Reals A>
-auto log2(const A& a, Location where = Location::current()) { return detail::call(detail::Math::log2, where, a); }
+auto log2(const A& a, Location where = Location::current()) { return detail::call(detail::Op::log2, where, a); }
 template <detail::Reals A>
-auto sin(const A& a, Location where = Location::current()) { return detail::call(detail::Math::sin, where, a); }
+auto sin(const A& a, Location where = Location::current()) { return detail::call(detail::Op::sin, where, a); }
 template <detail::Reals A>
-auto cos(const A& a, Location where = Location::current()) { return detail::call(detail::Math::cos, where, a); }
+auto cos(const A& a, Location where = Location::current()) { return detail::call(detail::Op::cos, where, a); }
 template <detail::Reals A>
-auto tan(const A& a, Location where = Location::current()) { return detail::call(detail::Math::tan, where, a); }
+auto tan(const A& a, Location where = Location::current()) { return detail::call(detail::Op::tan, where, a); }
 template <detail::Reals A>
-auto asin(const A& a, Location where = Location::current()) { return detail::call(detail::Math::asin, where, a); }
+auto asin(const A& a, Location where = Location::current()) { return detail::call(detail::Op::asin, where, a); }
 template <detail::Reals A>
-auto acos(const A& a, Location where = Location::current()) { return detail::call(detail::Math::acos, where, a); }
+auto acos(const A& a, Location where = Location::current()) { return detail::call(detail::Op::acos, where, a); }
 template <detail::Reals A>
-auto atan(const A& a, Location where = Location::current()) { return detail::call(detail::Math::atan, where, a); }
+auto atan(const A& a, Location where = Location::current()) { return detail::call(detail::Op::atan, where, a); }
 template <detail::Reals A>
-auto tanh(const A& a, Location where = Location::current()) { return detail::call(detail::Math::tanh, where, a); }
+auto tanh(const A& a, Location where = Location::current()) { return detail::call(detail::Op::tanh, where, a); }
 template <detail::Reals A>
-auto erf(const A& a, Location where = Location::current()) { return detail::call(detail::Math::erf, where, a); }
+auto erf(const A& a, Location where = Location::current()) { return detail::call(detail::Op::erf, where, a); }
 template <detail::Reals A>
-auto floor(const A& a, Location where = Location::current()) { return detail::call(detail::Math::floor, where, a); }
+auto floor(const A& a, Location where = Location::current()) { return detail::call(detail::Op::floor, where, a); }
 template <detail::Reals A>
-auto ceil(const A& a, Location where = Location::current()) { return detail::call(detail::Math::ceil, where, a); }
+auto ceil(const A& a, Location where = Location::current()) { return detail::call(detail::Op::ceil, where, a); }
 template <detail::Reals A>
-auto trunc(const A& a, Location where = Location::current()) { return detail::call(detail::Math::trunc, where, a); }
+auto trunc(const A& a, Location where = Location::current()) { return detail::call(detail::Op::trunc, where, a); }
 template <detail::Reals A>
-auto rint(const A& a, Location where = Location::current()) { return detail::call(detail::Math::rint, where, a); }
+auto rint(const A& a, Location where = Location::current()) { return detail::call(detail::Op::rint, where, a); }
 template <class A, class B> requires detail::Reals<A, B>
-auto pow(const A& a, const B& b, Location where = Location::current()) { return detail::call(detail::Math::pow, where, a, b); }
+auto pow(const A& a, const B& b, Location where = Location::current()) { return detail::call(detail::Op::pow, where, a, b); }
 template <class A, class B> requires detail::Reals<A, B>
-auto atan2(const A& a, const B& b, Location where = Location::current()) { return detail::call(detail::Math::atan2, where, a, b); }
+auto atan2(const A& a, const B& b, Location where = Location::current()) { return detail::call(detail::Op::atan2, where, a, b); }
 template <class A, class B> requires detail::Reals<A, B>
-auto copysign(const A& a, const B& b, Location where = Location::current()) { return detail::call(detail::Math::copysign, where, a, b); }
+auto copysign(const A& a, const B& b, Location where = Location::current()) { return detail::call(detail::Op::copysign, where, a, b); }
 // clang-format on
 
 }  // namespace hone

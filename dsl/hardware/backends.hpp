@@ -1,0 +1,85 @@
+#pragma once
+
+// What differs between the back ends, as data. Code asks for a trait, never which back end it has.
+
+#include <array>
+#include <optional>
+
+#include "hone/dsl/device_info.hpp"
+#include "hone/dsl/intrinsic.hpp"
+
+namespace hone::detail {
+
+struct BackendTraits {
+  Backend backend;
+  /// In device ids, options and files.
+  std::string_view name;
+  /// In sentences.
+  std::string_view title;
+  /// The built-in description of a device that stands for it.
+  std::string_view profile;
+  /// Of the names of its source files.
+  std::array<std::string_view, 2> endings;
+  /// Its body of an intrinsic. Null if it always takes the portable one.
+  std::string Spelling::* spelling;
+  /// Whether a buffer is an address. If not, it is a handle, which goes with an offset.
+  bool has_pointers;
+  /// Whether its language is C++, with templates, variables that the host fills and `extern` shared
+  /// memory. If not, it is C, and takes shared memory as an argument.
+  bool is_cpp;
+  /// Whether a shift past the width takes its count modulo that. If not, it shifts every bit out.
+  bool shifts_wrap;
+  /// Whether its compiler needs only an architecture. If not, it needs an open device.
+  bool compiles_without_device;
+  /// How many small kernels are compiled the fastest in one program. More than one takes C++.
+  int kernels_per_program;
+  /// The line that makes it an error to define a macro again with another value.
+  std::string_view strict_macros;
+};
+
+/// In the order of Backend, which is the order of preference.
+inline constexpr std::array backends{
+    BackendTraits{.backend = Backend::cuda,
+                  .name = "cuda",
+                  .title = "CUDA",
+                  .profile = "h100",
+                  .endings = {".cu", ".cuh"},
+                  .spelling = &Spelling::cuda,
+                  .has_pointers = true,
+                  .is_cpp = true,
+                  .shifts_wrap = false,
+                  .compiles_without_device = true,
+                  // Most of NVRTC's time for a small kernel is spent once a program.
+                  .kernels_per_program = 4,
+                  .strict_macros = "#pragma nv_diag_error 47"},
+    BackendTraits{.backend = Backend::opencl,
+                  .name = "opencl",
+                  .title = "OpenCL",
+                  .profile = "opencl-1.2",
+                  .endings = {".cl", ".opencl"},
+                  .spelling = &Spelling::opencl,
+                  .has_pointers = false,
+                  .is_cpp = false,
+                  .shifts_wrap = true,
+                  .compiles_without_device = false,
+                  .kernels_per_program = 1,
+                  .strict_macros = "#pragma clang diagnostic error \"-Wmacro-redefined\""}};
+
+constexpr const BackendTraits& traits_of(Backend backend) {
+  return backends[static_cast<std::size_t>(backend)];
+}
+
+/// The one that is taken where nothing says which.
+inline constexpr Backend preferred_backend = backends.front().backend;
+
+/// The name is in lower case.
+constexpr std::optional<Backend> backend_named(std::string_view name) {
+  for (const BackendTraits& traits : backends) {
+    if (traits.name == name) return traits.backend;
+  }
+  return std::nullopt;
+}
+
+inline DeviceInfo profile_of(Backend backend) { return device_profile(traits_of(backend).profile); }
+
+}  // namespace hone::detail
