@@ -216,7 +216,8 @@ TEST_CASE("a workload's name cannot lead out of the folder") {
 }
 
 TEST_CASE("the samples of each stored format open whole") {
-  const auto file = detail::read_tuned_file(HONE_SOURCE_DIR "/tests/formats/tuned-configs-v1.json");
+  const auto file =
+      detail::read_tuned_file(HONE_SOURCE_DIR "/tests/released/formats/tuned-configs-v1.json");
   REQUIRE(file->entries.size() == 1);
   const detail::TunedEntry& entry = file->entries[0];
   CHECK(file->device.architecture == 90);
@@ -226,14 +227,15 @@ TEST_CASE("the samples of each stored format open whole") {
   CHECK(entry.found.budget == 300);
 
   const auto terms =
-      detail::read_tuned_file(HONE_SOURCE_DIR "/tests/formats/tuned-configs-v1-terms.json")
+      detail::read_tuned_file(HONE_SOURCE_DIR "/tests/released/formats/tuned-configs-v1-terms.json")
           ->entries.at(0);
   CHECK(terms.best.reference_config->at("TILE") == Setting(std::int64_t{2}));
   CHECK(terms.found.tolerance->absolute == 0.5);
   CHECK(terms.found.reference_per == std::vector<std::string>{"TILE"});
   CHECK(terms.found.objective == "time_us / TILE");
 
-  const auto problems = detail::read_problems(HONE_SOURCE_DIR "/tests/formats/problems-v1.json");
+  const auto problems =
+      detail::read_problems(HONE_SOURCE_DIR "/tests/released/formats/problems-v1.json");
   REQUIRE(problems.size() == 2);
   CHECK(problems[0].count == 40);
   CHECK(problems[0].problem.at("rows") == Setting(std::int64_t{20}));

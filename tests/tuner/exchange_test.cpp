@@ -12,7 +12,7 @@
 namespace hone::test {
 namespace {
 
-const std::string sample_journal = HONE_SOURCE_DIR "/tests/formats/journal-v1.jsonl";
+const std::string sample_journal = HONE_SOURCE_DIR "/tests/released/formats/journal-v1.jsonl";
 
 std::multiset<std::string> verdicts(const std::vector<detail::Trial>& trials) {
   std::multiset<std::string> all;
@@ -62,7 +62,7 @@ TEST_CASE(
     "folders of tuned configs are joined, and of two entries for a problem the faster stays") {
   const Console console;
   Document file =
-      Document::parse(read_text(HONE_SOURCE_DIR "/tests/formats/tuned-configs-v1.json"));
+      Document::parse(read_text(HONE_SOURCE_DIR "/tests/released/formats/tuned-configs-v1.json"));
   const auto store = [&](const std::string& folder) {
     std::filesystem::create_directories(console.folder / folder);
     write_text(console.folder / (folder + "/device.json"), file.dump());

@@ -76,7 +76,7 @@ TEST_CASE("identical plans are measured once") {
 
 TEST_CASE("the optional keys of a journal of version 1 are read") {
   const auto section =
-      detail::read_journal(HONE_SOURCE_DIR "/tests/formats/journal-v1-details.jsonl")
+      detail::read_journal(HONE_SOURCE_DIR "/tests/released/formats/journal-v1-details.jsonl")
           .sections.at(0);
   CHECK(section.conditions.work.operations == 2e7);
   CHECK(section.trials.at(0).where == "cuda:0");
@@ -87,7 +87,7 @@ TEST_CASE("the optional keys of a journal of version 1 are read") {
 }
 
 TEST_CASE("a journal that is cut at any byte keeps its whole lines, and can be added to") {
-  const std::string sample = read_text(HONE_SOURCE_DIR "/tests/formats/journal-v1.jsonl");
+  const std::string sample = read_text(HONE_SOURCE_DIR "/tests/released/formats/journal-v1.jsonl");
   const TempFolder folder;
   const std::string path = folder / "cut.jsonl";
   write_text(path, sample);

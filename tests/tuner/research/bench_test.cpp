@@ -97,7 +97,7 @@ TEST_CASE("compare fails on a slowdown only beyond both the noise and the thresh
 }
 
 TEST_CASE("the stored samples read alike, and so does what a spreadsheet saves") {
-  const std::string folder = HONE_SOURCE_DIR "/tests/formats/";
+  const std::string folder = HONE_SOURCE_DIR "/tests/released/formats/";
   const auto summary = [](const std::string& text) {
     std::string all;
     for (const research::BenchRow& row : research::parse_results(text, "file")) {

@@ -20,7 +20,7 @@ std::string rewritten(const std::string& from, const std::string& to) {
 
 TEST_SUITE("host") {
   TEST_CASE("the sample of version 1 reads, and is what is written today") {
-    const std::string path = HONE_SOURCE_DIR "/tests/formats/prp-v1.checkpoint";
+    const std::string path = HONE_SOURCE_DIR "/tests/released/formats/prp-v1.checkpoint";
     const State state = state_in(path);
     CHECK(state.exponent == 521);
     CHECK(state.iteration == 100);
