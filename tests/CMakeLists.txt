@@ -18,18 +18,28 @@ function(hone_add_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endfunction()
 
+set(needs_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/needs-gpu.sh)
+
 # Adds a CTest test. Exit status 77 means that it lacks a GPU or data, and is reported as skipped.
 function(hone_add_test name)
-  add_test(NAME ${name} COMMAND ${ARGN})
+  if(name STREQUAL examples.cuda_runtime)
+    # An example knows nothing of HONE_TEST_REQUIRE_GPU.
+    add_test(NAME ${name} COMMAND ${needs_gpu} $<TARGET_FILE:${ARGN}>)
+    set_tests_properties(${name} PROPERTIES LABELS "gpu;cuda")
+  else()
+    add_test(NAME ${name} COMMAND ${ARGN})
+  endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
     "HONE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/hone;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl")
 endfunction()
 
 # Adds <name>.opencl and <name>.cuda, which run a program on the best device of each back end.
+# scripts/test-gpu.sh finds them by their label.
 function(hone_add_backend_tests name program)
   foreach(backend IN ITEMS opencl cuda)
-    hone_add_test(${name}.${backend}
-      ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=${backend} $<TARGET_FILE:${program}> ${ARGN})
+    # Not `cmake -E env`: the machine that runs the test may have CMake in another place.
+    hone_add_test(${name}.${backend} env HONE_TEST_BACKEND=${backend} $<TARGET_FILE:${program}> ${ARGN})
+    set_tests_properties(${name}.${backend} PROPERTIES LABELS "gpu;${backend}")
   endforeach()
 endfunction()
 
@@ -41,7 +51,8 @@ add_subdirectory(workloads)
 
 set(folders ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 hone_add_test(docs ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${folders})
-hone_add_test(shipped_configs ${CMAKE_CURRENT_SOURCE_DIR}/package/shipped.sh ${folders})
+hone_add_test(require_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/require-gpu-test.sh ${folders})
+hone_add_test(shipped_configs ${needs_gpu} ${CMAKE_CURRENT_SOURCE_DIR}/package/shipped.sh ${folders})
 hone_add_test(packages ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${folders})
 # The longest test starts first.
 set_tests_properties(packages PROPERTIES COST 1000)

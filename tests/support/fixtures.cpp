@@ -11,16 +11,30 @@
 #include "tests/support/skip.hpp"
 
 namespace hone::test {
+namespace {
+
+Device best_device() {
+  const std::string backend = detail::environment("HONE_TEST_BACKEND");
+  try {
+    return Device(backend.empty() ? "opencl" : backend);
+  } catch (const UsageError& error) {
+    skip_unless_gpu_is_required(error.what());
+  }
+}
+
+/// These suites are about PoCL and Oclgrind themselves.
+bool suite_is_for_a_cpu() {
+  const std::string_view suite = doctest::getContextOptions()->currentTest->m_test_suite;
+  return suite == "cpu" || suite.starts_with("oclgrind");
+}
+
+}  // namespace
 
 Device device() {
-  static const Device chosen = [] {
-    const std::string backend = detail::environment("HONE_TEST_BACKEND");
-    try {
-      return Device(backend.empty() ? "opencl" : backend);
-    } catch (const UsageError& error) {
-      skip(error.what());
-    }
-  }();
+  static const Device chosen = best_device();
+  if (chosen.info().kind != DeviceKind::gpu && gpu_is_required() && !suite_is_for_a_cpu()) {
+    skip_unless_gpu_is_required(chosen.id() + " is " + chosen.info().name + ", which is not a GPU");
+  }
   return chosen;
 }
 
@@ -30,7 +44,7 @@ const Stream& stream() {
 }
 
 void require_nvrtc() {
-  if (detail::nvrtc_version().empty()) skip("there is no NVRTC");
+  if (detail::nvrtc_version().empty()) skip_unless_gpu_is_required("there is no NVRTC");
 }
 
 TempFolder::TempFolder() : path_(std::filesystem::temp_directory_path() / "hone-test-XXXXXX") {

@@ -12,11 +12,13 @@
 namespace hone::test {
 
 /// The device that HONE_TEST_BACKEND names: "opencl" (the default) or "cuda". If that back end has
-/// none, the test program reports itself skipped.
+/// none, the test program reports itself skipped. With HONE_TEST_REQUIRE_GPU=1 it fails instead, as
+/// it does if the device is not a GPU.
 Device device();
 /// A stream on it.
 const Stream& stream();
-/// Reports the test program as skipped unless there is NVRTC.
+/// Reports the test program as skipped unless there is NVRTC; with HONE_TEST_REQUIRE_GPU=1, as
+/// failed.
 void require_nvrtc();
 
 /// A new folder, which is removed with all that it holds.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "support/environment.hpp"
 #include "tests/support/skip.hpp"
 
 namespace {
@@ -25,6 +26,14 @@ void hone::test::skip(std::string_view reason) {
   const bool failed = state.numTestCasesFailed > 0 || state.numAssertsFailedCurrentTest_atomic > 0;
   std::cout << "skipped: " << reason << '\n' << std::flush;
   std::_Exit(failed ? 1 : 77);
+}
+
+bool hone::test::gpu_is_required() { return detail::environment("HONE_TEST_REQUIRE_GPU") == "1"; }
+
+void hone::test::skip_unless_gpu_is_required(std::string_view reason) {
+  if (!gpu_is_required()) skip(reason);
+  std::cout << "failed, since HONE_TEST_REQUIRE_GPU=1: " << reason << '\n' << std::flush;
+  std::_Exit(1);
 }
 
 int main(int argc, char** argv) {

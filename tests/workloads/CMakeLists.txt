@@ -1,6 +1,7 @@
 hone_add_test_program(workload_tests SOURCES gemv_test.cpp stream_test.cpp
   LIBRARIES hone::workloads hone::tuner)
-hone_add_backend_tests(workloads workload_tests --test-suite-exclude=nvrtc)
+hone_add_backend_tests(workloads workload_tests --test-suite-exclude=huge_matrix,nvrtc)
+hone_add_backend_tests(workloads.huge_matrix workload_tests --test-suite=huge_matrix)
 hone_add_test(workloads.nvrtc workload_tests --test-suite=nvrtc)
 
 add_subdirectory(prp)

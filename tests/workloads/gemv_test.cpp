@@ -7,6 +7,7 @@
 #include "runtime/compile/nvrtc.hpp"
 #include "support/environment.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tests/support/skip.hpp"
 
 namespace hone::test {
 namespace {
@@ -114,13 +115,18 @@ TEST_CASE("random shapes, strides, types, directions and configs are exact") {
   }
 }
 
-TEST_CASE("a matrix of more than 2^31 elements is right") {
-  const GemvProblem p{.rows = 3, .cols = 5, .stride = 1'100'000'000};
+const GemvProblem huge_matrix{.rows = 3, .cols = 5, .stride = 1'100'000'000};
+
+TEST_CASE("a matrix of more than 2^31 elements has a stride of 64 bits") {
   const Workload workload = Gemv<float>{};
-  check_holds(workload.source(workload.problem(detail::to_settings(p), device().info()), {},
-                              device().info()),
-              "long stride");
-  if (device().info().max_allocation_bytes < 9'000'000'000) return;
+  const Settings problem = workload.problem(detail::to_settings(huge_matrix), device().info());
+  check_holds(workload.source(problem, {}, device().info()), "long stride");
+}
+
+TEST_CASE("a matrix of more than 2^31 elements is right" * doctest::test_suite("huge_matrix")) {
+  if (device().info().max_allocation_bytes < 9'000'000'000)
+    skip_unless_gpu_is_required(device().info().name + " cannot allocate 9 GB at once");
+  const GemvProblem& p = huge_matrix;
   Buffer<float> a(device(), 2 * p.stride + p.cols);
   const Launcher fill(map("fill", [](Scalar<float> value) { return Value<float>(value); }),
                       {.pinned = Settings{}});

@@ -134,8 +134,9 @@ TEST_CASE("any number of iterations gives the plain residue, checked or not") {
   CHECK(warnings == "");
 }
 
-TEST_CASE("carries of more than 32 bits are handed over") {
-  if (!mersenne::blocks_can_wait(device().info())) return;
+TEST_CASE("carries of more than 32 bits are handed over" * doctest::test_suite("wide_carries")) {
+  if (!mersenne::blocks_can_wait(device().info()))
+    skip_unless_gpu_is_required("blocks cannot wait for each other on " + device().info().name);
   const Settings fused{{"fused", true}};
   constexpr std::int64_t exponent = 114'499'997;
   check_holds(Workload(Prp{}).source({{"exponent", exponent}}, fused, device().info()),
