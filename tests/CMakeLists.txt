@@ -53,6 +53,7 @@ set(folders ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 hone_add_test(docs ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${folders})
 hone_add_test(require_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/require-gpu-test.sh ${folders})
 hone_add_test(shipped_configs ${needs_gpu} ${CMAKE_CURRENT_SOURCE_DIR}/package/shipped.sh ${folders})
+hone_add_test(released ${CMAKE_CURRENT_SOURCE_DIR}/package/compatibility/run.sh ${folders})
 hone_add_test(packages ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${folders})
 # The longest test starts first.
 set_tests_properties(packages PROPERTIES COST 1000)
