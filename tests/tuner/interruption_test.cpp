@@ -15,7 +15,7 @@ std::size_t distinct_configs(const std::vector<detail::Trial>& trials) {
   return configs.size();
 }
 
-TEST_CASE("D3: kill -9 at 20 seeded moments loses no finished trial, and leaves no process") {
+TEST_CASE("kill -9 at 20 seeded moments loses no finished trial, and leaves no process") {
   const Console console;
   // Each config says when it runs, which is evidence apart from the journal.
   save_problem(console.folder, affine_problem("[0]", "range(1, 257)"),
@@ -60,7 +60,7 @@ TEST_CASE("D3: kill -9 at 20 seeded moments loses no finished trial, and leaves 
         std::ssize(trials));
 }
 
-TEST_CASE("A2, D3: a tuner that ends during an endless kernel takes its workers along") {
+TEST_CASE("a tuner that ends during an endless kernel takes its workers along") {
   const Console console;
   save_problem(console.folder, affine_problem("[0, 3]"));
   Background tuning(console.command(
@@ -83,7 +83,7 @@ TEST_CASE("A2, D3: a tuner that ends during an endless kernel takes its workers 
   }
 }
 
-TEST_CASE("A2: an endless compile is timed out") {
+TEST_CASE("an endless compile is timed out") {
   const Console console;
   std::string macros = "#define M0 0 +\n";
   for (int i = 1; i <= 12; ++i)
@@ -96,7 +96,7 @@ TEST_CASE("A2: an endless compile is timed out") {
   CHECK(console.processes().empty());
 }
 
-TEST_CASE("B5: two tunings of one device never measure at the same moment") {
+TEST_CASE("two tunings of one device never measure at the same moment") {
   const Console console;
   Document file = affine_problem("[0]", "[8, 16, 32, 64]");
   save_problem(console.folder, file,

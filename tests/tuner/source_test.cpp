@@ -50,7 +50,7 @@ KERNEL void scale(GLOBAL float* out, GLOBAL const float* in, float factor, int n
   for (int i = THREAD; i < n; i += STRIDE) out[i] = factor * in[i] * kernel_tuner;
 })";
 
-TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a header changes") {
+TEST_CASE("a file with includes tunes, launches, and goes stale when a header changes") {
   const Bench bench;
   std::filesystem::create_directory(bench.folder / "headers");
   write_text(bench.folder / "scale.txt", with_dialect(scale_source));
@@ -85,7 +85,7 @@ TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a
               "inner.h has changed since the source was read");
 }
 
-TEST_CASE("G1: a log that counts the lines of the whole program gets the user's own") {
+TEST_CASE("a log that counts the lines of the whole program gets the user's own") {
   const std::string program = "#define A 1\n#line 1 \"mine.cl\"\nfirst\nsecond\n";
   CHECK(detail::with_own_lines("<kernel>:4:3: error\n<kernel>:1:9: note", program) ==
         "mine.cl:2:3: error\n<kernel>:1:9: note");
@@ -103,7 +103,7 @@ std::string compiled_for_cuda(
   return detail::compile_cuda(plan.kernels[0].source, 90);
 }
 
-TEST_CASE("G3: NVRTC finds mangled names and templates, and has the CUDA headers" *
+TEST_CASE("NVRTC finds mangled names and templates, and has the CUDA headers" *
           doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const std::string image =
@@ -127,7 +127,9 @@ TEST_CASE("G3: NVRTC finds mangled names and templates, and has the CUDA headers
                         "tex1Dfetch<float>(n, 0); }"));
 }
 
-TEST_CASE("G1, G2, G6: what NVRTC makes of macros and arguments" * doctest::test_suite("nvrtc")) {
+TEST_CASE(
+    "NVRTC ignores an unused macro, and reports a redefined one and arguments that do not fit" *
+    doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const std::string kernel =
       "__global__ void scale(float* out, float*, float, int n) {\n#pragma unroll "

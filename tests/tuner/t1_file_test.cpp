@@ -70,7 +70,7 @@ TEST_CASE("both dialects give their grid, and Kernel Tuner's wins where both are
 }
 
 TEST_CASE(
-    "G7: max() in a size is over a parameter's values, and a condition's parameters are its "
+    "max() in a size is over a parameter's values, and a condition's parameters are its "
     "expression's") {
   Document file = affine_problem("[0, 4]", "[16, 32, 64]");
   file["KernelSpecification"]["ProblemSize"] = {100};

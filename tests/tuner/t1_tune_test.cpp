@@ -11,7 +11,7 @@ Document saved_entry(const Console& console, const Document& tuned) {
   return Document::parse(read_text(console.folder / tuned["saved"]))["entries"][0];
 }
 
-TEST_CASE("A1, A2, A4, C3, C4: a hand-written space with every fault is tuned to a right winner") {
+TEST_CASE("a hand-written space with every fault is tuned to a right winner") {
   const Console console;
   save_problem(console.folder, affine_problem("range(7)"));
   const Document tuned = console.json("tune problem.json --timeout 6s --journal j");
@@ -23,7 +23,7 @@ TEST_CASE("A1, A2, A4, C3, C4: a hand-written space with every fault is tuned to
   const std::string journal = read_text(console.folder / "j");
   for (const char* message : {"out[0] was not written", "out[5] ", "past the end of 'out'"})
     check_holds(journal, message);
-  // G1: the compiler counts the user's own lines.
+  // The compiler counts the user's own lines.
   check_holds(journal,
               device().info().backend == Backend::cuda ? "kernel.txt(4)" : "kernel.txt:4:");
   CHECK(console.processes().empty());
@@ -39,7 +39,7 @@ TEST_CASE("A1, A2, A4, C3, C4: a hand-written space with every fault is tuned to
 }
 
 TEST_CASE(
-    "G4: with no reference, outputs are checked against the nearest config to the default that "
+    "with no reference, outputs are checked against the nearest config to the default that "
     "runs") {
   const Console console;
   Document file = affine_problem("[0, 1, 4, 5]");
@@ -56,8 +56,7 @@ TEST_CASE(
   CHECK(ran["config"]["FAULT"] == 0);
 }
 
-TEST_CASE(
-    "C4: a huge value hides no wrong one, and a write to an input or before a buffer is caught") {
+TEST_CASE("a huge value hides no wrong one, and a write to an input or before a buffer is caught") {
   const Console console;
   Document file = affine_problem("range(4)");
   file["KernelSpecification"].erase("ReferenceArguments");
@@ -79,7 +78,8 @@ TEST_CASE(
   CHECK(console.json("run problem.json")["verified"] == true);
 }
 
-TEST_CASE("G5: a parameter that changes the answer or the work") {
+TEST_CASE(
+    "a parameter that changes the answer needs a tolerance, its own reference or no verification") {
   const Console console;
   Document file = affine_problem();
   file["KernelSpecification"].erase("ReferenceArguments");
@@ -110,7 +110,7 @@ TEST_CASE("G5: a parameter that changes the answer or the work") {
   CHECK(console.json("run problem.json --configs blind")["verified"] == false);
 }
 
-TEST_CASE("G1, G6: a file that no config can mend gets one diagnosis") {
+TEST_CASE("a file that no config can mend gets one diagnosis") {
   const Console console;
   Document file = affine_problem("[0]", "range(8, 257, 8)");
   std::string source = faulty_source, cause;
@@ -145,7 +145,7 @@ TEST_CASE("G1, G6: a file that no config can mend gets one diagnosis") {
   CHECK(files_below(console.folder / "tuned_configs").empty());
 }
 
-TEST_CASE("G8: fills, vector types, shared memory and constant memory reach the kernel") {
+TEST_CASE("fills, vector types, shared memory and constant memory reach the kernel") {
   const Console console;
   const bool is_cuda = device().info().backend == Backend::cuda;
   Document file = affine_problem();

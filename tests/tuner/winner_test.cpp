@@ -72,7 +72,7 @@ std::int64_t resident_kib(pid_t pid) {
   return std::stoll(status.substr(status.find(':') + 1));
 }
 
-TEST_CASE("B1: a config that launches nothing cannot win, and the state of the cache is recorded") {
+TEST_CASE("a config that launches nothing cannot win, and the state of the cache is recorded") {
   Bench bench;
   bench.options.verify = false;
   bench.options.cache = CacheState::warm;
@@ -82,7 +82,7 @@ TEST_CASE("B1: a config that launches nothing cannot win, and the state of the c
   check_holds(read_text(result.saved), R"("cache": "warm")");
 }
 
-TEST_CASE("B3: one fast outlier in the search does not win the final") {
+TEST_CASE("one fast outlier in the search does not win the final") {
   Bench bench;
   const TuneResult first = bench.tune(Laborious{}, 64);
   auto sections = detail::read_journal(first.journal).sections;
@@ -98,8 +98,7 @@ TEST_CASE("B3: one fast outlier in the search does not win the final") {
   CHECK(second.default_config->time_us > second.best.time_us);
 }
 
-TEST_CASE(
-    "B4: the default and the stored winner run in the final, and only a clear win replaces one") {
+TEST_CASE("the default and the stored winner run in the final, and only a clear win replaces one") {
   Bench bench;
   const auto tune_only = [&](const char* parameter, const Setting& value,
                              const Workload& workload) {
@@ -128,7 +127,7 @@ TEST_CASE(
   check_holds(message_of<Error>([&] { tune_only("fault", "nan", twins); }), "no config works");
 }
 
-TEST_CASE("B6: a clear loser is timed once, and the others a few dozen times at most") {
+TEST_CASE("a clear loser is timed once, and the others a few dozen times at most") {
   const Bench bench;
   const auto trials =
       detail::read_journal(bench.tune(Laborious{.rounds = {quick, slow}}, 64).journal)
@@ -149,7 +148,7 @@ TEST_CASE("a finalist that fails its audit makes way for the next") {
   check_holds(bench.warnings, "failed in the final (wrong): in its audit, out[0] is ");
 }
 
-TEST_CASE("B5: a device that slows down during the search gets a warning" *
+TEST_CASE("a device that slows down during the search gets a warning" *
           doctest::test_suite("cpu")) {
   Bench bench;
   std::jthread brake;
@@ -174,7 +173,7 @@ TEST_CASE("B5: a device that slows down during the search gets a warning" *
   check_holds(bench.warnings, "times are drifting: rounds=200000,variant=");
 }
 
-TEST_CASE("A5: memory stays flat over 5,000 configs") {
+TEST_CASE("memory stays flat over 5,000 configs") {
   Bench bench;
   bench.options.cache = CacheState::warm;
   std::vector<std::int64_t> own, workers;

@@ -75,7 +75,7 @@ TEST_CASE("samples are uniform over the valid points") {
   for (const auto& entry : counts) CHECK(std::abs(entry.second - 1000) < 120);
 }
 
-TEST_CASE("F1: an empty space names the constraint that emptied it") {
+TEST_CASE("an empty space names the constraint that emptied it") {
   DynamicSpace space = constrained();
   const auto message = [&] { return refusal([&] { return SearchSpace(space); }); };
   SUBCASE("alone") {
@@ -110,7 +110,7 @@ TEST_CASE("a constraint runs only where an earlier one that guards it holds") {
   CHECK_FALSE(unguarded);
 }
 
-TEST_CASE("F2: a first config of 10^12 costs little work and memory") {
+TEST_CASE("a first config of 10^12 costs little work and memory") {
   // One combination in 10^6 is valid, and the default is not.
   DynamicSpace description = grid(12, 10);
   std::size_t tests = 0;

@@ -34,7 +34,7 @@ std::optional<double> sloped(const Point& point) {
   return time;
 }
 
-TEST_CASE("F1: every strategy ends on a space that is smaller than its budget") {
+TEST_CASE("every strategy ends on a space that is smaller than its budget") {
   DynamicSpace triangle = grid(3, 4);
   triangle.constraints = {{"ordered", {0, 1}, [](auto p) { return p[1] < p[0]; }}};
   for (const NamedStrategy& each : built_in_strategies()) {
@@ -79,7 +79,7 @@ TEST_CASE("every strategy keeps 64 trials in flight") {
   }
 }
 
-TEST_CASE("F3: a seed repeats a replay exactly, and another seed does not") {
+TEST_CASE("a seed repeats a replay exactly, and another seed does not") {
   const std::vector<Prior> priors = {made_up_results(256, 2)};
   for (const NamedStrategy& each : built_in_strategies()) {
     CAPTURE(each.name);
