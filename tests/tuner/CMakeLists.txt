@@ -1,8 +1,13 @@
+add_library(hone_test_console STATIC console.cpp)
+hone_own_target(hone_test_console)
+target_compile_options(hone_test_console PRIVATE -O0)
+target_link_libraries(hone_test_console PUBLIC hone_test_support hone::tuner nlohmann_json::nlohmann_json)
+
 hone_add_test_program(tuner_tests
-  SOURCES cluster_test.cpp command_line_test.cpp console.cpp exchange_test.cpp expression_test.cpp
+  SOURCES cluster_test.cpp command_line_test.cpp exchange_test.cpp expression_test.cpp
           interruption_test.cpp source_test.cpp t1_file_test.cpp t1_tune_test.cpp tune_test.cpp
           winner_test.cpp
-  LIBRARIES hone::tuner nlohmann_json::nlohmann_json)
+  LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,nvrtc)
 endforeach()

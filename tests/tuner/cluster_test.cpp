@@ -17,7 +17,7 @@ std::string mpirun(int ranks) {
   return "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --oversubscribe "
          "--bind-to none "
          "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n " +
-         std::to_string(ranks);
+         std::to_string(ranks) + " ";
 }
 
 std::map<std::string, int> tally(const std::vector<detail::Trial>& trials,
@@ -33,13 +33,13 @@ std::string config_of(const detail::Trial& trial) { return to_string(trial.confi
 
 TEST_CASE(
     "four ranks measure each config once, survive crashes and hangs, and save a right winner") {
-  Console console;
+  const Console console;
   Document file = affine_problem("[0, 1, 2, 3]", "range(8, 81, 8)");
   file["ConfigurationSpace"]["Conditions"] = {
       "FAULT == 0 or block_size_x == 8 or FAULT == 2 and block_size_x < 40"};
   save_problem(console.folder, file);
-  console.prefix = mpirun(4);
-  const Document tuned = console.json("tune problem.json --timeout 10s --journal j --jobs 1");
+  const Document tuned =
+      console.json(mpirun(4) + "hone tune problem.json --timeout 10s --journal j --jobs 1");
   CHECK(tuned["devices"] == 4);
   CHECK(tuned["evaluated"] == 16);
   CHECK(tuned["failed"] ==
@@ -53,21 +53,19 @@ TEST_CASE(
   CHECK(tally(detail::read_journal(console.folder / "j").sections.at(0).finals.at(0).results,
               place_of)
             .size() == 1);
-  console.prefix.clear();
-  CHECK(console.json("run problem.json --strict")["verified"] == true);
+  CHECK(console.json("hone run problem.json --strict")["verified"] == true);
 }
 
 TEST_CASE(
     "a stalled rank's configs go to the others, and an ended job resumes with any number of "
     "ranks") {
-  Console console;
+  const Console console;
   save_problem(console.folder, affine_problem("[0]", "range(8, 161, 8)"));
-  const std::string tune = "tune problem.json --timeout 60s --journal j --jobs 1";
+  const std::string tune = "hone tune problem.json --timeout 60s --journal j --jobs 1";
   // With nothing cached, the trials take long enough to be interrupted.
   const std::string uncached = "POCL_CACHE_DIR=pocl ";
-  console.prefix = uncached + mpirun(3);
   {
-    Background job(console.command(tune + " > /dev/null 2>&1"));
+    Background job = console.start(uncached + mpirun(3) + tune + " > /dev/null 2>&1");
     REQUIRE(eventually([&] { return !console.trials("j").empty(); }));
     for (const pid_t pid : console.processes()) kill(pid, SIGTERM);
     job.wait();
@@ -76,8 +74,7 @@ TEST_CASE(
   const std::size_t before = console.trials("j").size();
   REQUIRE(before < 16);
 
-  console.prefix = uncached + mpirun(2);
-  Background job(console.command(tune + " --json > out 2> log"));
+  Background job = console.start(uncached + mpirun(2) + tune + " --json > out 2> log");
   REQUIRE(eventually([&] {
     const auto trials = console.trials("j");
     return trials.size() > before &&
@@ -88,8 +85,8 @@ TEST_CASE(
        processes_with({console.folder.path(), "OMPI_COMM_WORLD_RANK=1", "problem.json"}))
     kill(pid, SIGSTOP);
   CHECK(job.wait() == 0);
-  check_holds(read_text(console.folder / "log"), "rank 1 has been silent");
-  const Document resumed = Document::parse(read_text(console.folder / "out"));
+  check_holds(console.read("log"), "rank 1 has been silent");
+  const Document resumed = Document::parse(console.read("out"));
   CHECK(resumed["reused"] == before);
   CHECK(resumed["evaluated"] == 20 - before);
   CHECK(resumed["failed"] ==
@@ -100,27 +97,25 @@ TEST_CASE(
 
 TEST_CASE(
     "a program's own call tunes on every rank, and each gets the result in a folder of its own") {
-  Console console;
-  console.prefix =
-      mpirun(2) + " bash -c 'mkdir $OMPI_COMM_WORLD_RANK && cd $OMPI_COMM_WORLD_RANK && exec $0'";
-  const Finished finished = console.run("", "examples/saxpy");
-  INFO(finished.err);
-  REQUIRE(finished.status == 0);
+  const Console console;
+  console.expect("HONE_CACHE_DIR=cache " + mpirun(2) +
+                 "bash -c 'mkdir $OMPI_COMM_WORLD_RANK && cd $OMPI_COMM_WORLD_RANK && exec saxpy'");
   const auto first = files_below(console.folder / "0/tuned_configs"),
              second = files_below(console.folder / "1/tuned_configs");
   REQUIRE(first.size() == 1);
   REQUIRE(second.size() == 1);
   CHECK(first[0].second == second[0].second);
+  CHECK(files_below(console.folder / "0/cache/journals").size() == 1);
   CHECK(files_below(console.folder / "1/cache/journals").empty());
 }
 
 TEST_CASE("devices of one model share a search, and each other model gets its own" *
           doctest::test_suite("cpu")) {
-  Console console;
+  const Console console;
   save_problem(console.folder, affine_problem("[0]", "[8, 16, 32, 64]"));
-  console.prefix = "POCL_DEVICES='pthread pthread basic'";
+  const ScopedVariable devices("POCL_DEVICES", "pthread pthread basic");
   const Document results =
-      console.json("tune problem.json --device all --timeout 60s --journal j")["results"];
+      console.json("hone tune problem.json --device all --timeout 60s --journal j")["results"];
   REQUIRE(results.size() == 2);
   CHECK(results[0]["saved"] != results[1]["saved"]);
   for (std::size_t i = 0; i < 2; ++i) {
@@ -132,27 +127,21 @@ TEST_CASE("devices of one model share a search, and each other model gets its ow
 
 TEST_CASE("run spreads tsp's chunks over devices and ranks, to the same tour" *
           doctest::test_suite("cpu")) {
-  Console console;
-  const auto search = [&](const std::string& devices) {
-    Document result =
-        console.json("run tsp --cities 12 --chunk 7 --config launch=7 " + devices)["result"];
+  const Console console;
+  const auto search = [&](const std::string& launcher, const std::string& devices) {
+    Document result = console.json(
+        launcher + "hone run tsp --cities 12 --chunk 7 --config launch=7 " + devices)["result"];
     result.erase("tours_per_second");
     return result;
   };
-  const Document alone = search("");
+  const Document alone = search("", "");
   CHECK(alone["chunks"] > 100);
-  console.prefix = "POCL_DEVICES='pthread pthread'";
-  CHECK(search("--device all") == alone);
-  console.prefix = mpirun(3);
-  CHECK(search("") == alone);
+  CHECK(search("POCL_DEVICES='pthread pthread' ", "--device all") == alone);
+  CHECK(search(mpirun(3), "") == alone);
 }
 
 TEST_CASE("a launcher that hone cannot work with is refused, with the ways out") {
-  Console console;
-  console.prefix = "SLURM_STEP_NUM_TASKS=4";
-  const Finished finished = console.run("tune gemv --budget 1");
-  CHECK(finished.status == 2);
-  check_holds(finished.err, "srun --mpi=pmix");
+  Console().refuses("SLURM_STEP_NUM_TASKS=4 hone tune gemv --budget 1", "srun --mpi=pmix");
 }
 
 }  // namespace

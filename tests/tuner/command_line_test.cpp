@@ -13,9 +13,9 @@ Finished validate(const std::string& file) {
 TEST_CASE("tune, and then run in a new process, gives an exact match with the same config") {
   const Console console;
   const std::string problem = "gemv --rows 67 --cols 131 --transpose";
-  CHECK(console.run("run " + problem + " --strict").status == 1);
+  CHECK(console.run("hone run " + problem + " --strict").status == 1);
   const Document tuned =
-      console.json("tune " + problem + " --budget 3 --strategy random --timeout 60s");
+      console.json("hone tune " + problem + " --budget 3 --strategy random --timeout 60s");
   CHECK(tuned["evaluated"] == 3);
   CHECK(tuned["reused"] == 0);
   CHECK(tuned["failed"] ==
@@ -23,24 +23,23 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
   CHECK(tuned["best"]["time_us"] > 0);
   CHECK(tuned["default"]["config"].is_object());
 
-  const Document ran = console.json("run " + problem + " --strict");
+  const Document ran = console.json("hone run " + problem + " --strict");
   CHECK(ran["match"] == "exact");
   CHECK(ran["config"] == tuned["best"]["config"]);
   CHECK(ran["verified"] == true);
 
   const std::string saved = console.folder / tuned["saved"].get<std::string>();
   CHECK(validate(saved).status == 0);
-  write_text(console.folder / "bad.json",
-             replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
+  console.write("bad.json", replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
   CHECK(validate(console.folder / "bad.json").status != 0);
 
   const Finished again =
-      console.run("tune " + problem + " --budget 3 --strategy random --timeout 60s");
+      console.run("hone tune " + problem + " --budget 3 --strategy random --timeout 60s");
   check_holds(again.out, "reused 3 from the journal");
   check_holds(again.out, "speed-up over the default: ");
   check_holds(again.out, "saved to tuned_configs/gemv/");
 
-  const Document replayed = console.json("replay " + tuned["journal"].get<std::string>() +
+  const Document replayed = console.json("hone replay " + tuned["journal"].get<std::string>() +
                                          " --strategy exhaustive --budget 9 --seeds 2");
   CHECK(replayed["fraction_of_optimum"] == 1.0);
   CHECK(replayed["runs"][1]["configs"].size() == 3);
@@ -48,63 +47,65 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
 
 TEST_CASE("a sweep, recorded problems, status, refresh and from-device keep a folder up") {
   const Console console;
-  const std::string tool = "examples/row_sums_tool";
-  const Document swept = console.json("tune row_sums --rows 8,64 --cols 16,100 --budget 1", tool);
+  const Document swept =
+      console.json("row_sums_tool tune row_sums --rows 8,64 --cols 16,100 --budget 1");
   REQUIRE(swept["results"].size() == 4);
   CHECK(swept["results"][1]["problem"] == Document{{"rows", 8}, {"cols", 100}});
-  CHECK(console.json("status", tool)["current"] == 4);
+  CHECK(console.json("row_sums_tool status")["current"] == 4);
 
   const ScopedVariable record("HONE_RECORD", "missed.json");
-  check_holds(console.run("", "examples/row_sums_app").out, "sums[0] = 250 (nearest)");
-  CHECK(console.json("tune --problems missed.json --budget 1", tool)["results"][0]["problem"] ==
+  check_holds(console.run("row_sums_app").out, "sums[0] = 250 (nearest)");
+  CHECK(console.json(
+            "row_sums_tool tune --problems missed.json --budget 1")["results"][0]["problem"] ==
         Document{{"rows", 300}, {"cols", 500}});
-  check_holds(console.run("", "examples/row_sums_app").out, "sums[0] = 250 (exact)");
+  check_holds(console.run("row_sums_app").out, "sums[0] = 250 (exact)");
 
   const std::string file = console.folder / swept["results"][0]["saved"].get<std::string>();
   const std::string current = read_text(file);
   write_text(file, replaced(current, "\"toolchain\": \"", "\"toolchain\": \"old "));
-  const Document stale = console.json("status", tool)["stale"];
+  const Document stale = console.json("row_sums_tool status")["stale"];
   REQUIRE(stale.size() == 5);
   check_holds(stale[0]["reason"], "the toolchain was old ");
-  CHECK(console.json("tune --refresh", tool)["results"][0]["evaluated"] == 0);
-  CHECK(console.json("status", tool)["current"] == 5);
+  CHECK(console.json("row_sums_tool tune --refresh")["results"][0]["evaluated"] == 0);
+  CHECK(console.json("row_sums_tool status")["current"] == 5);
 
   std::remove(file.c_str());
-  write_text(console.folder / "tuned_configs/row_sums/other.json",
-             replaced(current, device().info().name, "Imagined 9000"));
-  CHECK(console.json("status", tool)["missing"].size() == 5);
-  check_holds(console.run("tune --from-device nothing", tool).err, "(Imagined 9000)");
-  CHECK(console.json("tune --from-device imagined --budget 1", tool)["results"].size() == 5);
-  CHECK(console.json("status", tool)["missing"].empty());
+  console.write("tuned_configs/row_sums/other.json",
+                replaced(current, device().info().name, "Imagined 9000"));
+  CHECK(console.json("row_sums_tool status")["missing"].size() == 5);
+  check_holds(console.run("row_sums_tool tune --from-device nothing").err, "(Imagined 9000)");
+  CHECK(console.json("row_sums_tool tune --from-device imagined --budget 1")["results"].size() ==
+        5);
+  CHECK(console.json("row_sums_tool status")["missing"].empty());
 }
 
 TEST_CASE("stream runs all its kernels, as JSON, a table or CSV") {
   const Console console;
-  const Document results = console.json("run stream --n 1e5 --type F32")["results"];
+  const Document results = console.json("hone run stream --n 1e5 --type F32")["results"];
   REQUIRE(results.size() == 5);
   CHECK(results[4]["problem"] == Document{{"kernel", "dot"}, {"type", "f32"}, {"n", 100'000}});
   for (const Document& result : results) {
     CHECK(result["verified"] == true);
     CHECK(result["gb_per_s"]["best"] >= result["gb_per_s"]["worst"]);
   }
-  check_holds(console.run("run stream --n 1e5 --type f32 --kernel add").out,
+  check_holds(console.run("hone run stream --n 1e5 --type f32 --kernel add").out,
               "best GB/s  mean GB/s  worst GB/s");
-  check_holds(console.run("run stream --n 1e5 --type f32 --kernel add --csv").out,
+  check_holds(console.run("hone run stream --n 1e5 --type f32 --kernel add --csv").out,
               "mean_gb_per_s,worst_gb_per_s,config\nadd,f32,100000,");
 }
 
 TEST_CASE("devices, list, space and emit describe without running") {
   const Console console;
-  check_holds(console.run("devices").out, device().info().name);
-  CHECK(console.json("list")["workloads"][1]["name"] == "gemv");
+  check_holds(console.run("hone devices").out, device().info().name);
+  CHECK(console.json("hone list")["workloads"][1]["name"] == "gemv");
   const Document space =
-      console.json("space row_sums --rows 1 --cols 1 --target opencl", "examples/row_sums_tool");
+      console.json("row_sums_tool space row_sums --rows 1 --cols 1 --target opencl");
   CHECK(space["cartesian"] == 4 * 9 * 4);
   CHECK(space["valid"] == (6 + 7 + 8 + 9) * 4);
   const ScopedVariable no_opencl("OCL_ICD_VENDORS", "/no/such/folder");
-  check_holds(console.run("emit gemv --target cuda --config lanes=32,rows_per_block=2").out,
+  check_holds(console.run("hone emit gemv --target cuda --config lanes=32,rows_per_block=2").out,
               "__launch_bounds__(64)");
-  check_holds(console.run("emit stream --kernel dot --target opencl").out, "__kernel ");
+  check_holds(console.run("hone emit stream --kernel dot --target opencl").out, "__kernel ");
 }
 
 TEST_CASE("bad usage exits with 2 and names the valid choices") {
@@ -129,22 +130,22 @@ TEST_CASE("bad usage exits with 2 and names the valid choices") {
            {"tune gemv --time soon", "such as 500ms, 90s"},
            {"tune gemv --fix lane=1", "valid parameters: lanes"},
            {"tune --problems none.json", "none.json: there is no such file"}}) {
-    const Finished finished = console.run(bad.first);
+    const Finished finished = console.run("hone " + bad.first);
     CAPTURE(bad.first);
     CHECK(finished.status == 2);
     check_holds(finished.err, bad.second);
     CHECK(finished.out.empty());
   }
-  CHECK(console.run("tune gemv --rows 8,9 --fix lane=1").status == 2);
-  CHECK(Document::parse(console.run("run gemm --json").out).contains("error"));
+  CHECK(console.run("hone tune gemv --rows 8,9 --fix lane=1").status == 2);
+  CHECK(Document::parse(console.run("hone run gemm --json").out).contains("error"));
 }
 
 TEST_CASE("the example programs give right results") {
   const Console console;
-  CHECK(console.run("", "examples/saxpy").out == "y[0] = 5\n");
-  CHECK(console.run("", "examples/opencl_queue").out == "y = 8 18 28\n");
-  CHECK(console.json("tune row_sums --rows 9 --cols 9 --strategy climb --budget 3",
-                     "examples/own_strategy")["evaluated"] == 3);
+  CHECK(console.run("saxpy").out == "y[0] = 5\n");
+  CHECK(console.run("opencl_queue").out == "y = 8 18 28\n");
+  CHECK(console.json("own_strategy tune row_sums --rows 9 --cols 9 --strategy climb --budget 3")
+            ["evaluated"] == 3);
   for (const std::string problem :
        {"stencil --height 37 --width 70",
         "stencil --height 1 --width 3 --config block_x=16,pixels=8", "sgemm --m 100 --n 70 --k 33",
@@ -152,7 +153,7 @@ TEST_CASE("the example programs give right results") {
         "sgemm --m 128 --n 256 --k 64 --config aligned=true,tile_m=128,tile_n=128,thread_n=8",
         "softmax --rows 5 --cols 1001",
         "softmax --rows 5 --cols 1000 --type f16 --config algorithm=registers,vector=8,chunk=2"}) {
-    CHECK(console.json("run " + problem, "examples/kernels_tool")["verified"] == true);
+    CHECK(console.json("kernels_tool run " + problem)["verified"] == true);
   }
 }
 

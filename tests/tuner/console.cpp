@@ -12,21 +12,34 @@
 
 namespace hone::test {
 
-std::string Console::command(const std::string& words, const std::string& program) const {
-  return "cd " + folder.path() + " && HONE_DEVICE=" + device().id() +
-         " HONE_CACHE_DIR=cache HONE_TEST_FOLDER=" + folder.path() + " exec env " + prefix +
-         " " HONE_BINARY_DIR "/" + program + " " + words;
+std::string Console::preamble() const {
+  return "cd " + folder.path() + " || exit\nexport HONE_DEVICE=" + device().id() +
+         " HONE_CACHE_DIR=$PWD/cache HONE_TEST_FOLDER=" + folder.path() +
+         " PATH=\"" HONE_BINARY_DIR "/bin:" HONE_BINARY_DIR "/examples:" HONE_BINARY_DIR
+         "/tests:$PATH\"\n";
 }
 
-Finished Console::run(const std::string& words, const std::string& program) const {
-  return shell(command(words, program));
+Finished Console::run(const std::string& commands) const { return shell(preamble() + commands); }
+
+std::string Console::expect(const std::string& commands, int status) const {
+  const Finished finished = run(commands);
+  INFO(commands, "\n", finished.out, finished.err);
+  REQUIRE(finished.status == status);
+  return finished.out;
 }
 
-Document Console::json(const std::string& words, const std::string& program) const {
-  const Finished finished = run(words + " --json", program);
-  INFO(words, ": ", finished.err);
-  REQUIRE(finished.status == 0);
-  return Document::parse(finished.out);
+Document Console::json(const std::string& commands, int status) const {
+  return Document::parse(expect(commands + " --json", status));
+}
+
+void Console::refuses(const std::string& commands, const std::string& cause, Location where) const {
+  const Finished finished = run(commands);
+  CHECK_MESSAGE(finished.status == 2, commands);
+  check_holds(finished.err, cause, where);
+}
+
+Background Console::start(const std::string& command) const {
+  return Background(preamble() + "exec env " + command);
 }
 
 std::vector<detail::Trial> Console::trials(const std::string& journal) const {
@@ -36,8 +49,8 @@ std::vector<detail::Trial> Console::trials(const std::string& journal) const {
   return all;
 }
 
-std::vector<pid_t> Console::processes(const std::string& text) const {
-  return processes_with({"HONE_TEST_FOLDER=" + folder.path(), text});
+std::vector<pid_t> Console::processes() const {
+  return processes_with({"HONE_TEST_FOLDER=" + folder.path()});
 }
 
 Background::Background(const std::string& command) {

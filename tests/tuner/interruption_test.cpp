@@ -21,12 +21,13 @@ TEST_CASE("kill -9 at 20 seeded moments loses no finished trial, and leaves no p
   save_problem(console.folder, affine_problem("[0]", "range(1, 257)"),
                replaced(faulty_source, "#if FAULT == 1",
                         "if (i == 0) printf(\"<%d>\\n\", block_size_x);\n#if FAULT == 1"));
-  const std::string tune = "tune problem.json --timeout 60s --journal j --cache warm --jobs 1 ";
+  const std::string tune =
+      "hone tune problem.json --timeout 60s --journal j --cache warm --jobs 1 ";
   Random random(9);
   std::string kept;
   for (int life = 0; life < 20; ++life) {
     const std::size_t before = console.trials("j").size();
-    Background tuning(console.command(tune + "> /dev/null 2> log"));
+    Background tuning = console.start(tune + "> /dev/null 2> log");
     // Half of the moments fall in its start, and half in its search.
     if (life % 2 == 1) REQUIRE(eventually([&] { return console.trials("j").size() > before; }));
     std::this_thread::sleep_for(std::chrono::milliseconds(random.below(life % 2 == 1 ? 20 : 500)));
@@ -63,8 +64,8 @@ TEST_CASE("kill -9 at 20 seeded moments loses no finished trial, and leaves no p
 TEST_CASE("a tuner that ends during an endless kernel takes its workers along") {
   const Console console;
   save_problem(console.folder, affine_problem("[0, 3]"));
-  Background tuning(console.command(
-      "tune problem.json --timeout 1h --journal j --jobs 1 --json > out 2> /dev/null"));
+  Background tuning = console.start(
+      "hone tune problem.json --timeout 1h --journal j --jobs 1 --json > out 2> /dev/null");
   REQUIRE(eventually([&] { return console.trials("j").size() == 1; }));
   std::this_thread::sleep_for(std::chrono::seconds(1));
   SUBCASE("killed") {
@@ -76,7 +77,7 @@ TEST_CASE("a tuner that ends during an endless kernel takes its workers along") 
     for (const pid_t pid : console.processes()) kill(pid, SIGTERM);
     CHECK(tuning.wait() == 1);
     CHECK(console.processes().empty());
-    const Document result = Document::parse(read_text(console.folder / "out"));
+    const Document result = Document::parse(console.read("out"));
     CHECK(result["stopped"] == true);
     CHECK(result["best"]["config"]["FAULT"] == 0);
     CHECK(console.trials("j").size() == 1);
@@ -91,8 +92,8 @@ TEST_CASE("an endless compile is timed out") {
               replaced(" @ @ @ @ @ @ @ @\n", "@", "M" + std::to_string(i - 1));
   save_problem(console.folder, affine_problem("[0, 7]"),
                macros + "#if FAULT == 7\n#if M12 0\n#endif\n#endif\n" + faulty_source);
-  CHECK(console.json("tune problem.json --timeout 4s --journal j")["failed"]["timeout"] == 1);
-  check_holds(read_text(console.folder / "j"), "the compiler had not finished");
+  CHECK(console.json("hone tune problem.json --timeout 4s --journal j")["failed"]["timeout"] == 1);
+  check_holds(console.read("j"), "the compiler had not finished");
   CHECK(console.processes().empty());
 }
 
@@ -102,9 +103,9 @@ TEST_CASE("two tunings of one device never measure at the same moment") {
   save_problem(console.folder, file,
                replaced(faulty_source, "#if FAULT == 1",
                         "for (volatile int k = 0; k < 30000; ++k) {}\n#if FAULT == 1"));
-  Background other(
-      console.command("tune problem.json --timeout 60s --journal a --seed 1 > /dev/null 2>&1"));
-  CHECK(console.json("tune problem.json --timeout 60s --journal b")["evaluated"] == 4);
+  Background other =
+      console.start("hone tune problem.json --timeout 60s --journal a --seed 1 > /dev/null 2>&1");
+  CHECK(console.json("hone tune problem.json --timeout 60s --journal b")["evaluated"] == 4);
   REQUIRE(other.wait() == 0);
   auto trials = console.trials("a");
   for (const detail::Trial& trial : console.trials("b")) trials.push_back(trial);

@@ -49,7 +49,8 @@ TEST_CASE("the field's own files have their published counts" * doctest::test_su
                                                       {"bat_nbody-CAFF", 3'136, 1'568},
                                                       {"kt_test_T1_input", 3'145'728, 2'359'296},
                                                       {"ktt_NbodyScript", 9'408, 1'568}}) {
-    const Document counts = Console().json(std::string("space ") + data + "/t1/" + name + ".json");
+    const Document counts =
+        Console().json(std::string("hone space ") + data + "/t1/" + name + ".json");
     CHECK(counts["cartesian"] == cartesian);
     CHECK(counts["valid"] == valid);
   }
@@ -179,11 +180,11 @@ TEST_CASE("a bad file is refused with the file, the key and the cause") {
   }
 
   const Console console;
-  write_text(console.folder / "large.json", std::string(2 << 20, ' '));
-  write_text(console.folder / "deep.json", std::string(10'000, '['));
+  console.write("large.json", std::string(2 << 20, ' '));
+  console.write("deep.json", std::string(10'000, '['));
   many.erase(many.begin() + 15, many.end());
-  write_text(
-      console.folder / "tied.json",
+  console.write(
+      "tied.json",
       Document{{"ConfigurationSpace",
                 {{"TuningParameters", many},
                  {"Conditions", {"p0+p1+p2+p3+p4+p5+p6+p7+p8+p9+p10+p11+p12+p13+p14 < 99"}}}}}
@@ -193,9 +194,7 @@ TEST_CASE("a bad file is refused with the file, the key and the cause") {
                                           {"deep.json", "32 deep"},
                                           {"lost.json", "no such file"},
                                           {"tied.json", "too large to count"}}) {
-    const Finished finished = console.run("space " + name);
-    CHECK(finished.status == 2);
-    check_holds(finished.err, cause);
+    console.refuses("hone space " + name, cause);
   }
 }
 

@@ -14,13 +14,13 @@ Document saved_entry(const Console& console, const Document& tuned) {
 TEST_CASE("a hand-written space with every fault is tuned to a right winner") {
   const Console console;
   save_problem(console.folder, affine_problem("range(7)"));
-  const Document tuned = console.json("tune problem.json --timeout 6s --journal j");
+  const Document tuned = console.json("hone tune problem.json --timeout 6s --journal j");
   CHECK(tuned["evaluated"] == 7);
   CHECK(tuned["failed"] ==
         Document{{"compile", 1}, {"launch", 0}, {"crash", 1}, {"timeout", 1}, {"wrong", 3}});
   CHECK(tuned["best"]["config"]["FAULT"] == 0);
   CHECK(tuned["reference"] == "host");
-  const std::string journal = read_text(console.folder / "j");
+  const std::string journal = console.read("j");
   for (const char* message : {"out[0] was not written", "out[5] ", "past the end of 'out'"})
     check_holds(journal, message);
   // The compiler counts the user's own lines.
@@ -28,11 +28,11 @@ TEST_CASE("a hand-written space with every fault is tuned to a right winner") {
               device().info().backend == Backend::cuda ? "kernel.txt(4)" : "kernel.txt:4:");
   CHECK(console.processes().empty());
 
-  const Document ran = console.json("run problem.json --strict");
+  const Document ran = console.json("hone run problem.json --strict");
   CHECK(ran["verified"] == true);
   CHECK(ran["config"] == tuned["best"]["config"]);
   for (const std::string fault : {"2", "5"}) {
-    const Finished finished = console.run("run problem.json --json --config FAULT=" + fault);
+    const Finished finished = console.run("hone run problem.json --json --config FAULT=" + fault);
     CHECK(finished.status == 1);
     CHECK(Document::parse(finished.out).contains("error"));
   }
@@ -46,12 +46,12 @@ TEST_CASE(
   file["KernelSpecification"].erase("ReferenceArguments");
   file["ConfigurationSpace"]["TuningParameters"][0]["Default"] = 4;
   save_problem(console.folder, file);
-  const Finished finished = console.run("tune problem.json --timeout 60s");
+  const Finished finished = console.run("hone tune problem.json --timeout 60s");
   check_holds(finished.err,
               "FAULT=4,block_size_x=32 fails (wrong): it changes none of its outputs");
   check_holds(finished.err, "The reference is the nearest config that runs: FAULT=0,");
   check_holds(finished.out, "there is no reference, so outputs were checked against");
-  const Document ran = console.json("run problem.json --strict");
+  const Document ran = console.json("hone run problem.json --strict");
   CHECK(ran["verified"] == true);
   CHECK(ran["config"]["FAULT"] == 0);
 }
@@ -68,14 +68,14 @@ TEST_CASE("a huge value hides no wrong one, and a write to an input or before a 
     if (FAULT == 3 && i == 0) out[-1] = 0;
     if (i == 0) printf("noise\n");
   })");
-  const Finished finished = console.run("tune problem.json --timeout 60s --journal j");
+  const Finished finished = console.run("hone tune problem.json --timeout 60s --journal j");
   check_holds(finished.err, "No config agrees with the one that serves as the reference");
-  const std::string journal = read_text(console.folder / "j");
+  const std::string journal = console.read("j");
   check_holds(journal, "out[2] is -7, expected 2");
   check_holds(journal, "it changed 'in', which is only to be read");
   if (device().info().backend == Backend::cuda || device().info().kind == DeviceKind::cpu)
     check_holds(journal, "before the start of 'out'");
-  CHECK(console.json("run problem.json")["verified"] == true);
+  CHECK(console.json("hone run problem.json")["verified"] == true);
 }
 
 TEST_CASE(
@@ -89,7 +89,7 @@ TEST_CASE(
                R"(KERNEL void affine(GLOBAL float* out, GLOBAL const float* in, int n) {
     out[THREAD] = in[THREAD] + STEP + (STEP == 1 && block_size_x == 64 ? 5 : 0);
   })");
-  const std::string tune = "tune problem.json --timeout 60s ";
+  const std::string tune = "hone tune problem.json --timeout 60s ";
   check_holds(console.run(tune).err, "All 3 configs that ran with STEP=1 were wrong");
 
   const Document loose = console.json(tune + "--tolerance 1.5 --configs loose --fix STEP=1");
@@ -102,12 +102,12 @@ TEST_CASE(
   CHECK(own["best"]["config"]["STEP"] == 1);
   CHECK(saved_entry(console, own)["best"]["reference_config"] ==
         Document{{"STEP", 1}, {"block_size_x", 32}});
-  CHECK(console.json("run problem.json --configs own")["verified"] == true);
+  CHECK(console.json("hone run problem.json --configs own")["verified"] == true);
 
   const Document blind = console.json(tune + "--no-verify --configs blind");
   CHECK(blind["failed"]["wrong"] == 0);
   CHECK(saved_entry(console, blind)["found"]["reference"] == "none");
-  CHECK(console.json("run problem.json --configs blind")["verified"] == false);
+  CHECK(console.json("hone run problem.json --configs blind")["verified"] == false);
 }
 
 TEST_CASE("a file that no config can mend gets one diagnosis") {
@@ -138,7 +138,7 @@ TEST_CASE("a file that no config can mend gets one diagnosis") {
     cause = "the source redefines the parameter REAL";
   }
   save_problem(console.folder, file, source);
-  const Finished finished = console.run("tune problem.json --timeout 60s --journal j");
+  const Finished finished = console.run("hone tune problem.json --timeout 60s --journal j");
   CHECK(finished.status == 2);
   check_holds(finished.err, cause);
   CHECK(console.trials("j").size() <= 1);
@@ -164,7 +164,7 @@ TEST_CASE("fills, vector types, shared memory and constant memory reach the kern
   kernel["ReferenceArguments"][0]["DataSource"] = "1000 + (2 * i + 1) * ord_b + 0.75";
   file["BenchmarkConfig"] = {{"ord_b", 98}};
   std::filesystem::create_directory(console.folder / "data");
-  write_text(console.folder / "data/weights.bin", "ab");
+  console.write("data/weights.bin", "ab");
   const std::string head =
       is_cuda
           ? R"(__constant__ unsigned char weights[2];
@@ -177,8 +177,8 @@ TEST_CASE("fills, vector types, shared memory and constant memory reach the kern
       staged[THREAD % 32] = pairs[THREAD].y * weights[1];
       if (dice[THREAD] >= 0 && dice[THREAD] < 6) out[THREAD] += staged[THREAD % 32] + quad.w;
     })");
-  CHECK(console.json("tune problem.json --timeout 60s")["evaluated"] == 1);
-  CHECK(console.json("run problem.json --strict")["verified"] == true);
+  CHECK(console.json("hone tune problem.json --timeout 60s")["evaluated"] == 1);
+  CHECK(console.json("hone run problem.json --strict")["verified"] == true);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ set_target_properties(research_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 
 hone_add_test_program(research_tests
   SOURCES bench_test.cpp browser.cpp commands_test.cpp history_test.cpp report_test.cpp
-  LIBRARIES hone::tuner nlohmann_json::nlohmann_json)
+  LIBRARIES hone_test_console)
 add_dependencies(research_tests research_tool hone_program)
 hone_add_test(research research_tests --test-suite-exclude=browser,real_files,nvrtc)
 foreach(suite IN ITEMS browser real_files nvrtc)

@@ -1,18 +1,19 @@
 // hone bench, hone compare, and their file.
 
 #include "support/csv.hpp"
-#include "tests/tuner/research/desk.hpp"
+#include "tests/tuner/console.hpp"
 #include "tuner/research/results.hpp"
 
 namespace hone::test {
 namespace {
 
 TEST_CASE("bench times a kernel on the device, and gives its rate") {
-  const Desk desk;
-  const Json row = desk.json("tool bench columns --n 5000 --rounds 2 --repeats 3 --label one");
+  const Console console;
+  const Document row =
+      console.json("research_tool bench columns --n 5000 --rounds 2 --repeats 3 --label one");
   CHECK(row["label"] == "one");
   CHECK(row["device"] == Device("opencl").info().name);
-  CHECK(row["config"] == Json{{"guard", true}});
+  CHECK(row["config"] == Document{{"guard", true}});
   CHECK(row["repeats"] == 6);
   CHECK(row["gb_per_s"].get<double>() ==
         doctest::Approx(9 * 5000 * 4 / row["time_us"].get<double>() / 1e3).epsilon(0.01));
@@ -20,80 +21,84 @@ TEST_CASE("bench times a kernel on the device, and gives its rate") {
 
 TEST_CASE("bench appends to a file of either kind, through the workload's own run, and pivots it") {
   for (const std::string file : {"r.csv", "r.json"}) {
-    const Desk desk;
-    const std::string words = "tool bench scripted --results " + file;
-    desk.expect("export PACE=1; " + words + " --n 10,20 --label old");
-    desk.expect("export PACE=9; " + words + " --n 20 --label '=1+1'");
+    const Console console;
+    const std::string words = "research_tool bench scripted --results " + file;
+    console.expect("export PACE=1; " + words + " --n 10,20 --label old");
+    console.expect("export PACE=9; " + words + " --n 20 --label '=1+1'");
     const std::string table =
         "label,scripted n=10,scripted n=20,scripted "
         "n=30\nold,10.000,20.000,\n'=1+1,,40.000,60.000\n";
-    CHECK(desk.expect("export PACE=2; " + words + " --n 20,30 --label '=1+1' --pivot --csv") ==
+    CHECK(console.expect("export PACE=2; " + words + " --n 20,30 --label '=1+1' --pivot --csv") ==
           table);
-    CHECK(desk.expect("tool bench --pivot --csv --results " + file) == table);
-    CHECK(desk.json("tool bench --pivot --results " + file)["rows"][1]["label"] == "=1+1");
-    CHECK(research::read_results(desk.folder / file)->size() == 5);
-    check_holds(desk.read(file), file == "r.csv" ? "\n'=1+1," : "\"label\": \"=1+1\"");
+    CHECK(console.expect("research_tool bench --pivot --csv --results " + file) == table);
+    CHECK(console.json("research_tool bench --pivot --results " + file)["rows"][1]["label"] ==
+          "=1+1");
+    CHECK(research::read_results(console.folder / file)->size() == 5);
+    check_holds(console.read(file), file == "r.csv" ? "\n'=1+1," : "\"label\": \"=1+1\"");
   }
 }
 
 TEST_CASE("a row's error is the larger of what its rounds and its runs show") {
-  const Desk desk;
+  const Console console;
   // Rounds of 100, 102 and 104 have a standard deviation of 2.
-  const Json drifting = desk.json("export PACE=1 DRIFT=2; tool bench scripted --n 100 --rounds 3");
+  const Document drifting =
+      console.json("export PACE=1 DRIFT=2; research_tool bench scripted --n 100 --rounds 3");
   CHECK(drifting["time_us"] == 102);
   CHECK(drifting["error_us"].get<double>() == doctest::Approx(1.2533 * 2 / 1.7321).epsilon(1e-3));
-  const Json steady =
-      desk.json("export PACE=1; tool bench scripted --n 100 --rounds 1 --repeats 4");
+  const Document steady =
+      console.json("export PACE=1; research_tool bench scripted --n 100 --rounds 1 --repeats 4");
   CHECK(steady["error_us"] == 0.063);
 }
 
 TEST_CASE("the label is the git revision, and says when the checkout differs from it") {
-  const Desk desk;
-  const std::string revision = desk.expect(
+  const Console console;
+  const std::string revision = console
+                                   .expect(
                                        "git init -q . && echo 1 > f && git add f && git -c "
                                        "user.name=t -c user.email=t@t commit -qm f"
                                        " && git rev-parse HEAD")
                                    .substr(0, 12);
-  CHECK(desk.json("tool bench scripted --n 1")["label"] == revision);
-  CHECK(desk.json("echo 2 > f; tool bench scripted --n 1")["label"] == revision + "-dirty");
+  CHECK(console.json("research_tool bench scripted --n 1")["label"] == revision);
+  CHECK(console.json("echo 2 > f; research_tool bench scripted --n 1")["label"] ==
+        revision + "-dirty");
 }
 
 TEST_CASE("a file of problems may name several workloads, and a wrong one does not stop the rest") {
-  const Desk desk;
-  desk.write("p.json", R"({"format": "hone-problems", "version": 1, "problems": [
+  const Console console;
+  console.write("p.json", R"({"format": "hone-problems", "version": 1, "problems": [
     {"workload": "scripted", "problem": {"n": 13}, "count": 2},
     {"workload": "columns", "problem": {"n": 10}}]})");
-  const Json rows =
-      desk.json("tool bench --problems p.json --rounds 1 --results r.csv", 1)["results"];
+  const Document rows = console.json(
+      "research_tool bench --problems p.json --rounds 1 --results r.csv", 1)["results"];
   CHECK(rows[0]["time_us"].is_null());
   CHECK(rows[0]["failure"] == "scripted: 13 is wrong");
   CHECK(rows[1]["time_us"] > 0);
-  CHECK(desk.json("tool compare r.csv r.csv", 1)["failed"] == 1);
+  CHECK(console.json("research_tool compare r.csv r.csv", 1)["failed"] == 1);
 }
 
 TEST_CASE("compare fails on a slowdown only beyond both the noise and the threshold") {
-  const Desk desk;
+  const Console console;
   const std::string heading = "label,workload,problem,time_us,error_us\n";
-  desk.write("a.csv", heading + "a,w,n=1,100,0.1\na,w,n=2,100,0.1\na,w,n=3,100,3\n" +
-                          "a,w,n=4,100,0.1\na,w,n=5,100,0.1\n");
-  desk.write("b.csv", heading + "b,w,n=1,105,0.1\nb,w,n=2,101,0.1\nb,w,n=3,105,4\n" +
-                          "b,w,n=4,90,0.1\nb,w,n=6,100,0.1\n");
-  const Json result = desk.json("hone compare a.csv b.csv", 1);
+  console.write("a.csv", heading + "a,w,n=1,100,0.1\na,w,n=2,100,0.1\na,w,n=3,100,3\n" +
+                             "a,w,n=4,100,0.1\na,w,n=5,100,0.1\n");
+  console.write("b.csv", heading + "b,w,n=1,105,0.1\nb,w,n=2,101,0.1\nb,w,n=3,105,4\n" +
+                             "b,w,n=4,90,0.1\nb,w,n=6,100,0.1\n");
+  const Document result = console.json("hone compare a.csv b.csv", 1);
   std::vector<std::string> verdicts;
-  for (const Json& change : result["changes"]) verdicts.push_back(change["verdict"]);
+  for (const Document& change : result["changes"]) verdicts.push_back(change["verdict"]);
   CHECK(verdicts == std::vector<std::string>{"slower", "same", "same", "faster", "removed", "new"});
-  check_holds(desk.expect("hone compare a.csv b.csv", 1), "+5.0% ± 15.3%");
-  desk.expect("hone compare a.csv b.csv --threshold 6%");
-  CHECK(desk.json("hone compare a.csv b.csv --threshold 0.5", 1)["slower"] == 2);
+  check_holds(console.expect("hone compare a.csv b.csv", 1), "+5.0% ± 15.3%");
+  console.expect("hone compare a.csv b.csv --threshold 6%");
+  CHECK(console.json("hone compare a.csv b.csv --threshold 0.5", 1)["slower"] == 2);
 
-  desk.expect("cat a.csv b.csv | sed 's/^a,/abc,/; s/^b,/abd,/' > both.csv");
-  CHECK(desk.json("hone compare abc abd --results both.csv", 1)["slower"] == 1);
-  desk.refuses("hone compare ab abd --results both.csv",
-               "'ab' is ambiguous; valid labels: abc, abd");
-  desk.refuses("hone compare a.csv", "two files");
-  desk.refuses("hone compare a.csv c.csv", "c.csv: there is no such file");
-  desk.write("c.csv", heading + "c,other,n=1,100,1\n");
-  desk.refuses("hone compare a.csv c.csv", "no problem in common");
+  console.expect("cat a.csv b.csv | sed 's/^a,/abc,/; s/^b,/abd,/' > both.csv");
+  CHECK(console.json("hone compare abc abd --results both.csv", 1)["slower"] == 1);
+  console.refuses("hone compare ab abd --results both.csv",
+                  "'ab' is ambiguous; valid labels: abc, abd");
+  console.refuses("hone compare a.csv", "two files");
+  console.refuses("hone compare a.csv c.csv", "c.csv: there is no such file");
+  console.write("c.csv", heading + "c,other,n=1,100,1\n");
+  console.refuses("hone compare a.csv c.csv", "no problem in common");
 }
 
 TEST_CASE("the stored samples read alike, and so does what a spreadsheet saves") {
@@ -129,7 +134,7 @@ TEST_CASE("any text survives a trip through CSV, and none starts as a formula") 
 }
 
 TEST_CASE("a file that is not bench's is refused with its place, and left as it is") {
-  const Desk desk;
+  const Console console;
   const std::string heading = "label,workload,problem,time_us,error_us,version\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"name,size\nx,1\n", "r: expected the results of `hone bench`"},
@@ -142,18 +147,18 @@ TEST_CASE("a file that is not bench's is refused with its place, and left as it 
       {R"({"format": "hone-bench", "version": 1, "rows": [3]})", "r: row 1: it is not an object"},
       {R"({"format": "hone-problems", "version": 1})", "hone-bench"}};
   for (const auto& [text, cause] : cases) {
-    desk.write("r", text);
-    desk.refuses("tool bench scripted --n 1 --results r", cause);
-    CHECK(desk.read("r") == text);
+    console.write("r", text);
+    console.refuses("research_tool bench scripted --n 1 --results r", cause);
+    CHECK(console.read("r") == text);
   }
 }
 
 TEST_CASE("a row takes the columns and the form of the file that it joins") {
-  const Desk desk;
+  const Console console;
   const std::string start = "time_us;note;error_us;label;workload;problem\r\n1,5;mine;0;a;w;n=1";
-  desk.write("r.csv", start);
-  desk.expect("export PACE=1; tool bench scripted --n 7 --label b --results r.csv");
-  CHECK(desk.read("r.csv") == start + "\r\n7.0;;0.012;b;scripted;n=7\r\n");
+  console.write("r.csv", start);
+  console.expect("export PACE=1; research_tool bench scripted --n 7 --label b --results r.csv");
+  CHECK(console.read("r.csv") == start + "\r\n7.0;;0.012;b;scripted;n=7\r\n");
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int patience_ms = 120'000;
 
-std::string literal(const std::string& text) { return Json(text).dump(); }
+std::string literal(const std::string& text) { return Document(text).dump(); }
 
 }  // namespace
 
@@ -54,7 +54,7 @@ Browser::Browser() {
 
   call("Browser.setDownloadBehavior",
        {{"behavior", "allowAndName"}, {"downloadPath", folder_.path()}, {"eventsEnabled", true}});
-  const Json page = call("Target.createTarget", {{"url", "about:blank"}})["targetId"];
+  const Document page = call("Target.createTarget", {{"url", "about:blank"}})["targetId"];
   session_ = call("Target.attachToTarget", {{"targetId", page}, {"flatten", true}})["sessionId"];
   for (const std::string domain : {"Page", "Runtime", "Log", "Network"}) call(domain + ".enable");
 }
@@ -65,7 +65,7 @@ Browser::~Browser() {
   waitpid(process_, nullptr, 0);
 }
 
-Json Browser::receive() {
+Document Browser::receive() {
   while (unread_.find('\0') == std::string::npos) {
     pollfd waiting{channel_.get(), POLLIN, 0};
     std::array<char, 65536> chunk{};
@@ -74,7 +74,7 @@ Json Browser::receive() {
     if (got <= 0) FAIL("Chromium does not answer: ", read_text(folder_ / "log"));
     unread_.append(chunk.data(), got);
   }
-  Json message = Json::parse(unread_.c_str());
+  Document message = Document::parse(unread_.c_str());
   unread_.erase(0, unread_.find('\0') + 1);
   const std::string event = message.value("method", "");
   if (event == "Runtime.consoleAPICalled" || event == "Runtime.exceptionThrown" ||
@@ -88,11 +88,11 @@ Json Browser::receive() {
   return message;
 }
 
-Json Browser::call(const std::string& method, const Json& parameters) {
-  Json request{{"id", ++last_id_}, {"method", method}, {"params", parameters}};
+Document Browser::call(const std::string& method, const Document& parameters) {
+  Document request{{"id", ++last_id_}, {"method", method}, {"params", parameters}};
   if (!session_.empty()) request["sessionId"] = session_;
   REQUIRE(detail::write_all(channel_.get(), request.dump() + '\0'));
-  Json reply = receive();
+  Document reply = receive();
   while (reply.value("id", 0) != last_id_) reply = receive();
   if (!reply.contains("result")) FAIL(method, ": ", reply.dump());
   return reply["result"];
@@ -109,9 +109,10 @@ double Browser::open(const std::string& path) {
       "() => done(performance.now() / 1000))))");
 }
 
-Json Browser::evaluate(const std::string& expression) {
-  Json reply = call("Runtime.evaluate",
-                    {{"expression", expression}, {"returnByValue", true}, {"awaitPromise", true}});
+Document Browser::evaluate(const std::string& expression) {
+  Document reply =
+      call("Runtime.evaluate",
+           {{"expression", expression}, {"returnByValue", true}, {"awaitPromise", true}});
   if (reply.contains("exceptionDetails")) FAIL(expression, ": ", reply.dump());
   return reply["result"]["value"];
 }
@@ -122,7 +123,7 @@ std::vector<std::string> Browser::texts(const std::string& selector) {
 }
 
 void Browser::click(const std::string& selector, const std::string& text) {
-  Json event =
+  Document event =
       evaluate("{ const e = [...document.querySelectorAll(" + literal(selector) +
                ")].find(e => ['', e.textContent].includes(" + literal(text) +
                ")); e.scrollIntoView({block: 'center', inline: 'center'});"
@@ -149,7 +150,7 @@ std::string Browser::download(const std::string& selector) {
   // From a timer, so that no event of the download comes ahead of the reply.
   evaluate("setTimeout(() => document.querySelector(" + literal(selector) + ").click(), 50)");
   while (true) {
-    Json message = receive();
+    Document message = receive();
     if (message["method"] == "Browser.downloadProgress" &&
         message["params"]["state"] == "completed")
       return read_text(folder_ / message["params"]["guid"].get<std::string>());

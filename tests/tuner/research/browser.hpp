@@ -1,7 +1,7 @@
 #pragma once
 
 #include "support/files.hpp"
-#include "tests/tuner/research/desk.hpp"
+#include "tests/tuner/console.hpp"
 
 namespace hone::test {
 
@@ -17,7 +17,7 @@ class Browser {
   /// Opens a file, waits until it is drawn, and returns the seconds that this took.
   double open(const std::string& path);
   /// The value of a JavaScript expression.
-  Json evaluate(const std::string& expression);
+  Document evaluate(const std::string& expression);
   /// The text of each element that the selector finds.
   std::vector<std::string> texts(const std::string& selector);
   /// With the mouse, on the first such element that has this text, or any text if it is empty.
@@ -27,14 +27,14 @@ class Browser {
   void choose(const std::string& selector, const std::string& option);
   /// Clicks, and returns the file that the page saves.
   std::string download(const std::string& selector);
-  Json call(const std::string& method, const Json& parameters = Json::object());
+  Document call(const std::string& method, const Document& parameters = Document::object());
 
   /// Since the last `open`: console messages and exceptions; and the addresses that the
   /// page asked for, besides its own.
   std::vector<std::string> complaints, requests;
 
  private:
-  Json receive();
+  Document receive();
 
   TempFolder folder_;
   detail::Descriptor channel_;

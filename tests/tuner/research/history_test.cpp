@@ -1,12 +1,12 @@
 // scripts/bench-history.sh, on a user's repository of three commits. The second does not build.
 
-#include "tests/tuner/research/desk.hpp"
+#include "tests/tuner/console.hpp"
 
 namespace hone::test {
 namespace {
 
 /// Its build copies a finished program and the commit's pace, and counts itself in builds.txt.
-class Project : public Desk {
+class Project : public Console {
  public:
   Project() {
     write("my repo/CMakeLists.txt",

@@ -45,10 +45,10 @@ detail::JournalSection known_search(int pads = 3) {
   return section;
 }
 
-std::string page_of(const Desk& desk, const std::vector<detail::JournalSection>& sections) {
-  desk.write("journal.jsonl", detail::journal_text(sections));
-  desk.expect("hone report journal.jsonl --output page.html");
-  return desk.folder / "page.html";
+std::string page_of(const Console& console, const std::vector<detail::JournalSection>& sections) {
+  console.write("journal.jsonl", detail::journal_text(sections));
+  console.expect("hone report journal.jsonl --output page.html");
+  return console.folder / "page.html";
 }
 
 /// The cells of the table of trials under a heading.
@@ -71,42 +71,42 @@ constexpr auto small_cache =
   "4": {"x": 4, "time": 1.25},)";
 
 TEST_CASE("report joins the parts of one search, and reads a cache that was cut short") {
-  const Desk desk;
+  const Console console;
   detail::JournalSection first = known_search(), second = known_search();
   first.trials.resize(15);
   first.finals.clear();
   second.trials.erase(second.trials.begin(), second.trials.begin() + 10);
-  desk.write("a.jsonl", detail::journal_text({first}));
-  desk.write("b.jsonl", detail::journal_text({second}));
-  desk.write("cache.json", small_cache);
-  const Json tunings = desk.json("hone report a.jsonl cache.json b.jsonl")["tunings"];
+  console.write("a.jsonl", detail::journal_text({first}));
+  console.write("b.jsonl", detail::journal_text({second}));
+  console.write("cache.json", small_cache);
+  const Document tunings = console.json("hone report a.jsonl cache.json b.jsonl")["tunings"];
   REQUIRE(tunings.size() == 2);
   CHECK(tunings[0]["trials"] == 24);
   CHECK(tunings[0]["best"]["time_us"] == 80);
   CHECK(tunings[1]["device"] == "A100");
-  CHECK(tunings[1]["best"] == Json{{"config", {{"x", 4}}}, {"time_us", 1250}});
-  CHECK(desk.read("report.html").starts_with("<!doctype html>"));
+  CHECK(tunings[1]["best"] == Document{{"config", {{"x", 4}}}, {"time_us", 1250}});
+  CHECK(console.read("report.html").starts_with("<!doctype html>"));
 }
 
 TEST_CASE("report names a file that it cannot use, and overwrites no input") {
-  const Desk desk;
-  desk.write("cache.json", small_cache);
-  desk.write("empty.jsonl", detail::journal_text({}));
-  desk.write("notes.txt", "hello there\n");
-  desk.refuses("hone report missing.jsonl", "missing.jsonl");
-  desk.refuses("hone report empty.jsonl", "empty.jsonl: holds no trial");
-  desk.refuses("hone report cache.json notes.txt", "notes.txt: it is not valid JSON");
-  desk.refuses("hone report cache.json --output ./cache.json", "is one of the files to read");
-  CHECK(desk.read("cache.json") == small_cache);
-  CHECK_FALSE(std::filesystem::exists(desk.folder / "report.html"));
+  const Console console;
+  console.write("cache.json", small_cache);
+  console.write("empty.jsonl", detail::journal_text({}));
+  console.write("notes.txt", "hello there\n");
+  console.refuses("hone report missing.jsonl", "missing.jsonl");
+  console.refuses("hone report empty.jsonl", "empty.jsonl: holds no trial");
+  console.refuses("hone report cache.json notes.txt", "notes.txt: it is not valid JSON");
+  console.refuses("hone report cache.json --output ./cache.json", "is one of the files to read");
+  CHECK(console.read("cache.json") == small_cache);
+  CHECK_FALSE(std::filesystem::exists(console.folder / "report.html"));
 }
 
 TEST_CASE("report reads real caches and T4 files" * doctest::test_suite("real_files")) {
   const std::string data = detail::environment("HONE_TEST_DATA");
   if (data.empty()) skip("HONE_TEST_DATA is not set");
-  const Json tunings =
-      Desk().json("hone report " + data + "/spaces/convolution_milo_A100.json.gz " + data +
-                  "/t4/convolution_milo_A100_T4.json.gz")["tunings"];
+  const Document tunings =
+      Console().json("hone report " + data + "/spaces/convolution_milo_A100.json.gz " + data +
+                     "/t4/convolution_milo_A100_T4.json.gz")["tunings"];
   // The two files record one search.
   CHECK(tunings[0]["trials"] == 4362);
   CHECK(tunings[1]["trials"] == 4362);
@@ -123,17 +123,17 @@ Browser& shared_browser() {
 
 TEST_CASE("the harness notices an error and a request") {
   Browser& browser = shared_browser();
-  const Desk desk;
-  desk.write("bad.html", "<img src='missing.png'><script>undefined.x</script>");
-  browser.open(desk.folder / "bad.html");
+  const Console console;
+  console.write("bad.html", "<img src='missing.png'><script>undefined.x</script>");
+  browser.open(console.folder / "bad.html");
   CHECK_FALSE(browser.complaints.empty());
-  CHECK(browser.requests == Texts{"file://" + desk.folder / "missing.png"});
+  CHECK(browser.requests == Texts{"file://" + console.folder / "missing.png"});
 }
 
 TEST_CASE("the page shows what the journal holds") {
   Browser& browser = shared_browser();
-  const Desk desk;
-  browser.open(page_of(desk, {known_search()}));
+  const Console console;
+  browser.open(page_of(console, {known_search()}));
   CHECK(browser.texts(".card strong") ==
         Texts{"80.00 µs", "25.0×", "50% of peak", "20% of peak", "24"});
   CHECK(browser.texts("#winner .changed") == Texts{"tile=10", "algorithm=tiled"});
@@ -158,9 +158,9 @@ TEST_CASE("the page shows what the journal holds") {
     return browser.evaluate("getComputedStyle(document.body).backgroundColor");
   };
   for (const std::string scheme : {"dark", "light"}) {
-    const Json feature{{"name", "prefers-color-scheme"}, {"value", scheme}};
-    browser.call("Emulation.setEmulatedMedia", {{"features", Json::array({feature})}});
-    browser.open(desk.folder / "page.html");
+    const Document feature{{"name", "prefers-color-scheme"}, {"value", scheme}};
+    browser.call("Emulation.setEmulatedMedia", {{"features", Document::array({feature})}});
+    browser.open(console.folder / "page.html");
     CHECK(background() == (scheme == "dark" ? "rgb(15, 19, 25)" : "rgb(245, 246, 248)"));
   }
   browser.click("#theme");
@@ -170,8 +170,8 @@ TEST_CASE("the page shows what the journal holds") {
 
 TEST_CASE("the table sorts and filters, and the heat map leads to it") {
   Browser& browser = shared_browser();
-  const Desk desk;
-  browser.open(page_of(desk, {known_search()}));
+  const Console console;
+  browser.open(page_of(console, {known_search()}));
   CHECK(trial_column(browser, "time").front() == "100.0 µs");
   browser.click("#trials th button", "time");
   CHECK(trial_column(browser, "time").front() == "2.002 ms");
@@ -193,7 +193,7 @@ TEST_CASE("the table sorts and filters, and the heat map leads to it") {
 
 TEST_CASE("a name or a log that holds markup stays text, and so does a formula in the CSV") {
   Browser& browser = shared_browser();
-  const Desk desk;
+  const Console console;
   const std::string attack =
       "</script><!--<script>window.hit=1</script><img src=x onerror='window.hit=1'>\"";
   detail::JournalSection section = known_search();
@@ -204,9 +204,9 @@ TEST_CASE("a name or a log that holds markup stays text, and so does a formula i
     trial.config.set("__proto__", "constructor");
     trial.message = attack;
   }
-  browser.open(page_of(desk, {section}));
+  browser.open(page_of(console, {section}));
   CHECK(browser.evaluate("[window.hit, document.scripts.length, document.images.length]") ==
-        Json{nullptr, 2, 0});
+        Document{nullptr, 2, 0});
   CHECK(browser.texts("pre") == Texts{attack, attack});
   CHECK(browser.texts("h1")[0].starts_with(attack));
   browser.choose("#heat [aria-label=columns]", attack);
@@ -220,7 +220,7 @@ TEST_CASE("a name or a log that holds markup stays text, and so does a formula i
 
 TEST_CASE("20,000 trials open, and only a page of them is in the document") {
   Browser& browser = shared_browser();
-  const Desk desk;
+  const Console console;
   detail::JournalSection section = known_search(2500);
   std::uint64_t draws = 0;
   for (detail::Trial& trial : section.trials) {
@@ -228,7 +228,7 @@ TEST_CASE("20,000 trials open, and only a page of them is in the document") {
     for (const char* name : {"a", "b", "c", "d", "e", "f", "g"})
       trial.config.set(name, std::int64_t(random_bits(0, draws++) % 8));
   }
-  MESSAGE("20,000 trials opened in ", browser.open(page_of(desk, {section})), " s");
+  MESSAGE("20,000 trials opened in ", browser.open(page_of(console, {section})), " s");
   CHECK(browser.evaluate("document.querySelectorAll('*').length") < 3000);
   browser.click("#trials th button", "try");
   browser.click("#trials button", "Next");
@@ -239,18 +239,18 @@ TEST_CASE("20,000 trials open, and only a page of them is in the document") {
 
 TEST_CASE("several tunings share a page: a real one, a cache, and ones with little to show") {
   Browser& browser = shared_browser();
-  const Desk desk;
+  const Console console;
   detail::JournalSection failed = known_search(), single = known_search();
   std::erase_if(failed.trials, [](const detail::Trial& trial) { return trial.time().has_value(); });
   single.id = "single";
   single.trials.resize(1);
   failed.finals = single.finals = {};
-  desk.write("made.jsonl", detail::journal_text({failed, single}));
-  desk.write("cache.json", small_cache);
-  desk.expect(
-      "tool tune columns --n 512 --journal real.jsonl --timeout 60s &&"
+  console.write("made.jsonl", detail::journal_text({failed, single}));
+  console.write("cache.json", small_cache);
+  console.expect(
+      "research_tool tune columns --n 512 --journal real.jsonl --timeout 60s &&"
       "hone report real.jsonl cache.json made.jsonl");
-  browser.open(desk.folder / "report.html");
+  browser.open(console.folder / "report.html");
   check_holds(browser.texts("#source pre").at(0), "columns_kernel");
   check_holds(browser.texts("#bandwidth").at(0), "of peak");
   browser.click("#overview tr:nth-child(2) button");
