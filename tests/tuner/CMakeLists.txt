@@ -9,7 +9,8 @@ hone_add_test_program(tuner_tests
           winner_test.cpp
   LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
-  hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,nvrtc)
+  hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
+    --test-suite-exclude=cpu,cuda,front_guard,nvrtc)
 endforeach()
 foreach(name IN ITEMS cluster exchange expression t1_file)
   hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)
@@ -18,6 +19,10 @@ endforeach()
 foreach(suite IN ITEMS cpu data nvrtc)
   hone_add_test(tuner.${suite} tuner_tests --test-suite=${suite})
 endforeach()
+# The tests that only some devices can run.
+hone_add_backend_tests(tuner.front_guard tuner_tests --test-suite=front_guard)
+hone_add_test(tuner.same_binary.cuda
+  ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=cuda $<TARGET_FILE:tuner_tests> --test-suite=cuda)
 hone_add_test(tuner.slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 if(TARGET cuda_runtime)

@@ -6,6 +6,7 @@
 #include "runtime/compile/misuse.hpp"
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/source/program_text.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/tuner/problem_files.hpp"
 #include "tests/tuner/toys.hpp"
 
@@ -64,12 +65,6 @@ TEST_CASE("a file with includes tunes, launches, and goes stale when a header ch
   const TuneResult result = bench.tune(scaled, 1000);
   CHECK(result.evaluated == 4);
   CHECK(result.failed.total() == 0);
-  if (device().info().backend == Backend::cuda) {
-    // The parameter that nothing reads makes no other binary.
-    const auto trials = detail::read_journal(result.journal).sections.at(0).trials;
-    CHECK(std::ranges::count_if(
-              trials, [](const detail::Trial& trial) { return trial.effort.started > 0; }) <= 2);
-  }
 
   const Launcher launcher(scaled, {.configs = bench.options.configs, .strict = true});
   Buffer<float> out(device(), 1000);
@@ -83,6 +78,20 @@ TEST_CASE("a file with includes tunes, launches, and goes stale when a header ch
   outdated.adjust = [](SourceLaunch& launch) { launch.grid.x = 3; };
   check_holds(message_of<UsageError>([&] { bench.tune(outdated, 1000); }),
               "inner.h has changed since the source was read");
+}
+
+TEST_CASE("configs that differ in a parameter that nothing reads are measured once" *
+          doctest::test_suite("cuda")) {
+  if (device().info().backend != Backend::cuda) skip("it needs CUDA, whose binaries show that");
+  const Bench bench;
+  const std::string source = replaced(scale_source, "#include \"stride.h\"", "#define STRIDE 64");
+  const TuneResult result =
+      bench.tune(Scaled{SourceCode::from_text(Backend::cuda, with_dialect(source))}, 1000);
+  CHECK(result.evaluated == 4);
+  CHECK(result.failed.total() == 0);
+  const auto trials = detail::read_journal(result.journal).sections.at(0).trials;
+  CHECK(std::ranges::count_if(
+            trials, [](const detail::Trial& trial) { return trial.effort.started > 0; }) <= 2);
 }
 
 TEST_CASE("a log that counts the lines of the whole program gets the user's own") {

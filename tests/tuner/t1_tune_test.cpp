@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "tests/support/skip.hpp"
 #include "tests/tuner/problem_files.hpp"
 
 namespace hone::test {
@@ -56,16 +57,15 @@ TEST_CASE(
   CHECK(ran["config"]["FAULT"] == 0);
 }
 
-TEST_CASE("a huge value hides no wrong one, and a write to an input or before a buffer is caught") {
+TEST_CASE("a huge value hides no wrong one, and a write to an input is caught") {
   const Console console;
-  Document file = affine_problem("range(4)");
+  Document file = affine_problem("range(3)");
   file["KernelSpecification"].erase("ReferenceArguments");
   save_problem(console.folder, file,
                R"(KERNEL void affine(GLOBAL float* out, GLOBAL float* in, int n) {
     const int i = THREAD;
     out[i] = i == 0 ? 3.4e38f : i == 1 ? 1e20f : FAULT == 1 ? -7 : in[i];
     if (FAULT == 2) in[i] = 0;
-    if (FAULT == 3 && i == 0) out[-1] = 0;
     if (i == 0) printf("noise\n");
   })");
   const Finished finished = console.run("hone tune problem.json --timeout 60s --journal j");
@@ -73,9 +73,17 @@ TEST_CASE("a huge value hides no wrong one, and a write to an input or before a 
   const std::string journal = console.read("j");
   check_holds(journal, "out[2] is -7, expected 2");
   check_holds(journal, "it changed 'in', which is only to be read");
-  if (device().info().backend == Backend::cuda || device().info().kind == DeviceKind::cpu)
-    check_holds(journal, "before the start of 'out'");
   CHECK(console.json("hone run problem.json")["verified"] == true);
+}
+
+TEST_CASE("a write before the start of a buffer is caught" * doctest::test_suite("front_guard")) {
+  if (device().info().backend == Backend::opencl && device().info().kind != DeviceKind::cpu)
+    skip("with OpenCL, only a CPU has guard bytes before a buffer");
+  const Console console;
+  save_problem(console.folder, affine_problem("[0, 6]"),
+               replaced(faulty_source, "out[n]", "out[-1]"));
+  CHECK(console.json("hone tune problem.json --timeout 60s --journal j")["failed"]["wrong"] == 1);
+  check_holds(console.read("j"), "before the start of 'out'");
 }
 
 TEST_CASE(
