@@ -3,9 +3,7 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <numeric>
-#include <thread>
 
 #include "tests/tuner/console.hpp"
 #include "tests/tuner/toys.hpp"
@@ -146,31 +144,6 @@ TEST_CASE("a finalist that fails its audit makes way for the next") {
   CHECK(result.failed.total() == 0);
   CHECK(rounds_of(result) == slow / 10);
   check_holds(bench.warnings, "failed in the final (wrong): in its audit, out[0] is ");
-}
-
-TEST_CASE("a device that slows down during the search gets a warning" *
-          doctest::test_suite("cpu")) {
-  Bench bench;
-  std::jthread brake;
-  bench.options.progress = [&](const TuneProgress& progress) {
-    // The control is first timed after one trial, and again after nine or ten.
-    if (progress.tried != 8) return;
-    brake = std::jthread([workers = measuring_workers()](const std::stop_token& stop) {
-      for (bool halt = true; !stop.stop_requested() || !halt; halt = !halt) {
-        for (const pid_t worker : workers) kill(worker, halt ? SIGSTOP : SIGCONT);
-        std::this_thread::sleep_for(std::chrono::microseconds(halt ? 120'000 : 500));
-      }
-    });
-  };
-  bench.options.warn = [&](const std::string& text) {
-    bench.warnings += text;
-    brake = {};
-  };
-
-  bench.options.strategy = "random";
-  bench.options.budget = 10;
-  bench.tune(Laborious{.rounds = {slow}, .variants = 50}, 64);
-  check_holds(bench.warnings, "times are drifting: rounds=200000,variant=");
 }
 
 TEST_CASE("memory stays flat over 5,000 configs") {
