@@ -1,18 +1,28 @@
+add_library(hone_test_console STATIC console.cpp)
+hone_own_target(hone_test_console)
+target_compile_options(hone_test_console PRIVATE -O0)
+target_link_libraries(hone_test_console PUBLIC hone_test_support hone::tuner nlohmann_json::nlohmann_json)
+
 hone_add_test_program(tuner_tests
-  SOURCES cluster_test.cpp command_line_test.cpp console.cpp exchange_test.cpp expression_test.cpp
-          interruption_test.cpp source_test.cpp t1_file_test.cpp t1_tune_test.cpp tune_test.cpp
-          winner_test.cpp
-  LIBRARIES hone::tuner nlohmann_json::nlohmann_json)
+  SOURCES cluster_test.cpp command_line_test.cpp device_lock_test.cpp drift_test.cpp
+          exchange_test.cpp expression_test.cpp interruption_test.cpp race_test.cpp source_test.cpp
+          t1_file_test.cpp t1_tune_test.cpp timeout_test.cpp tune_test.cpp winner_test.cpp
+  LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
-  hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,nvrtc)
+  hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
+    --test-suite-exclude=cuda,front_guard,nvrtc)
 endforeach()
-foreach(name IN ITEMS cluster exchange expression t1_file)
+foreach(name IN ITEMS cluster device_lock drift exchange expression race t1_file timeout)
   hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)
 endforeach()
 # The tests that need PoCL, the field's own files, and NVRTC.
 foreach(suite IN ITEMS cpu data nvrtc)
   hone_add_test(tuner.${suite} tuner_tests --test-suite=${suite})
 endforeach()
+# The tests that only some devices can run.
+hone_add_backend_tests(tuner.front_guard tuner_tests --test-suite=front_guard)
+hone_add_test(tuner.same_binary.cuda
+  ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=cuda $<TARGET_FILE:tuner_tests> --test-suite=cuda)
 hone_add_test(tuner.slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 if(TARGET cuda_runtime)

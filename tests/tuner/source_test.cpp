@@ -7,6 +7,7 @@
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/opencl/build_log.hpp"
 #include "runtime/source/program_text.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/tuner/problem_files.hpp"
 #include "tests/tuner/toys.hpp"
 
@@ -51,7 +52,7 @@ KERNEL void scale(GLOBAL float* out, GLOBAL const float* in, float factor, int n
   for (int i = THREAD; i < n; i += STRIDE) out[i] = factor * in[i] * kernel_tuner;
 })";
 
-TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a header changes") {
+TEST_CASE("a file with includes tunes, launches, and goes stale when a header changes") {
   const Bench bench;
   std::filesystem::create_directory(bench.folder / "headers");
   write_text(bench.folder / "scale.txt", with_dialect(scale_source));
@@ -65,12 +66,6 @@ TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a
   const TuneResult result = bench.tune(scaled, 1000);
   CHECK(result.evaluated == 4);
   CHECK(result.failed.total() == 0);
-  if (device().info().backend == Backend::cuda) {
-    // The parameter that nothing reads makes no other binary.
-    const auto trials = detail::read_journal(result.journal).sections.at(0).trials;
-    CHECK(std::ranges::count_if(
-              trials, [](const detail::Trial& trial) { return trial.effort.started > 0; }) <= 2);
-  }
 
   const Launcher launcher(scaled, {.configs = bench.options.configs, .strict = true});
   Buffer<float> out(device(), 1000);
@@ -86,7 +81,21 @@ TEST_CASE("G1 to G3: a file with includes tunes, launches, and goes stale when a
               "inner.h has changed since the source was read");
 }
 
-TEST_CASE("G1: a log that counts the lines of the whole program gets the user's own") {
+TEST_CASE("configs that differ in a parameter that nothing reads are measured once" *
+          doctest::test_suite("cuda")) {
+  if (device().info().backend != Backend::cuda) skip("it needs CUDA, whose binaries show that");
+  const Bench bench;
+  const std::string source = replaced(scale_source, "#include \"stride.h\"", "#define STRIDE 64");
+  const TuneResult result =
+      bench.tune(Scaled{SourceCode::from_text(Backend::cuda, with_dialect(source))}, 1000);
+  CHECK(result.evaluated == 4);
+  CHECK(result.failed.total() == 0);
+  const auto trials = detail::read_journal(result.journal).sections.at(0).trials;
+  CHECK(std::ranges::count_if(
+            trials, [](const detail::Trial& trial) { return trial.effort.started > 0; }) <= 2);
+}
+
+TEST_CASE("a log that counts the lines of the whole program gets the user's own") {
   const std::string program = "#define A 1\n#line 1 \"mine.cl\"\nfirst\nsecond\n";
   CHECK(detail::with_own_lines("<kernel>:4:3: error\n<kernel>:1:9: note", program) ==
         "mine.cl:2:3: error\n<kernel>:1:9: note");
@@ -104,7 +113,7 @@ std::string compiled_for_cuda(
   return detail::compile_cuda(plan.kernels[0].source, 90);
 }
 
-TEST_CASE("G3: NVRTC finds mangled names and templates, and has the CUDA headers" *
+TEST_CASE("NVRTC finds mangled names and templates, and has the CUDA headers" *
           doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const std::string image =
@@ -128,7 +137,9 @@ TEST_CASE("G3: NVRTC finds mangled names and templates, and has the CUDA headers
                         "tex1Dfetch<float>(n, 0); }"));
 }
 
-TEST_CASE("G1, G2, G6: what NVRTC makes of macros and arguments" * doctest::test_suite("nvrtc")) {
+TEST_CASE(
+    "NVRTC ignores an unused macro, and reports a redefined one and arguments that do not fit" *
+    doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const std::string kernel =
       "__global__ void scale(float* out, float*, float, int n) {\n#pragma unroll "
