@@ -6,7 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh lint
-git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
+git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' ':!tests/released' |
+  xargs -0 clang-format-19 --dry-run --Werror
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/hone-lint/python
 if ! "$tools/bin/python" -c 'import mypy, ruff' 2>/dev/null; then

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "hone/support/error.hpp"
+#include "hone/detail/error.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {

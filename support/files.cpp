@@ -9,7 +9,7 @@
 #include <array>
 #include <filesystem>
 
-#include "hone/support/error.hpp"
+#include "hone/detail/error.hpp"
 
 namespace hone::detail {
 

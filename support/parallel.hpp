@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hone/support/parallel_for.hpp"
+#include "hone/detail/parallel_for.hpp"
 
 namespace hone::detail {
 

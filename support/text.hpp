@@ -16,11 +16,11 @@ inline std::string_view trim(std::string_view text) {
 }
 
 /// Without UTF-8's byte-order mark.
-inline std::string_view without_mark(std::string_view text) {
+inline std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
-inline bool has_utf16_mark(std::string_view text) {
+inline bool has_utf16_bom(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
 }
 

@@ -22,13 +22,7 @@ set(needs_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/needs-gpu.sh)
 
 # Adds a CTest test. Exit status 77 means that it lacks a GPU or data, and is reported as skipped.
 function(hone_add_test name)
-  if(name STREQUAL examples.cuda_runtime)
-    # An example knows nothing of HONE_TEST_REQUIRE_GPU.
-    add_test(NAME ${name} COMMAND ${needs_gpu} $<TARGET_FILE:${ARGN}>)
-    set_tests_properties(${name} PROPERTIES LABELS "gpu;cuda")
-  else()
-    add_test(NAME ${name} COMMAND ${ARGN})
-  endif()
+  add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
     "HONE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/hone;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl")
 endfunction()
@@ -48,6 +42,11 @@ add_subdirectory(fuzz)
 add_subdirectory(runtime)
 add_subdirectory(tuner)
 add_subdirectory(workloads)
+
+if(TARGET cuda_runtime)
+  hone_add_test(examples.cuda_runtime ${needs_gpu} $<TARGET_FILE:cuda_runtime>)
+  set_tests_properties(examples.cuda_runtime PROPERTIES LABELS "gpu;cuda")
+endif()
 
 set(folders ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 hone_add_test(layers python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${PROJECT_SOURCE_DIR})

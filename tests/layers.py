@@ -30,6 +30,9 @@ MAY_NAME_A_BACK_END = (
     "tuner/cli/commands/embed.cpp",
 )
 
+# The architecture is part of the name of a device's file.
+MAY_TEST_NVIDIA = ("dsl/hardware/", "runtime/opencl/", "runtime/store/tuned_file.cpp")
+
 Sources = dict[str, str]
 
 
@@ -86,6 +89,8 @@ def faults(sources: Sources) -> Iterator[str]:
                 folders.add(folder_of(path), folder_of(target))
         if re.search(r"Backend::(cuda|opencl)", text) and not path.startswith(MAY_NAME_A_BACK_END):
             yield f"{path} names a back end; give BackendTraits or Platform what it needs"
+        if re.search(r"architecture ([<>]=?|==) \d", text) and not path.startswith(MAY_TEST_NVIDIA):
+            yield f"{path} tests an architecture; give DeviceInfo::Features what it needs"
     try:
         folders.prepare()
     except graphlib.CycleError as error:
@@ -106,6 +111,7 @@ def missed_faults(sources: Sources) -> Iterator[str]:
         ("tuner/journal/new.cpp", '#include "tuner/tuning/job.hpp"', "include each other"),
         ("runtime/store/new.cpp", '#include "runtime/launch/lookup.hpp"', "include each other"),
         ("tuner/worker/new.cpp", "if (backend != Backend::cuda)", "names a back end"),
+        ("workloads/prp/new.cpp", "if (device.architecture > 0)", "tests an architecture"),
     ]:
         if not any(expected in fault for fault in faults(sources | {path: line})):
             yield f"the check misses {line} in {path}"

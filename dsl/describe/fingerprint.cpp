@@ -3,9 +3,7 @@
 
 #include "dsl/describe/fingerprint.hpp"
 
-#include "dsl/describe/wire.hpp"
 #include "hone/detail/plan_data.hpp"
-#include "support/hash.hpp"
 
 namespace hone::detail {
 namespace {
@@ -20,8 +18,6 @@ class Fingerprint {
   }
 
  private:
-  using Addresses = std::initializer_list<const void*>;
-
   void add(const PlanData& plan) {
     add_struct("plan", plan, plan.slots, plan.kernels, plan.stages);
   }
@@ -60,27 +56,8 @@ class Fingerprint {
 
   template <class Struct, class... First>
   void add_struct(const std::string& name, const Struct& object, const First&... first) {
-    static const Struct blank{};
     (add(first), ...);
-    add_others(name, object, blank, {&first...});
-  }
-
-  /// Each member that is not done, not exempt, and not as it is by default.
-  template <class Struct>
-  void add_others(const std::string& name, const Struct& object, const Struct& blank,
-                  Addresses done) {
-    const auto add_member = [&]<class Member>(std::size_t position, const Member& own,
-                                              const Member& usual) {
-      if (is_exempt(object, &own)) return;
-      if constexpr (PlainStruct<Member> && !wire::Unsent<Member>) {
-        add_others(name + std::to_string(position), own, usual, done);
-      } else if (std::ranges::count(done, &own) == 0 && to_bytes(own) != to_bytes(usual)) {
-        hasher_ << name << std::int64_t(position) << to_bytes(own);
-      }
-    };
-    [&]<std::size_t... i>(std::index_sequence<i...>) {
-      (add_member(i, std::get<i>(members_of(object)), std::get<i>(members_of(blank))), ...);
-    }(std::make_index_sequence<member_count<Struct>()>{});
+    hash_changes(hasher_, name, object, Struct{}, {&first...});
   }
 
   Hasher hasher_;

@@ -6,7 +6,7 @@ namespace hone {
 
 std::vector<Cache> load_hints(const DeviceInfo& device) {
   std::vector<Cache> hints = store_hints(device);
-  if (device.features().prefetch_hint) hints.push_back(Cache::prefetch);
+  if (device.features().cache_prefetch) hints.push_back(Cache::prefetch);
   return hints;
 }
 

@@ -50,7 +50,7 @@ struct Plan::State {
       drop_dead_code(ir);
       order_values(ir);
     }
-    verify(ir);
+    validate(ir);
     return ir;
   }
 

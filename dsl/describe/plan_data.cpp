@@ -26,6 +26,12 @@ void PlanData::check_limits(const DeviceInfo& device) const {
     throw DeviceError(fmt::format("{}: {}={} is above the limit of {} on {}", owner, what, value,
                                   limit, device.name));
   };
+  const auto within = [&](std::string_view owner, std::array<const char*, 3> what,
+                          const auto& shape, const auto& limits) {
+    for (std::size_t i = 0; i < what.size(); ++i) {
+      if (limits[i] > 0) at_most(owner, what[i], shape[i], limits[i]);
+    }
+  };
   const auto needs = [&](const Kernel& kernel, std::string_view feature) {
     return DeviceError(
         fmt::format("{}: needs {}, which {} lacks", kernel.source.name, feature, device.name));
@@ -38,7 +44,7 @@ void PlanData::check_limits(const DeviceInfo& device) const {
   for (const Kernel& kernel : kernels) {
     const std::string& name = kernel.source.name;
     at_most(name, "block", kernel.block[0] * kernel.block[1] * kernel.block[2], device.max_block);
-    if (features.max_block_z > 0) at_most(name, "block.z", kernel.block[2], features.max_block_z);
+    within(name, {"block.x", "block.y", "block.z"}, kernel.block, features.max_block_shape);
     at_most(name, "shared bytes", kernel.shared_bytes, device.max_shared_bytes);
     if (kernel.uses_f64 && !device.has_f64) throw needs(kernel, "f64");
     if (kernel.uses_64_bit_atomics && !device.has_64_bit_atomics) {
@@ -48,12 +54,8 @@ void PlanData::check_limits(const DeviceInfo& device) const {
 
   for (const Stage& stage : stages) {
     for (const Launch& launch : stage.launches) {
-      const std::string& name = kernels[launch.kernel].source.name;
-      for (std::size_t i = 0; i < launch.grid.size(); ++i) {
-        static constexpr std::array dimensions{"grid.x", "grid.y", "grid.z"};
-        if (features.max_grid[i] > 0)
-          at_most(name, dimensions[i], launch.grid[i], features.max_grid[i]);
-      }
+      within(kernels[launch.kernel].source.name, {"grid.x", "grid.y", "grid.z"}, launch.grid,
+             features.max_grid);
     }
   }
 }

@@ -88,7 +88,8 @@ T from_bytes(std::string_view bytes) {
   return value;
 }
 
-/// A text that changes with the types and order of all that T holds, and with its enumerators.
+/// A text that changes with the types of all that T holds, and with their enumerators. It does not
+/// see the names of members, and so not a swap of two of one type.
 template <class T>
 std::string wire_layout() {
   std::string text = typeid(T).name();

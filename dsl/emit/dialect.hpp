@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "dsl/hardware/backends.hpp"
 #include "dsl/ir/ir.hpp"
 
 namespace hone::detail {
@@ -23,10 +24,11 @@ struct Vocabulary {
 class Dialect {
  public:
   Dialect(const Vocabulary& vocabulary, const DeviceInfo& device)
-      : words(vocabulary), features(device.features()) {}
+      : words(vocabulary), traits(traits_of(device.backend)), features(device.features()) {}
   virtual ~Dialect() = default;
 
   const Vocabulary& words;
+  const BackendTraits& traits;
   const DeviceInfo::Features features;
 
   [[nodiscard]] std::string type(Type type) const { return std::string(words.types[int(type)]); }

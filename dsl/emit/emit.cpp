@@ -8,7 +8,6 @@
 #include <tuple>
 
 #include "dsl/emit/statements.hpp"
-#include "dsl/hardware/backends.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -32,7 +31,7 @@ class Emitter {
   Emitter(const Ir& ir, const DeviceInfo& device, bool narrow_index)
       : ir_(ir),
         usage_(ir),
-        has_pointers_(traits_of(device.backend).has_pointers),
+
         dialect_(dialect_for(device)),
         values_(ir, usage_, *dialect_, narrow_index) {}
 
@@ -83,7 +82,7 @@ class Emitter {
                                       is_restrict ? dialect_->words.restrict : "",
                                       is_restrict ? " " : "", name));
     result_.arguments.push_back({LaunchArgument::Kind::buffer, region.slot});
-    if (!has_pointers_ && slot.is_argument()) {
+    if (!dialect_->traits.has_pointers && slot.is_argument()) {
       const std::string offset = names_.take(name + "_offset");
       parameters_.push_back(fmt::format("{} {}", values_.type(Type::i64), offset));
       prologue_ += fmt::format("  {} += {};\n", name, offset);
@@ -155,7 +154,7 @@ class Emitter {
 
   const Ir& ir_;
   Usage usage_;
-  bool has_pointers_;
+
   std::unique_ptr<Dialect> dialect_;
   Expressions values_;
   Names names_;

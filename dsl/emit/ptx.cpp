@@ -36,7 +36,7 @@ const char* hint_name(Cache cache) {
 
 std::string ptx_load(Dialect& dialect, Cache cache, Type type, int width, bool read_only) {
   if (cache == Cache::normal || size_of(type) < 4) return "";
-  if (!(cache == Cache::prefetch ? dialect.features.prefetch_hint : dialect.features.cache_hints))
+  if (!(cache == Cache::prefetch ? dialect.features.cache_prefetch : dialect.features.cache_hints))
     return "";
   const char* modifier = cache == Cache::streaming ? "cs"
                          : cache == Cache::l2      ? "cg"

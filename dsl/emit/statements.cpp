@@ -106,7 +106,7 @@ class Statements {
       parameters.push_back(fmt::format("{}* result{}", type, results.size()));
       before += fmt::format("{} out{};\n", type, results.size());
       after += fmt::format("\n*result{0} = out{0};", results.size());
-      arguments.push_back("&" + results.emplace_back(names_.take_numbered(use.name)));
+      arguments.push_back("&" + results.emplace_back(names_.take_numbered(use.spelling.name)));
       line(fmt::format("{} {};", type, results.back()));
     }
     values_.node_names[id] = join(results);
@@ -114,9 +114,9 @@ class Statements {
     // OpenCL C has no overloading, so each signature gets a function of its own.
     const auto key = std::pair(node.detail, join(parameters));
     const std::size_t number = functions_.try_emplace(key, functions_.size()).first->second;
-    const std::string function =
-        dialect_.helper("void", fmt::format("hone_{}_{}", identifier(use.name), number), key.second,
-                        before + std::string(trim(use.body)) + after);
+    const std::string function = dialect_.helper(
+        "void", fmt::format("hone_{}_{}", identifier(use.spelling.name), number), key.second,
+        before + std::string(trim(body_of(use.spelling, dialect_.traits))) + after);
     line(fmt::format("{}({});", function, join(arguments)));
   }
 

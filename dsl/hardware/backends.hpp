@@ -29,8 +29,10 @@ struct BackendTraits {
   bool is_cpp;
   /// Whether a shift past the width takes its count modulo that. If not, it shifts every bit out.
   bool shifts_wrap;
-  /// Whether its compiler needs only an architecture. If not, it needs an open device.
-  bool compiles_without_device;
+  /// Whether its compiler needs only DeviceInfo::architecture, and makes binaries that are shared
+  /// and
+  /// embedded by that. If not, an open device compiles for itself.
+  bool compiles_for_architecture;
   /// How many small kernels are compiled the fastest in one program. More than one takes C++.
   int kernels_per_program;
   /// The line that makes it an error to define a macro again with another value.
@@ -48,7 +50,7 @@ inline constexpr std::array backends{
                   .has_pointers = true,
                   .is_cpp = true,
                   .shifts_wrap = false,
-                  .compiles_without_device = true,
+                  .compiles_for_architecture = true,
                   // Most of NVRTC's time for a small kernel is spent once a program.
                   .kernels_per_program = 4,
                   .strict_macros = "#pragma nv_diag_error 47"},
@@ -61,7 +63,7 @@ inline constexpr std::array backends{
                   .has_pointers = false,
                   .is_cpp = false,
                   .shifts_wrap = true,
-                  .compiles_without_device = false,
+                  .compiles_for_architecture = false,
                   .kernels_per_program = 1,
                   .strict_macros = "#pragma clang diagnostic error \"-Wmacro-redefined\""}};
 
@@ -78,6 +80,11 @@ constexpr std::optional<Backend> backend_named(std::string_view name) {
     if (traits.name == name) return traits.backend;
   }
   return std::nullopt;
+}
+
+/// Empty where the portable body is to be used.
+inline std::string_view body_of(const Spelling& intrinsic, const BackendTraits& traits) {
+  return traits.spelling != nullptr ? std::string_view(intrinsic.*traits.spelling) : "";
 }
 
 inline DeviceInfo profile_of(Backend backend) { return device_profile(traits_of(backend).profile); }

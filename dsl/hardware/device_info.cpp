@@ -18,11 +18,12 @@ DeviceInfo::Features DeviceInfo::features() const {
   if (architecture <= 0) return {.blocks_can_wait = kind == DeviceKind::cpu};
   return {.inline_ptx = true,
           .cache_hints = architecture >= 50,
-          .prefetch_hint = architecture >= 80,
+          .cache_prefetch = architecture >= 80,
           .ordered_atomics = architecture >= 70,
           .blocks_can_wait = architecture >= 70,
-          .max_registers = 255,
-          .max_block_z = 64,
+          .packed_u16 = architecture >= 90,
+          .max_registers_per_thread = 255,
+          .max_block_shape = {max_block, max_block, 64},
           .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF}};
 }
 

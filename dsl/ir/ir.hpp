@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dsl/ir/operations.hpp"
+#include "hone/dsl/intrinsic.hpp"
 
 namespace hone::detail {
 
@@ -52,12 +53,8 @@ struct NumberArgument {
 };
 
 struct IntrinsicUse {
-  std::string name;
-  /// In the device's language.
-  std::string body;
+  Spelling spelling;
   std::vector<Type> results;
-
-  bool operator==(const IntrinsicUse&) const = default;
 };
 
 struct Ir {

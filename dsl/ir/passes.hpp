@@ -19,6 +19,6 @@ bool fits_narrow_index(const Ir& ir);
 
 /// Throws InternalError, with the user's line, if a node breaks the rules of its operation or uses
 /// a value that is not in scope. The emitter and the checker rely on that.
-void verify(const Ir& ir);
+void validate(const Ir& ir);
 
 }  // namespace hone::detail

@@ -124,17 +124,19 @@ void assign_variable(Operand variable, Operand value) {
 std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer_list<Type> results,
                                       std::initializer_list<Operand> operands, Location where) {
   Trace& trace = Trace::current(where);
-  const auto spelled = traits_of(trace.device.backend).spelling;
-  const std::string body = spelled != nullptr ? spelling.*spelled : "";
-  if (trace.options.portable || body.empty() ||
+  if (trace.options.portable || body_of(spelling, traits_of(trace.device.backend)).empty() ||
       trace.device.architecture < spelling.least_architecture) {
     return {};
   }
 
   auto& intrinsics = trace.ir.intrinsics;
-  const IntrinsicUse use{spelling.name, body, results};
-  auto found = std::ranges::find(intrinsics, use);
-  if (found == intrinsics.end()) found = intrinsics.insert(found, use);
+  auto found = std::ranges::find_if(intrinsics, [&](const IntrinsicUse& use) {
+    return use.spelling.name == spelling.name && std::ranges::equal(use.results, results) &&
+           std::ranges::all_of(backends, [&](const BackendTraits& traits) {
+             return body_of(use.spelling, traits) == body_of(spelling, traits);
+           });
+  });
+  if (found == intrinsics.end()) found = intrinsics.insert(found, {spelling, results});
 
   const Operand call =
       record(Op::intrinsic, Type::boolean, operands, static_cast<int>(found - intrinsics.begin()));

@@ -18,7 +18,7 @@ std::string header(std::string_view image) {
 }  // namespace
 
 BinaryCache::BinaryCache(const Target& target)
-    : target_(traits_of(target.device.backend).compiles_without_device
+    : target_(traits_of(target.device.backend).compiles_for_architecture
                   ? fmt::format("sm_{} {}", target.device.architecture, target.toolchain)
                   : fmt::format("{} {} {}", target.device.name, target.toolchain, target.driver)) {}
 

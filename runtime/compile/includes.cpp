@@ -36,7 +36,7 @@ std::vector<std::string> named_files(std::string_view text) {
 }  // namespace
 
 std::string clean_source(std::string_view text) {
-  text = without_mark(text);
+  text = without_bom(text);
   text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
   std::string result;
   result.reserve(text.size());

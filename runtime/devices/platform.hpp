@@ -19,7 +19,7 @@ class Platform {
     return std::nullopt;
   }
 
-  // These are for a back end that `compiles_without_device`.
+  // These are for a back end that `compiles_for_architecture`.
 
   [[nodiscard]] virtual std::string compile(const KernelSource&, int /*architecture*/) const {
     throw InternalError("this back end compiles on an open device");

@@ -38,7 +38,7 @@ std::vector<EmbeddedConfigs> embedded_configs(std::string_view workload) {
 }
 
 std::string_view embedded_image(const KernelSource& source, const DeviceInfo& device) {
-  if (!traits_of(device.backend).compiles_without_device) return {};
+  if (!traits_of(device.backend).compiles_for_architecture) return {};
   const std::string wanted = source.fingerprint();
   const std::scoped_lock lock(registry().mutex);
   const EmbeddedKernel* best = nullptr;

@@ -62,7 +62,7 @@ std::string members(const Json& object, std::string_view separator) {
 }  // namespace
 
 Json parse_json(std::string_view text) {
-  if (has_utf16_mark(text)) {
+  if (has_utf16_bom(text)) {
     throw UsageError("is saved as UTF-16; save it as UTF-8");
   }
   check_depth(text);

@@ -37,12 +37,12 @@ Id first(const Ir& ir, Op op) {
 
 TEST_CASE("the verifier names each way in which a kernel can be malformed") {
   Ir ir = sample_ir();
-  verify(ir);
+  validate(ir);
   const auto node = [&](Op op) -> Node& { return ir[first(ir, op)]; };
   const auto refuses = [&](const std::string& message, const std::function<void()>& damage) {
     ir = sample_ir();
     damage();
-    const std::string said = message_of<InternalError>([&] { verify(ir); });
+    const std::string said = message_of<InternalError>([&] { validate(ir); });
     check_holds(said, message);
     check_holds(said, "ir_test.cpp:");
   };

@@ -133,6 +133,38 @@ struct Outer {
   std::vector<Inner> inner;
 };
 
+/// Outer, as a later version might have it.
+struct Grown {
+  struct Element {
+    Colour colour;
+    std::optional<double> weight;
+    int added = 7;
+    std::string label;
+
+    static constexpr std::tuple exempt{&Element::label};
+  };
+  std::vector<Element> inner;
+  std::optional<Element> added;
+
+  [[nodiscard]] std::string fingerprint() const;
+};
+
+template <class T>
+std::string changes_of(const T& value) {
+  detail::Hasher hasher;
+  detail::hash_changes(hasher, "", value, T{});
+  return hasher.digest();
+}
+
+std::string Grown::fingerprint() const { return changes_of(*this); }
+
+TEST_CASE("a new member, at any depth, is in the fingerprint once it leaves its default") {
+  CHECK(Grown{{{Colour::green, 0.0}, {}}}.fingerprint() ==
+        changes_of(Outer{{{Colour::green, 0.0}, {}}}));
+  CHECK(Grown{{{}}}.fingerprint() != Grown{{{}, {}}}.fingerprint());
+  CHECK(check_fingerprints<Grown>() == 8);
+}
+
 TEST_CASE("the layout that versions the protocol reaches into lists, structs and enums") {
   const std::string layout = detail::wire_layout<Outer>();
   check_holds(layout, "red, green");

@@ -21,13 +21,9 @@ foreach(suite IN ITEMS cpu data nvrtc)
 endforeach()
 # The tests that only some devices can run.
 hone_add_backend_tests(tuner.front_guard tuner_tests --test-suite=front_guard)
-hone_add_test(tuner.same_binary.cuda
-  ${CMAKE_COMMAND} -E env HONE_TEST_BACKEND=cuda $<TARGET_FILE:tuner_tests> --test-suite=cuda)
+hone_add_test(tuner.same_binary.cuda env HONE_TEST_BACKEND=cuda $<TARGET_FILE:tuner_tests> --test-suite=cuda)
+set_tests_properties(tuner.same_binary.cuda PROPERTIES LABELS "gpu;cuda")
 hone_add_test(tuner.slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-
-if(TARGET cuda_runtime)
-  hone_add_test(examples.cuda_runtime cuda_runtime)
-endif()
 
 add_subdirectory(research)
 add_subdirectory(search)

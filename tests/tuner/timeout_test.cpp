@@ -44,7 +44,7 @@ TEST_CASE("the tuner gives each run that a worker announces the whole timeout") 
     detail::WorkerProcess::wait_for_any({&worker}, 120);
     REQUIRE_FALSE(worker.collect().has_value());
   };
-  say(encode(detail::reply_of(detail::Status::ok, std::string(detail::protocol_version))));
+  say(encode(detail::reply_of(detail::Status::ok, detail::protocol_version())));
 
   // The tuner looks only when a message is there, and the last check is a lower bound. So a slow
   // machine cannot make this fail.
@@ -82,7 +82,7 @@ TEST_CASE("a worker announces each long run of a trial, and each turn of a race"
   SocketPair sockets;
   const Console console;
   const Background worker =
-      console.start(fmt::format("hone-worker '{}' measure {} {}<&{}", detail::protocol_version,
+      console.start(fmt::format("hone-worker '{}' measure {} {}<&{}", detail::protocol_version(),
                                 device().id(), detail::worker_socket, sockets.far.get()));
   sockets.far = detail::Descriptor();
   const int socket = sockets.near.get();

@@ -16,7 +16,7 @@ constexpr std::size_t remembered_bytes = 128 << 20;
 
 std::vector<std::string> worker_arguments(const DeviceInfo& device, const std::string& id) {
   const BackendTraits& traits = traits_of(device.backend);
-  if (!traits.compiles_without_device) return {"compile", id};
+  if (!traits.compiles_for_architecture) return {"compile", id};
   return {fmt::format("compile-{}", traits.name), std::to_string(device.architecture)};
 }
 

@@ -26,8 +26,8 @@ int job_count(const DeviceInfo& device, int devices, int sharers) {
   // A CPU device is not measured while kernels compile, so it can give up every core.
   if (device.kind == DeviceKind::cpu) return cores;
   const int spare = std::max(cores - devices, 1);
-  return traits_of(device.backend).compiles_without_device ? spare
-                                                           : std::min(spare, most_jobs_on_device);
+  return traits_of(device.backend).compiles_for_architecture ? spare
+                                                             : std::min(spare, most_jobs_on_device);
 }
 
 struct Pending {
@@ -40,7 +40,7 @@ struct Pending {
 };
 
 /// One device and its measuring worker.
-struct DeviceWorker {
+struct LocalDevice {
   std::string id;
   std::unique_ptr<WorkerProcess> worker;
   /// What the worker has of this problem.
@@ -57,7 +57,7 @@ struct DeviceWorker {
 class LocalEvaluator final : public Evaluator {
  public:
   LocalEvaluator(const Target& target, const std::vector<std::string>& ids, int jobs)
-      : model_(target.device), pool_(target, ids.front(), jobs) {
+      : info_(target.device), pool_(target, ids.front(), jobs) {
     for (const std::string& id : ids) devices_.push_back({id});
   }
 
@@ -65,7 +65,7 @@ class LocalEvaluator final : public Evaluator {
   [[nodiscard]] int capacity() const override { return pool_.capacity() + devices(); }
 
   void wake() override {
-    for (DeviceWorker& device : devices_) start(device);
+    for (LocalDevice& device : devices_) start(device);
   }
 
   void begin(const HostData& data, const Rules& rules) override {
@@ -75,7 +75,7 @@ class LocalEvaluator final : public Evaluator {
     last_look_ = now();
     std::int64_t output_bytes = 1;
     for (const Slot& slot : data.slots()) output_bytes += slot.is_written() ? slot.bytes() : 0;
-    most_references_ = static_cast<std::size_t>(model_.memory_bytes / 8 / output_bytes);
+    most_references_ = static_cast<std::size_t>(info_.memory_bytes / 8 / output_bytes);
   }
 
   void set_references(const std::vector<PlanData>& plans) override {
@@ -97,13 +97,13 @@ class LocalEvaluator final : public Evaluator {
     advance();
     if (finished_.empty()) {
       auto processes = pool_.processes();
-      for (const DeviceWorker& device : devices_) {
+      for (const LocalDevice& device : devices_) {
         if (device.worker) processes.push_back(device.worker.get());
       }
       WorkerProcess::wait_for_any(processes, seconds);
       account_for_waiting();
       pool_.collect();
-      for (DeviceWorker& device : devices_) collect(device);
+      for (LocalDevice& device : devices_) collect(device);
       // The devices go on with the next orders while the caller deals with these.
       advance();
     }
@@ -115,7 +115,7 @@ class LocalEvaluator final : public Evaluator {
     finished_.clear();
     pool_.cancel();
     for (PlanInWork& reference : references_) reference.request_again(pool_);
-    for (DeviceWorker& device : devices_) {
+    for (LocalDevice& device : devices_) {
       if (device.step) device.worker.reset();
       device.step.reset();
       device.pending.reset();
@@ -125,7 +125,7 @@ class LocalEvaluator final : public Evaluator {
   void end() noexcept override {
     references_.clear();
     identical_.clear();
-    for (DeviceWorker& device : devices_) unload(device);
+    for (LocalDevice& device : devices_) unload(device);
     pool_.cancel();
     waiting_.clear();
     finished_.clear();
@@ -133,7 +133,7 @@ class LocalEvaluator final : public Evaluator {
   }
 
  private:
-  static void start(DeviceWorker& device) {
+  static void start(LocalDevice& device) {
     if (device.is_running()) return;
     device.worker = std::make_unique<WorkerProcess>(std::vector<std::string>{"measure", device.id});
     device.loaded = false;
@@ -141,7 +141,7 @@ class LocalEvaluator final : public Evaluator {
   }
 
   /// A worker that is gone holds no memory either.
-  static void unload(DeviceWorker& device) noexcept {
+  static void unload(LocalDevice& device) noexcept {
     try {
       if (device.step) device.worker.reset();
       if (device.is_running() && device.loaded) {
@@ -156,7 +156,7 @@ class LocalEvaluator final : public Evaluator {
 
   void account_for_waiting() {
     const double elapsed = now() - std::exchange(last_look_, now());
-    for (DeviceWorker& device : devices_) {
+    for (LocalDevice& device : devices_) {
       if (!device.loaded || device.step == Task::load || device.step == Task::reference) {
         device.waits.setup += elapsed;
       } else if (!device.step && pool_.busy()) {
@@ -168,10 +168,10 @@ class LocalEvaluator final : public Evaluator {
   void advance() {
     account_for_waiting();
     // On a CPU the compilers and the kernel would share cores, so they take turns.
-    const bool in_turns = model_.kind == DeviceKind::cpu;
+    const bool in_turns = info_.kind == DeviceKind::cpu;
     if (!in_turns) pool_.dispatch(rules_.timeout_seconds);
     settle_without_running();
-    for (DeviceWorker& device : devices_) {
+    for (LocalDevice& device : devices_) {
       if (device.step || (waiting_.empty() && !device.pending)) continue;
       start(device);
       if (device.worker->busy()) continue;
@@ -181,7 +181,7 @@ class LocalEvaluator final : public Evaluator {
         take_step(device);
       }
     }
-    const auto is_measuring = [](const DeviceWorker& device) { return device.pending.has_value(); };
+    const auto is_measuring = [](const LocalDevice& device) { return device.pending.has_value(); };
     if (in_turns && std::ranges::none_of(devices_, is_measuring))
       pool_.dispatch(rules_.timeout_seconds);
   }
@@ -210,7 +210,7 @@ class LocalEvaluator final : public Evaluator {
   }
 
   [[nodiscard]] bool is_ready(const Pending& pending) const {
-    const auto has_twin = [&](const DeviceWorker& device) {
+    const auto has_twin = [&](const LocalDevice& device) {
       return !pending.identity.empty() && device.pending &&
              device.pending->identity == pending.identity;
     };
@@ -222,19 +222,19 @@ class LocalEvaluator final : public Evaluator {
            std::ranges::none_of(devices_, has_twin);
   }
 
-  void send(DeviceWorker& device, Task task, Request request, double timeout_seconds) {
+  void send(LocalDevice& device, Task task, Request request, double timeout_seconds) {
     request.task = task;
     request.rules = rules_;
     device.worker->send(request, timeout_seconds, task == Task::load ? data_->descriptor() : -1);
     device.step = task;
   }
 
-  void load(DeviceWorker& device) {
+  void load(LocalDevice& device) {
     send(device, Task::load, {.slots = data_->slots()}, patience_seconds);
     device.loaded = true;
   }
 
-  void take_step(DeviceWorker& device) {
+  void take_step(LocalDevice& device) {
     if (!device.pending) {
       const auto next =
           std::ranges::find_if(waiting_, [&](const Pending& p) { return is_ready(p); });
@@ -265,7 +265,7 @@ class LocalEvaluator final : public Evaluator {
     send(device, order.task, std::move(request), allowance * rules_.timeout_seconds);
   }
 
-  void collect(DeviceWorker& device) {
+  void collect(LocalDevice& device) {
     auto reply = device.worker ? device.worker->collect() : std::nullopt;
     if (!reply) return;
     const Task step = *std::exchange(device.step, std::nullopt);
@@ -309,9 +309,9 @@ class LocalEvaluator final : public Evaluator {
     return finished_.emplace_back(std::move(result));
   }
 
-  DeviceInfo model_;
+  DeviceInfo info_;
   CompilePool pool_;
-  std::vector<DeviceWorker> devices_;
+  std::vector<LocalDevice> devices_;
   const HostData* data_ = nullptr;
   Rules rules_{};
   std::vector<PlanInWork> references_;

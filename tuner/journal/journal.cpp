@@ -62,7 +62,7 @@ JournalContents parse_journal(const std::string& path, std::string_view text) {
   if (header_line().starts_with(text)) return contents;
   bool has_header = false;
   int line_number = 0, damaged = 0;
-  text = without_mark(text);
+  text = without_bom(text);
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     const std::string_view line = trim(text.substr(start, end - start));

@@ -20,7 +20,7 @@ constexpr std::array required_columns = {"label", "workload", "problem", "time_u
 constexpr std::size_t heading_search_bytes = 8192;
 
 bool holds_json(std::string_view text) {
-  return detail::trim(detail::without_mark(text)).starts_with('{');
+  return detail::trim(detail::without_bom(text)).starts_with('{');
 }
 
 /// A value as CSV holds it, or "" if the row lacks it.
@@ -48,7 +48,7 @@ struct Sheet {
   std::vector<detail::CsvRow> rows;
 
   Sheet(std::string_view text, const std::string& name) {
-    text = detail::without_mark(text);
+    text = detail::without_bom(text);
     const std::string start = detail::lower(text.substr(0, heading_search_bytes));
     const std::size_t heading = start.find("time_us");
     const std::size_t from = start.find_last_of("\r\n", heading) + 1;
@@ -170,7 +170,7 @@ BenchRow bench_row(const Json& row) {
 
 std::vector<BenchRow> parse_results(std::string_view text, const std::string& name) {
   std::vector<BenchRow> rows;
-  if (detail::trim(detail::without_mark(text)).empty()) return rows;
+  if (detail::trim(detail::without_bom(text)).empty()) return rows;
   if (holds_json(text)) {
     const Json document = parse_document(text, name);
     for (const Json& row : document["rows"]) {
@@ -204,7 +204,7 @@ std::string results_csv(const Json& rows) {
 void append_result(const std::string& path, const Json& row) {
   const detail::Descriptor lock = detail::lock_folder_of(path);
   std::string text = detail::read_file(path, detail::max_json_file_bytes).value_or("");
-  if (detail::trim(detail::without_mark(text)).empty()) text.clear();
+  if (detail::trim(detail::without_bom(text)).empty()) text.clear();
   const bool is_json = text.empty() ? detail::lower(path).ends_with(".json") : holds_json(text);
   text = is_json ? with_json_row(text, path, row) : with_csv_row(text, path, row);
   if (std::ssize(text) > detail::max_json_file_bytes) {

@@ -1,4 +1,4 @@
-#include "hone/support/random_bits.hpp"
+#include "hone/detail/random_bits.hpp"
 #include "hone/tuner/search_space.hpp"
 
 namespace hone {

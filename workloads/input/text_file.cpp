@@ -45,10 +45,10 @@ std::string_view TextFile::next() {
 }
 
 std::string_view without_byte_order_mark(std::string_view text, const std::string& name) {
-  if (has_utf16_mark(text)) {
+  if (has_utf16_bom(text)) {
     throw UsageError(fmt::format("{}: is UTF-16; save it as UTF-8", name));
   }
-  return without_mark(text);
+  return without_bom(text);
 }
 
 std::string_view take_line(std::string_view& text) {

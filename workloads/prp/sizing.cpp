@@ -31,14 +31,14 @@ PrpConfig usual_config(const PrpConfig& geometry, const DeviceInfo& device) {
   PrpConfig c = plain_config(geometry, device);
   c.fused = device.kind == DeviceKind::gpu && can_relay(device);
   const DeviceInfo::Features features = device.features();
-  if (features.max_registers < many_registers || c.length < long_transform) return c;
+  if (features.max_registers_per_thread < many_registers || c.length < long_transform) return c;
   c.carry_radix = c.pair_radix = 8;
   c.column_radix = c.row_radix = 16;
   c.column_threads = threads_for(c.height / c.carry_radix, device);
   c.row_threads = threads_for(width_of(c) / c.pair_radix, device);
   c.interleave = 1;
   c.twiddles = c.weights = PrpConfig::Factors::computed;
-  c.column_loads = c.row_loads = features.prefetch_hint ? Cache::prefetch : Cache::l2;
+  c.column_loads = c.row_loads = features.cache_prefetch ? Cache::prefetch : Cache::l2;
   return c;
 }
 

@@ -73,7 +73,7 @@ void Tsp::space(Space<Config>& s, const Problem& p, const DeviceInfo& device) {
   s.choose(&C::tail, {1, 2, 3, 4, 5}, Default{4});
   s.choose(&C::parts, {1, 2, 5, 7, 14}, Default{1});
   s.choose(&C::chains, {1, 2, 4, 8}, Default{4});
-  s.choose(&C::packed, {false, true}, Default{can_pack && device.architecture >= 90});
+  s.choose(&C::packed, {false, true}, Default{can_pack && device.features().packed_u16});
   s.choose(&C::unfused, {0, 4, 6, 10}, Default{0});
 
   s.require("packed costs fit in 16 bits", &C::packed,

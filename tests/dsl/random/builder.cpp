@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "hone/support/random_bits.hpp"
+#include "hone/detail/random_bits.hpp"
 
 namespace hone::test::programs {
 

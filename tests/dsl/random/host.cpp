@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "hone/support/random_bits.hpp"
+#include "hone/detail/random_bits.hpp"
 #include "tests/dsl/random/program.hpp"
 
 namespace hone::test::programs {

@@ -17,22 +17,24 @@ std::string_view to_string(DeviceKind kind);
 /// device that is not present.
 struct DeviceInfo {
   /// What a device can do. Ask for one of these rather than for a vendor or an architecture. What
-  /// hone does not know of a device is false or 0.
+  /// hone does not know of a device is false or 0, and a limit of 0 is not checked.
   struct Features {
     /// Whether its compiler takes inline PTX, as NVIDIA's does on both back ends.
     bool inline_ptx = false;
     /// Whether it has instructions for Cache::streaming and Cache::l2.
     bool cache_hints = false;
     /// The same for Cache::prefetch.
-    bool prefetch_hint = false;
+    bool cache_prefetch = false;
     /// Whether an atomic can order other accesses, as a fence does.
     bool ordered_atomics = false;
     /// Whether a block that has started keeps running while another waits for it.
     bool blocks_can_wait = false;
-    /// The most 32-bit registers that a thread can have.
-    int max_registers = 0;
-    /// The most threads along z in a block, and the most blocks along each dimension of a grid.
-    int max_block_z = 0;
+    /// Whether each function of hone/dsl/packed.hpp is one instruction.
+    bool packed_u16 = false;
+    /// Of 32 bits each.
+    int max_registers_per_thread = 0;
+    /// Along each dimension, the most threads of a block and the most blocks of a grid.
+    std::array<int, 3> max_block_shape{};
     std::array<std::int64_t, 3> max_grid{};
   };
 

@@ -1,3 +1,5 @@
 #pragma once
 
-#include "hone/support/error.hpp"
+// hone::Error and its kinds. The lowest layer throws them too, so it declares them.
+
+#include "hone/detail/error.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "hone/detail/parallel_for.hpp"
+#include "hone/detail/random_bits.hpp"
 #include "hone/detail/workload_model.hpp"
-#include "hone/support/parallel_for.hpp"
-#include "hone/support/random_bits.hpp"
 
 namespace hone {
 

@@ -10,9 +10,9 @@ namespace {
 
 using Gives = Operation::Gives;
 
-class IrVerifier {
+class Validator {
  public:
-  explicit IrVerifier(const Ir& ir) : ir_(ir), status_(ir.nodes.size()) {}
+  explicit Validator(const Ir& ir) : ir_(ir), status_(ir.nodes.size()) {}
 
   void visit(const Body& body, bool in_loop) {
     for (const Id id : body) {
@@ -117,6 +117,6 @@ class IrVerifier {
 
 }  // namespace
 
-void verify(const Ir& ir) { IrVerifier(ir).visit(ir.body, false); }
+void validate(const Ir& ir) { Validator(ir).visit(ir.body, false); }
 
 }  // namespace hone::detail

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Builds with sanitizers and runs the tests. Each file is compiled alone, which also finds the
+# includes that a unity build lets a file leave out.
+#
+#   sanitize.sh address|thread [CTEST_OPTIONS]      `address` includes undefined behaviour
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case ${1:-} in
+  address) flags='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS' ;;
+  thread) flags='-fsanitize=thread' ;;
+  *) echo "usage: $0 address|thread [CTEST_OPTIONS]" >&2 && exit 2 ;;
+esac
+folder=$PWD/build-$1
+
+scripts/install-packages.sh tests fuzz
+cmake -G Ninja -B "$folder" --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
+  -DCMAKE_CXX_FLAGS="-O1 -g1 -fno-omit-frame-pointer $flags" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  -DHONE_BUILD_TESTS=ON -DHONE_UNITY_BUILD=OFF
+cmake --build "$folder" --parallel "$(nproc)"
+
+# A worker that dies counts as a config that crashed, and a test may not notice. So reports go to
+# files. Kernels that fault on purpose must die of their signal.
+reports=$folder/reports
+rm -rf "$reports" && mkdir "$reports"
+options=log_path=$reports/report:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1
+export ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1
+export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.supp:print_suppressions=0
+export TSAN_OPTIONS=$options:suppressions=$PWD/tests/support/races.supp
+
+# The two that are left out build programs of their own, without the sanitizers.
+status=0
+ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -E '^(packages|released)$' "${@:2}" || status=1
+if compgen -G "$reports/*" >/dev/null; then
+  cat "$reports"/*
+  status=1
+fi
+exit $status
