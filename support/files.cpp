@@ -71,6 +71,11 @@ std::optional<std::string> read_file(const std::string& path, std::int64_t max_b
   throw UsageError(fmt::format("{}: is larger than the limit of {} MiB", path, max_bytes >> 20));
 }
 
+std::string read_existing_file(const std::string& path, std::int64_t max_bytes) {
+  if (auto contents = read_file(path, max_bytes)) return std::move(*contents);
+  throw UsageError(fmt::format("{}: there is no such file", path));
+}
+
 std::string read_file_or_empty(const std::string& path) {
   try {
     return read_file(path, max_cached_bytes).value_or("");

@@ -34,6 +34,9 @@ std::string system_error_text();
 /// Nothing if there is no such file. Throws UsageError if it cannot be read or is too large.
 std::optional<std::string> read_file(const std::string& path, std::int64_t max_bytes);
 
+/// As read_file, but a missing file is an error too.
+std::string read_existing_file(const std::string& path, std::int64_t max_bytes);
+
 /// For caches, where a file that cannot be read is as good as none.
 std::string read_file_or_empty(const std::string& path);
 

@@ -105,13 +105,8 @@ void Examiner::run_reference_plan() {
   Settings config;
   if (!workload_.model().has_reference_plan)
     config = workload_.space(problem_, device_).complete({});
-  Plan traced(device_, slots_, for_interpreting);
-  if (workload_.model().has_reference_plan) {
-    workload_.model().reference_plan(traced, problem_);
-  } else {
-    workload_.model().plan(traced, problem_, config);
-  }
-  const detail::PlanData plan = std::move(traced).data();
+  const detail::PlanData plan =
+      detail::make_reference_plan(workload_, problem_, device_, for_interpreting);
   Machine machine(plan, device_, max_operations_);
   run(machine, stages_around(detail::main_stage));
   for (int i = 0; i < std::ssize(slots_); ++i) {

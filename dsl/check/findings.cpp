@@ -6,6 +6,7 @@
 
 #include "dsl/check/machine.hpp"
 #include "dsl/hardware/backends.hpp"
+#include "support/text.hpp"
 
 namespace hone {
 namespace checker {
@@ -141,9 +142,7 @@ std::string to_string(const Finding& finding) {
 }
 
 std::string to_string(const CheckResult& result) {
-  const auto counted = [](std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
+  using detail::counted;
   std::string text;
   for (const Finding& finding : result.findings) text += to_string(finding) + "\n";
   text += fmt::format("{} in {}", result.ok() ? "no bugs" : counted(result.findings.size(), "bug"),

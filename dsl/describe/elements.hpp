@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 
+#include "dsl/ir/words.hpp"
 #include "hone/dsl/error.hpp"
 #include "hone/dsl/types.hpp"
 
@@ -27,8 +28,6 @@ auto with_element_type(Type type, const Visit& visit) {
     default: throw InternalError("a buffer cannot hold booleans or indices");
   }
 }
-
-constexpr bool holds_integers(Type type) { return type < Type::f16; }
 
 /// The type in which elements of a real type are computed.
 template <class T>

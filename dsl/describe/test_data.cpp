@@ -80,7 +80,7 @@ void generate_inputs(const Workload& workload, const Settings& problem,
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const Slot& slot = slots[i];
     if (!slot.is_read()) continue;
-    if (holds_integers(slot.type) && !workload.model().has_inputs) {
+    if (is_integer(slot.type) && !workload.model().has_inputs) {
       throw UsageError(fmt::format(
           "{}: '{}' holds integers, which hone does not make up; give the workload an inputs() "
           "function, or tune on your own buffers",
@@ -124,7 +124,7 @@ std::string mismatch_text(const Slot& slot, std::int64_t index, const std::byte*
   };
   return fmt::format("{}[{}] {}, expected {}{}", slot.name, index,
                      actual == nullptr ? "was not written" : "is " + text(actual), text(expected),
-                     holds_integers(slot.type) || actual == nullptr
+                     is_integer(slot.type) || actual == nullptr
                          ? ""
                          : fmt::format(" (tolerance: {:.2g} absolute, {:.2g} relative)",
                                        tolerance.absolute, tolerance.relative));

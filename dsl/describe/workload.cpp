@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "hone/dsl/error.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 
 namespace hone {
@@ -10,15 +11,6 @@ namespace {
 
 /// Keeps a buffer's size in bytes, and sums of a few such sizes, within 64 bits.
 constexpr std::int64_t max_argument_count = std::int64_t{1} << 56;
-
-template <class Call>
-auto naming(const Workload& workload, const Call& call) {
-  try {
-    return call();
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", workload.name(), error.what()));
-  }
-}
 
 Settings overlay(const detail::WorkloadModel& model, const Settings& given,
                  const DeviceInfo& device) {
@@ -51,7 +43,7 @@ Settings overlay(const detail::WorkloadModel& model, const Settings& given,
 Workload::Workload(const detail::WorkloadModel* model) : model_(model) {}
 
 Settings Workload::problem(const Settings& given, const DeviceInfo& device) const {
-  return naming(*this, [&] {
+  return detail::reading(name(), [&] {
     Settings problem = model_->tags;
     for (const auto& [name, value] : model_->normalize(overlay(*model_, given, device))) {
       problem.set(name, value);
@@ -63,14 +55,14 @@ Settings Workload::problem(const Settings& given, const DeviceInfo& device) cons
 
 DynamicSpace Workload::space(const Settings& problem, const DeviceInfo& device) const {
   DynamicSpace result;
-  naming(*this, [&] { model_->space(result, problem, device); });
+  detail::reading(name(), [&] { model_->space(result, problem, device); });
   return result;
 }
 
 std::string Workload::source(const Settings& problem, const Settings& config,
                              const DeviceInfo& device) const {
   const DynamicSpace configs = space(problem, device);
-  const Settings whole = naming(*this, [&] { return configs.complete(config); });
+  const Settings whole = detail::reading(name(), [&] { return configs.complete(config); });
   return detail::join(
       detail::make_plan(*this, problem, whole, device).kernels,
       [](const detail::Kernel& kernel) { return kernel.source.text; }, "\n");
@@ -128,12 +120,12 @@ PlanData make_plan(const Workload& workload, const Settings& problem, const Sett
 }
 
 PlanData make_reference_plan(const Workload& workload, const Settings& problem,
-                             const DeviceInfo& device) {
+                             const DeviceInfo& device, const TraceOptions& options) {
   if (!workload.model().has_reference_plan) {
     const DynamicSpace space = workload.space(problem, device);
-    return make_plan(workload, problem, space.config(space.default_point()), device);
+    return make_plan(workload, problem, space.config(space.default_point()), device, options);
   }
-  Plan plan(device, argument_slots(workload, problem));
+  Plan plan(device, argument_slots(workload, problem), options);
   workload.model().reference_plan(plan, problem);
   return std::move(plan).data();
 }
@@ -146,13 +138,6 @@ Work work_of(const Workload& workload, const Settings& problem) {
     work.bytes += static_cast<double>(slot.bytes()) * (slot.role == Role::in_out ? 2 : 1);
   }
   return work;
-}
-
-bool has_tags(const Workload& workload, const Settings& problem) {
-  return std::ranges::all_of(workload.model().tags, [&](const Settings::Item& tag) {
-    const Setting* value = problem.find(tag.name);
-    return value != nullptr && *value == tag.value;
-  });
 }
 
 std::string describe(const Workload& workload, const Settings& problem) {

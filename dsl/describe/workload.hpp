@@ -15,13 +15,10 @@ PlanData make_plan(const Workload& workload, const Settings& problem, const Sett
 /// The plan whose outputs are taken as right when there is no host reference: the workload's
 /// `reference_plan`, or else that of the default config.
 PlanData make_reference_plan(const Workload& workload, const Settings& problem,
-                             const DeviceInfo& device);
+                             const DeviceInfo& device, const TraceOptions& options = {});
 
 /// The workload's own figure, or else one pass over each buffer.
 Work work_of(const Workload& workload, const Settings& problem);
-
-/// Whether the problem has the workload's tags.
-bool has_tags(const Workload& workload, const Settings& problem);
 
 /// "gemv rows=851,cols=933,...", for messages.
 std::string describe(const Workload& workload, const Settings& problem);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "hone/dsl/error.hpp"
-#include "support/text.hpp"
 
 namespace hone::detail {
 

@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::size_t longest_identifier = 48;
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 std::set<std::string> words(std::string_view text) {
   const auto list = split(text, ' ');
   return {list.begin(), list.end()};

@@ -47,13 +47,12 @@ std::string clean_source(std::string_view text) {
 }
 
 std::string read_source(const std::string& path) {
-  const auto text = read_file(path, max_source_bytes);
-  if (!text) throw UsageError(fmt::format("{}: there is no such file", path));
-  if (text->find('\0') != std::string::npos) {
+  const std::string text = read_existing_file(path, max_source_bytes);
+  if (text.find('\0') != std::string::npos) {
     throw UsageError(
         fmt::format("{}: it is not text, or is saved as UTF-16; save it as UTF-8", path));
   }
-  return clean_source(*text);
+  return clean_source(text);
 }
 
 Includes find_includes(std::string_view text, const std::vector<std::string>& folders) {

@@ -5,6 +5,7 @@
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/launch/neighbours.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 
 namespace hone {
@@ -38,11 +39,8 @@ class Lookup {
         space_(workload.space(problem, target.device)) {}
 
   Found pinned(const Settings& choices) {
-    try {
-      return insist(Match::pinned, space_.complete(choices), "");
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}: {}", workload_.name(), error.what()));
-    }
+    return reading(workload_.name(),
+                   [&] { return insist(Match::pinned, space_.complete(choices), ""); });
   }
 
   Found tuned(Catalog& catalog) {

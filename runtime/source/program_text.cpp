@@ -25,10 +25,6 @@ template <class hone_T, class... hone_R> struct hone_at<0, void (*)(hone_T, hone
 template <int hone_i, class hone_T, class... hone_R> struct hone_at<hone_i, void (*)(hone_T, hone_R...)> : hone_at<hone_i - 1, void (*)(hone_R...)> {};
 )";
 
-bool is_word_character(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 /// Fit to stand between quotes.
 std::string harmless(std::string text) {
   std::ranges::replace_if(
@@ -120,8 +116,7 @@ std::string signature_check(const ProgramParts& parts) {
 }  // namespace
 
 bool is_identifier(std::string_view name) {
-  return !name.empty() && (name[0] < '0' || name[0] > '9') &&
-         std::ranges::all_of(name, is_word_character);
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_word_character);
 }
 
 std::string as_code(const Setting& value) {

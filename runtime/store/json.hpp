@@ -7,6 +7,7 @@
 #include "hone/dsl/device_info.hpp"
 #include "hone/dsl/error.hpp"
 #include "hone/dsl/settings.hpp"
+#include "support/reading.hpp"
 
 namespace hone::detail {
 
@@ -42,15 +43,5 @@ Json to_json(const Settings& settings);
 Json to_json(const DeviceInfo& device);
 /// Rounded to nanoseconds.
 Json microseconds(double time_us);
-
-/// Runs `read`, and puts `place` ahead of the message of its UsageError.
-template <class Read>
-auto reading(const std::string& place, const Read& read) {
-  try {
-    return read();
-  } catch (const UsageError& error) {
-    throw UsageError(place + ": " + error.what());
-  }
-}
 
 }  // namespace hone::detail

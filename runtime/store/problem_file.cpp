@@ -48,9 +48,7 @@ std::vector<RecordedProblem> totals(std::vector<RecordedProblem> problems) {
 }  // namespace
 
 std::vector<RecordedProblem> read_problems(const std::string& path) {
-  const auto text = read_file(path, max_json_file_bytes);
-  if (!text) throw UsageError(fmt::format("{}: there is no such file", path));
-  return totals(parse(path, *text));
+  return totals(parse(path, read_existing_file(path, max_json_file_bytes)));
 }
 
 void add_problems(const std::string& path, std::vector<RecordedProblem> problems) {

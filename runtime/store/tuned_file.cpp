@@ -155,10 +155,8 @@ bool same_model(const DeviceInfo& a, const DeviceInfo& b) {
 
 std::string path_component(std::string_view text) {
   constexpr std::size_t longest = 80;
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
   std::string name(text.substr(0, longest));
-  std::ranges::replace_if(name, [&](char c) { return plain.find(c) == std::string::npos; }, '_');
+  std::ranges::replace_if(name, [](char c) { return !is_word_character(c) && c != '-'; }, '_');
   // Two names that differ only in what was replaced must not share a folder.
   return name == text && !name.empty() ? name
                                        : name + "-" + (Hasher() << text).digest().substr(0, 8);
@@ -167,7 +165,7 @@ std::string path_component(std::string_view text) {
 std::string device_slug(const DeviceInfo& device) {
   std::string slug = fmt::format("{}-", to_string(device.backend));
   for (const char c : lower(device.name.substr(0, 80)) + " ") {
-    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) {
+    if (is_letter(c) || is_digit(c)) {
       slug += c;
     } else if (!slug.ends_with('-')) {
       slug += '-';

@@ -56,7 +56,7 @@ std::string describe_mismatch(const Slot& slot, std::int64_t index, const std::b
   return mismatch_text(slot, index, unwritten ? nullptr : actual, expected, tolerance);
 }
 
-std::uint8_t poison_of(Type type) { return holds_integers(type) ? 0xA5 : 0xFF; }
+std::uint8_t poison_of(Type type) { return is_integer(type) ? 0xA5 : 0xFF; }
 
 DeviceData::DeviceData(const Stream& stream, const HostData& data) {
   for (std::size_t i = 0; i < data.slots().size(); ++i) {

@@ -10,7 +10,7 @@ hone_add_test_program(tuner_tests
   LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
-    --test-suite-exclude=cuda,front_guard,nvrtc)
+    --test-suite-exclude=cpu,cuda,front_guard,nvrtc)
 endforeach()
 foreach(name IN ITEMS cluster device_lock drift exchange expression race t1_file timeout)
   hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)

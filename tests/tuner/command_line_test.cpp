@@ -10,6 +10,16 @@ Finished validate(const std::string& file) {
                " " HONE_SOURCE_DIR "/docs/schema/tuned-configs.schema.json");
 }
 
+TEST_CASE("what a tuning saves follows the schema" * doctest::test_suite("cpu")) {
+  const Console console;
+  const Document tuned =
+      console.json("hone tune gemv --rows 67 --cols 131 --budget 1 --timeout 60s");
+  const std::string saved = console.folder / tuned["saved"].get<std::string>();
+  CHECK(validate(saved).status == 0);
+  console.write("bad.json", replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
+  CHECK(validate(console.folder / "bad.json").status != 0);
+}
+
 TEST_CASE("tune, and then run in a new process, gives an exact match with the same config") {
   const Console console;
   const std::string problem = "gemv --rows 67 --cols 131 --transpose";
@@ -27,11 +37,6 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
   CHECK(ran["match"] == "exact");
   CHECK(ran["config"] == tuned["best"]["config"]);
   CHECK(ran["verified"] == true);
-
-  const std::string saved = console.folder / tuned["saved"].get<std::string>();
-  CHECK(validate(saved).status == 0);
-  console.write("bad.json", replaced(read_text(saved), "\"fingerprint\"", "\"print\""));
-  CHECK(validate(console.folder / "bad.json").status != 0);
 
   const Finished again =
       console.run("hone tune " + problem + " --budget 3 --strategy random --timeout 60s");

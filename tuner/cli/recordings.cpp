@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/store/json.hpp"
+#include "support/reading.hpp"
 #include "support/warn.hpp"
 #include "tuner/journal/journal.hpp"
 
@@ -44,14 +44,6 @@ std::vector<Prior> load_priors(const Invocation& call) {
     for (const auto& section : sections_with_trials(path)) priors.push_back(prior_of(section));
   }
   return priors;
-}
-
-Option strategy_option() {
-  return {"strategy", "NAME", "how to search; `list` shows them all (default: auto)"};
-}
-
-Option prior_option() {
-  return {"prior", "FILE", "results from another device or problem to start from; may be repeated"};
 }
 
 }  // namespace hone::cli

@@ -15,7 +15,4 @@ detail::Recording load_recording(const std::string& path);
 /// Those of each --prior. Here a journal may hold several problems.
 std::vector<Prior> load_priors(const Invocation& call);
 
-Option strategy_option();
-Option prior_option();
-
 }  // namespace hone::cli

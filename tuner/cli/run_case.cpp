@@ -4,6 +4,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/measure/device_lock.hpp"
+#include "runtime/measure/timer.hpp"
 #include "runtime/verify/verify.hpp"
 #include "tuner/cli/progress.hpp"
 
@@ -98,6 +99,13 @@ class CommandRun final : public Run {
 };
 
 }  // namespace
+
+TimingOptions timing_options(const Invocation& call, const DeviceInfo& device) {
+  constexpr std::int64_t most_repeats = 100'000;
+  const std::int64_t repeats = call.integer("repeats", 1).value_or(TimingOptions{}.repeats);
+  return {static_cast<int>(std::min(repeats, most_repeats)),
+          detail::cache_state_for(device, call.cache())};
+}
 
 Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
                  const TimingOptions& timing, const RunSettings& settings) {

@@ -34,6 +34,9 @@ struct RunSettings {
   std::optional<Tolerance> tolerance;
 };
 
+/// From --repeats and --cache.
+TimingOptions timing_options(const Invocation& call, const DeviceInfo& device);
+
 /// Through the workload's own `run` if it has one.
 Outcome run_case(const Case& which, const Stream& stream, const LaunchOptions& options,
                  const TimingOptions& timing, const RunSettings& settings = {});

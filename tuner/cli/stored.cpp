@@ -6,8 +6,8 @@
 
 #include "hone/dsl/error.hpp"
 #include "runtime/store/catalog.hpp"
-#include "runtime/store/json.hpp"
 #include "runtime/store/problem_file.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
 

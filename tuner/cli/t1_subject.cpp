@@ -6,8 +6,8 @@
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
-#include "runtime/store/json.hpp"
 #include "support/environment.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/t1/t1_file.hpp"

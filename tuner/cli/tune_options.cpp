@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/store/json.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/recordings.hpp"
@@ -58,13 +58,6 @@ std::optional<Tolerance> tolerance_of(const Invocation& call) {
   }
   return Tolerance{number(0), number(1)};
 }
-
-Option tolerance_option() {
-  return {"tolerance", "ABS[,REL]",
-          "how far a real output may be off, in place of the workload's own bound"};
-}
-
-Option no_verify_option() { return {"no-verify", "", "do not compare outputs with anything"}; }
 
 TuneOptions tune_options(const Invocation& call) {
   TuneOptions options{

@@ -12,7 +12,4 @@ TuneOptions tune_options(const Invocation& call);
 /// From --tolerance.
 std::optional<Tolerance> tolerance_of(const Invocation& call);
 
-Option tolerance_option();
-Option no_verify_option();
-
 }  // namespace hone::cli

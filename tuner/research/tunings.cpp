@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <unordered_set>
 
 #include "hone/dsl/error.hpp"

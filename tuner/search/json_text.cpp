@@ -6,13 +6,12 @@
 #include <system_error>
 
 #include "hone/dsl/error.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {
 
 constexpr unsigned chunk = 1 << 16;
-
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 }  // namespace
 
@@ -44,8 +43,7 @@ JsonText::int_type JsonText::underflow() {
     return traits_type::eof();
   }
   buffer_.resize(count);
-  if (bytes_ == 0 && (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF") ||
-                      buffer_.find('\0') < 2)) {
+  if (bytes_ == 0 && (has_utf16_bom(buffer_) || buffer_.find('\0') < 2)) {
     throw UsageError("it is UTF-16 or binary; save it as UTF-8");
   }
   // Finish the last word, so that none is split between two chunks.

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "hone/dsl/error.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/search/json_text.hpp"
 #include "tuner/search/recording.hpp"
@@ -163,12 +164,10 @@ class Reader {
   }
 
   void take(const Json& record, std::size_t number, bool from_cache) {
-    try {
+    reading(fmt::format("record {}", number), [&] {
       if (!record.is_object()) throw UsageError("it is not an object");
       file_.records.push_back(from_cache ? cache_result(record) : t4_result(record));
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("record {}: {}", number, error.what()));
-    }
+    });
   }
 
   [[nodiscard]] RecordedFile::Record cache_result(const Json& record) const {
@@ -235,11 +234,7 @@ RecordedFile read_results(const std::filesystem::path& path) {
 }  // namespace
 
 RecordedFile read_recorded_file(const std::filesystem::path& path) {
-  try {
-    return read_results(path);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  return reading(path, [&] { return read_results(path); });
 }
 
 Recording read_recording(const std::filesystem::path& path) {
@@ -247,11 +242,7 @@ Recording read_recording(const std::filesystem::path& path) {
   for (RecordedFile::Record& record : read_recorded_file(path).records) {
     results.push_back({std::move(record.config), record.time});
   }
-  try {
-    return Recording(results);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  return reading(path, [&] { return Recording(results); });
 }
 
 }  // namespace hone::detail

@@ -101,7 +101,7 @@ std::optional<Tolerance> read_tolerance(const Section& reference, Type type) {
   if (!given) return std::nullopt;
   const double threshold = given->number();
   if (!(threshold >= 0) || std::isinf(threshold)) given->fail("it must be finite, and 0 or more");
-  if (detail::holds_integers(type) && threshold >= 1) given->note("integers are compared exactly");
+  if (detail::is_integer(type) && threshold >= 1) given->note("integers are compared exactly");
   if (which == 2)
     method->note("hone holds each element to the threshold, and not the sum of the differences");
   return which == 1 ? Tolerance{0, threshold} : Tolerance{threshold, 0};

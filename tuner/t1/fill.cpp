@@ -42,7 +42,7 @@ Fill element_wise(const Section& section, Type type,
 Fill constant_fill(const Section& section, Type type, const Scope& scope) {
   const auto given = section.find("FillValue");
   const Setting value = given ? given->value(scope) : std::int64_t{0};
-  if (given && detail::holds_integers(type) &&
+  if (given && detail::is_integer(type) &&
       given->number(scope) != std::floor(given->number(scope))) {
     given->fail(fmt::format("{} is not an integer", to_string(value)));
   }
@@ -53,8 +53,7 @@ Fill constant_fill(const Section& section, Type type, const Scope& scope) {
 /// Uniform from 0 up to FillValue, as in KTT.
 Fill random_fill(const Section& section, Type type, const Scope& scope, std::uint64_t seed) {
   if (const auto given = section.find("RandomSeed")) seed = given->count();
-  const auto given =
-      detail::holds_integers(type) ? section.at("FillValue") : section.find("FillValue");
+  const auto given = detail::is_integer(type) ? section.at("FillValue") : section.find("FillValue");
   const double bound = given ? given->number(scope) : 1;
   return element_wise(given.value_or(section), type, [=](std::int64_t i) {
     return double(random_bits(seed, i) >> 11U) * 0x1p-53 * bound;

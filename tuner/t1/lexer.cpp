@@ -11,9 +11,6 @@
 namespace hone::t1 {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 /// Letters, digits and dots, and in a decimal number the sign of an exponent.
 std::size_t run_length(std::string_view text, bool is_decimal) {
   std::size_t size = 0;
@@ -21,7 +18,7 @@ std::size_t run_length(std::string_view text, bool is_decimal) {
     const char c = text[size];
     const bool is_exponent_sign =
         is_decimal && size > 0 && (c == '+' || c == '-') && (text[size - 1] | 0x20) == 'e';
-    if (!is_letter(c) && !is_digit(c) && c != '.' && !is_exponent_sign) break;
+    if (!detail::is_word_character(c) && c != '.' && !is_exponent_sign) break;
   }
   return size;
 }
@@ -68,11 +65,13 @@ Token string_token(std::string_view text) {
 
 Token first_token(std::string_view text) {
   if (text[0] == '\'' || text[0] == '"') return string_token(text);
-  if (is_digit(text[0]) || (text[0] == '.' && text.size() > 1 && is_digit(text[1]))) {
+  if (detail::is_digit(text[0]) ||
+      (text[0] == '.' && text.size() > 1 && detail::is_digit(text[1]))) {
     const std::string_view spelling = text.substr(0, run_length(text, base_of(text) == 10));
     return {Token::Kind::literal, spelling, 0, number_of(spelling)};
   }
-  if (is_letter(text[0])) return {Token::Kind::word, text.substr(0, run_length(text, false))};
+  if (detail::is_letter(text[0]) || text[0] == '_')
+    return {Token::Kind::word, text.substr(0, run_length(text, false))};
   for (const std::string_view sign : {"**", "//", "<<", ">>", "<=", ">=", "==", "!="}) {
     if (text.starts_with(sign)) return {Token::Kind::sign, text.substr(0, 2)};
   }

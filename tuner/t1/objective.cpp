@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/store/json.hpp"
+#include "support/reading.hpp"
 #include "tuner/t1/expression.hpp"
 #include "tuner/t1/lexer.hpp"
 

@@ -117,9 +117,7 @@ std::optional<Backend> read_language(const Section& specification, bool is_neede
 }  // namespace
 
 T1File read_t1_file(const std::string& path, bool space_alone) {
-  const auto text = detail::read_file(path, most_t1_bytes);
-  if (!text) throw UsageError(fmt::format("{}: there is no such file", path));
-  return parse_t1_file(path, *text, space_alone);
+  return parse_t1_file(path, detail::read_existing_file(path, most_t1_bytes), space_alone);
 }
 
 T1File parse_t1_file(const std::string& path, std::string_view text, bool space_alone) {

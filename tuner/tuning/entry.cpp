@@ -1,6 +1,6 @@
 #include "tuner/tuning/entry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <ctime>
 
@@ -8,13 +8,6 @@
 
 namespace hone::detail {
 namespace {
-
-std::string today() {
-  const std::time_t time = std::time(nullptr);
-  std::tm date{};
-  gmtime_r(&time, &date);
-  return fmt::format("{}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
-}
 
 TunedConfig tuned(const Job& job, const Trial& trial) {
   TunedConfig result{trial.config, trial.timing.median_us, trial.timing.spread_us,
@@ -49,7 +42,7 @@ TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
   found.tolerance = job.options.tolerance;
   found.reference_per = job.options.reference_per;
   found.objective = job.options.objective ? job.options.objective->name : "";
-  found.date = today();
+  found.date = fmt::format("{:%Y-%m-%d}", fmt::gmtime(std::time(nullptr)));
   found.final = !outcome.stopped;
   return result;
 }

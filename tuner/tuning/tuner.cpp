@@ -1,7 +1,5 @@
 // The public Tuner: one call on each model of device, and under MPI on each rank.
 
-#include <fmt/core.h>
-
 #include "runtime/store/paths.hpp"
 #include "support/warn.hpp"
 #include "tuner/cluster/cluster.hpp"

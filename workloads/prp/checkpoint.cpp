@@ -9,6 +9,7 @@
 
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "support/reading.hpp"
 #include "support/warn.hpp"
 #include "workloads/prp/geometry.hpp"
 
@@ -86,12 +87,7 @@ std::optional<State> CheckpointFile::load(std::int64_t exponent) {
   for (const std::string& path : {path_, previous_}) {
     const auto bytes = detail::read_file(path, max_checkpoint_bytes);
     if (!bytes) continue;
-    std::variant<State, std::string> decoded;
-    try {
-      decoded = decode_checkpoint(*bytes);
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}: {}", path, error.what()));
-    }
+    auto decoded = detail::reading(path, [&] { return decode_checkpoint(*bytes); });
     if (const auto* fault = std::get_if<std::string>(&decoded)) {
       damage += fmt::format("{}: is damaged: {}; ", path, *fault);
       continue;

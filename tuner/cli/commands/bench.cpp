@@ -7,13 +7,13 @@
 #include <cstdio>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/measure/timer.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/run_case.hpp"
+#include "tuner/cli/shared_options.hpp"
 #include "tuner/cli/stored.hpp"
 #include "tuner/research/results.hpp"
 
@@ -82,12 +82,8 @@ class Bench {
       : label_(label_of(call)),
         rounds_(call.integer("rounds", 1).value_or(default_rounds)),
         options_(call.launch_options()),
-        stream_(Device(call.text("device"))) {
-    constexpr std::int64_t most_repeats = 100'000;
-    timing_.repeats = static_cast<int>(
-        std::min(call.integer("repeats", 1).value_or(timing_.repeats), most_repeats));
-    timing_.cache = detail::cache_state_for(device(), call.cache());
-  }
+        stream_(Device(call.text("device"))),
+        timing_(timing_options(call, device())) {}
 
   [[nodiscard]] const DeviceInfo& device() const { return stream_.device().info(); }
 
@@ -273,12 +269,11 @@ Command bench_command() {
            {"problems", "FILE", "time the problems of this file, which may name several workloads"},
            {"rounds", "N", "how often each problem is set up, verified and timed (default: 5)"},
            {"repeats", "N", "the timed runs of a round (default: 21)"},
-           {"config", "K=V,...", "use this config; what it leaves out has its default"},
-           {"strict", "", "fail unless the match is exact or pinned"},
-           {"cache", "cold|warm",
-            "empty the device's cache before each run, or not (default: cold on a GPU)"},
+           config_option(),
+           strict_option(),
+           cache_option(),
            {"pivot", "", "print a row for each label and a column for each problem, --results too"},
-           {"csv", "", "print the table as CSV"}},
+           csv_option()},
           bench};
 }
 

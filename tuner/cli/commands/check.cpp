@@ -91,7 +91,7 @@ void check_cases(const Invocation& call) {
       fmt::print("{}:{}{}\n", what, result.ok() ? " " : "\n", to_string(result));
   }
   if (call.flag("json")) print_results(results);
-  if (bugs > 0) throw Reported(fmt::format("the check found {} bug{}", bugs, bugs > 1 ? "s" : ""));
+  if (bugs > 0) throw Reported("the check found " + detail::counted(bugs, "bug"));
 }
 
 }  // namespace

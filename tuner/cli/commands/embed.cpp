@@ -24,8 +24,7 @@ std::string literal(std::string_view bytes) {
   std::string text = "{\"";
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     const auto c = static_cast<unsigned char>(bytes[i]);
-    const bool plain =
-        c == ' ' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    const bool plain = c == ' ' || detail::is_digit(bytes[i]) || detail::is_letter(bytes[i]);
     plain ? void(text += static_cast<char>(c)) : void(text += fmt::format("\\{:03o}", c));
     if ((i + 1) % bytes_per_line == 0) text += "\"\n     \"";
   }

@@ -9,6 +9,7 @@
 #include "runtime/store/json.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/recordings.hpp"
+#include "tuner/cli/shared_options.hpp"
 #include "tuner/search/search.hpp"
 
 namespace hone::cli {

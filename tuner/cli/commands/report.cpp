@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "runtime/store/json.hpp"
+#include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/research/report_page.hpp"
@@ -39,8 +40,7 @@ void report(const Invocation& call) {
                                          {"time_us", detail::microseconds(*best->time_us)}}}});
   }
   if (call.flag("json")) return print_json({{"output", output}, {"tunings", summaries}});
-  fmt::print("{}: {} trials of {} tuning{}\n", output, trials, tunings.size(),
-             tunings.size() > 1 ? "s" : "");
+  fmt::print("{}: {} trials of {}\n", output, trials, detail::counted(tunings.size(), "tuning"));
 }
 
 }  // namespace

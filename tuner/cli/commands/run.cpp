@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/measure/timer.hpp"
 #include "runtime/store/json.hpp"
 #include "support/warn.hpp"
 #include "tuner/cli/kernel_guard.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/run_case.hpp"
+#include "tuner/cli/shared_options.hpp"
 #include "tuner/cli/tune_options.hpp"
 
 namespace hone::cli {
@@ -105,15 +105,11 @@ void assist(const std::vector<Case>& cases, LaunchOptions options, const TimingO
 
 void run(const Invocation& call) {
   if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
-  constexpr std::int64_t most_repeats = 100'000;
-  TimingOptions timing;
-  timing.repeats =
-      static_cast<int>(std::min(call.integer("repeats", 1).value_or(timing.repeats), most_repeats));
   detail::Distributor distributor(call.text("device"));
   const RunSettings settings{&distributor, !call.flag("no-verify"), tolerance_of(call)};
   const Stream& stream = distributor.stream();
   const Device device = stream.device();
-  timing.cache = detail::cache_state_for(device.info(), call.cache());
+  const TimingOptions timing = timing_options(call, device.info());
   const std::vector<Case> cases = call.cases(device.info());
 
   if (!distributor.leads()) return assist(cases, call.launch_options(), timing, settings);
@@ -163,14 +159,13 @@ Command run_command() {
   return {"run",
           "Run a problem with its best known config, verify it and time it",
           Command::Subject::workload,
-          {{"config", "K=V,...", "use this config; what it leaves out has its default"},
-           {"strict", "", "fail unless the match is exact or pinned"},
-           {"cache", "cold|warm",
-            "empty the device's cache before each run, or not (default: cold on a GPU)"},
+          {config_option(),
+           strict_option(),
+           cache_option(),
            {"repeats", "N", "the number of timed runs (default: 21)"},
            tolerance_option(),
            no_verify_option(),
-           {"csv", "", "print the table as CSV"}},
+           csv_option()},
           run};
 }
 

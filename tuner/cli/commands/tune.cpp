@@ -9,6 +9,7 @@
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/recordings.hpp"
+#include "tuner/cli/shared_options.hpp"
 #include "tuner/cli/stored.hpp"
 #include "tuner/cli/tune_options.hpp"
 #include "tuner/cluster/cluster.hpp"
@@ -184,8 +185,7 @@ Command tune_command() {
        {"seed", "N", "the strategy's seed (default: 0)"},
        {"journal", "FILE",
         "where trials are recorded and resumed from (default: in the cache folder)"},
-       {"cache", "cold|warm",
-        "empty the device's cache before each run, or not (default: cold on a GPU)"},
+       cache_option(),
        {"fix", "K=V,...", "search only configs with these values"},
        {"values", "K=A,B,...", "search only these values of a parameter; may be repeated"},
        prior_option(),

@@ -5,13 +5,13 @@
 #include <charconv>
 #include <cmath>
 
+#include "support/text.hpp"
 #include "workloads/input/text_file.hpp"
 
 namespace hone::detail {
 namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Up to 10 digits. The text ends with a line's end, which stops every loop here.
 std::int64_t take_digits(const char*& next) {
