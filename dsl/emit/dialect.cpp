@@ -1,6 +1,7 @@
 #include "dsl/emit/dialect.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "hone/dsl/error.hpp"
 

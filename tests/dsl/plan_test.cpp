@@ -133,18 +133,18 @@ struct Outer {
   std::vector<Inner> inner;
 };
 
-/// Outer, as a later version might have it.
-struct Grown {
-  struct Element {
-    Colour colour;
-    std::optional<double> weight;
-    int added = 7;
-    std::string label;
+// Inner and Outer, as a later version might have them.
+struct GrownInner {
+  Colour colour;
+  std::optional<double> weight;
+  int added = 7;
+  std::string label;
 
-    static constexpr std::tuple exempt{&Element::label};
-  };
-  std::vector<Element> inner;
-  std::optional<Element> added;
+  static constexpr std::tuple exempt{&GrownInner::label};
+};
+struct Grown {
+  std::vector<GrownInner> inner;
+  std::optional<GrownInner> added;
 
   [[nodiscard]] std::string fingerprint() const;
 };
