@@ -13,7 +13,9 @@ concept PlainStruct = std::is_aggregate_v<T> && !std::ranges::range<T>;
 
 struct AnyMember {
   template <class T>
-  operator T() const;
+  operator T() const {
+    return T{};
+  }
 };
 
 template <class Struct, class... Counted>

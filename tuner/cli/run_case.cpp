@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
+#include "hone/dsl/error.hpp"
 #include "runtime/measure/device_lock.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/verify/verify.hpp"

@@ -6,6 +6,7 @@
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
+#include "hone/runtime/device.hpp"
 #include "support/environment.hpp"
 #include "support/reading.hpp"
 #include "support/text.hpp"

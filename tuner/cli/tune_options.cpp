@@ -1,6 +1,7 @@
 #include "tuner/cli/tune_options.hpp"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include "support/reading.hpp"
 #include "support/text.hpp"

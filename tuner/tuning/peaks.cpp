@@ -5,6 +5,7 @@
 #include "hone/dsl/threads.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/store/paths.hpp"
+#include "runtime/store/tuned_file.hpp"
 #include "support/hash.hpp"
 #include "tuner/journal/records.hpp"
 

@@ -1,6 +1,7 @@
 // The public Tuner: one call on each model of device, and under MPI on each rank.
 
 #include "runtime/store/paths.hpp"
+#include "runtime/store/tuned_file.hpp"
 #include "support/warn.hpp"
 #include "tuner/cluster/cluster.hpp"
 #include "tuner/tuning/result_json.hpp"
