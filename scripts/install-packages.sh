@@ -16,7 +16,7 @@ for group in "$@"; do
     tests) packages+=(binutils ccache chromium clang-19 doctest-dev dpkg-dev file fonts-dejavu-core git libopenmpi-dev
       locales oclgrind openmpi-bin pocl-opencl-icd procps python3-jsonschema) ;;
     lint) packages+=(clang-format-19 clang-tidy-19 git python3-venv) ;;
-    fuzz) packages+=(libclang-rt-19-dev) ;;
+    fuzz) packages+=(libclang-rt-19-dev llvm-19) ;;
     mpi) packages+=(libopenmpi-dev openmpi-bin) ;;
     slurm) packages+=(munge slurm-wlm) ;;
     *) echo "unknown group '$group'; valid groups: tests, lint, fuzz, mpi, slurm" >&2 && exit 2 ;;
