@@ -10,7 +10,7 @@ hone_add_test_program(tuner_tests
   LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
-    --test-suite-exclude=cpu,cuda,front_guard,nvrtc)
+    --test-suite-exclude=cpu,cuda,front_guard,memory,nvrtc)
 endforeach()
 foreach(name IN ITEMS cluster device_lock drift exchange expression race t1_file timeout)
   hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)
@@ -19,6 +19,7 @@ endforeach()
 foreach(suite IN ITEMS cpu data nvrtc)
   hone_add_test(tuner.${suite} tuner_tests --test-suite=${suite})
 endforeach()
+hone_add_backend_tests(tuner.memory tuner_tests --test-suite=memory)
 # The tests that only some devices can run.
 hone_add_backend_tests(tuner.front_guard tuner_tests --test-suite=front_guard)
 hone_add_test(tuner.same_binary.cuda env HONE_TEST_BACKEND=cuda $<TARGET_FILE:tuner_tests> --test-suite=cuda)

@@ -14,7 +14,9 @@ std::string mpirun(int ranks) {
   if (detail::mpi_plugin().empty() ||
       shell("mpirun --version").out.find("Open MPI") == std::string::npos)
     skip("there is no Open MPI");
-  return "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --oversubscribe "
+  // Open MPI leaks from plugins that it has unloaded, which no suppression can name.
+  return "LSAN_OPTIONS=detect_leaks=0 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
+         "mpirun --oversubscribe "
          "--bind-to none "
          "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n " +
          std::to_string(ranks) + " ";

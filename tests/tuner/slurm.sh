@@ -17,7 +17,7 @@ trap 'status=$?; ((status == 0)) || tail -n 20 "$work"/*.out; rm -rf "$work"' EX
 cd "$work"
 # With nothing cached, a trial takes long enough for the job to be cancelled half-way.
 export POCL_CACHE_DIR=$work/pocl
-export PATH=$build/bin:$PATH OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+export PATH=$build/bin:$PATH OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader LSAN_OPTIONS=detect_leaks=0
 problem=("$source/examples/hand_written/smooth.json" --strategy exhaustive --values TILE=1,2 --jobs 1 --timeout 60s)
 configs=24
 

@@ -146,7 +146,7 @@ TEST_CASE("a finalist that fails its audit makes way for the next") {
   check_holds(bench.warnings, "failed in the final (wrong): in its audit, out[0] is ");
 }
 
-TEST_CASE("memory stays flat over 5,000 configs") {
+TEST_CASE("memory stays flat over 5,000 configs" * doctest::test_suite("memory")) {
   Bench bench;
   bench.options.cache = CacheState::warm;
   std::vector<std::int64_t> own, workers;

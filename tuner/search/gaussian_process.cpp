@@ -23,6 +23,12 @@ struct Inputs {
   Matrix linear;
 };
 
+/// Eigen takes a row of a matrix with no columns by offsetting a null pointer, so such a matrix
+/// gets one column of zeros, which adds nothing to a distance or a product.
+Matrix zeros(std::size_t rows, std::size_t columns) {
+  return Matrix::Zero(Index(rows), std::max(Index(columns), Index{1}));
+}
+
 /// sqrt(3) times the distance from each row of `a` to each row of `b`.
 Matrix radii(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b) {
   Matrix result = a * b.transpose();
@@ -44,8 +50,8 @@ struct GaussianProcess::State {
   [[nodiscard]] Inputs weighted(std::span<const float> rows) const {
     const std::size_t width = shape.width();
     const auto block = [&](const std::vector<std::size_t>& columns, std::size_t first_column) {
-      Matrix result(rows.size() / width, columns.size());
-      for (Index j = 0; j < result.cols(); ++j) {
+      Matrix result = zeros(rows.size() / width, columns.size());
+      for (Index j = 0; j < std::ssize(columns); ++j) {
         const float scale = std::sqrt(weight(columns[j]));
         for (Index i = 0; i < result.rows(); ++i)
           result(i, j) = scale * rows[i * width + first_column + j];
@@ -94,13 +100,13 @@ struct GaussianProcess::State {
     const Matrix by_distance = slope.array() * decay.array();
     const Vector sums = by_distance.rowwise().sum();
     const Matrix mixed = by_distance * x.distance;
-    for (Index j = 0; j < x.distance.cols(); ++j) {
+    for (Index j = 0; j < std::ssize(shape.distance_columns); ++j) {
       const auto column = x.distance.col(j);
       result[shape.distance_columns[j]] +=
           1.5F * (column.dot(mixed.col(j)) - column.cwiseAbs2().dot(sums));
     }
     const Matrix by_linear = slope * x.linear;
-    for (Index j = 0; j < x.linear.cols(); ++j) {
+    for (Index j = 0; j < std::ssize(shape.linear_columns); ++j) {
       result[shape.linear_columns[j]] += x.linear.col(j).dot(by_linear.col(j)) / 2;
     }
     result[logs.size() - 2] = (slope.array() * matern.array()).sum() / 2;
@@ -150,8 +156,8 @@ GaussianProcess::GaussianProcess(KernelShape shape, std::size_t most_observation
     s.logs.push_back(static_cast<float>(std::log(weight.median)));
   }
   const auto room = [&](std::size_t rows) {
-    return Inputs{Matrix(rows, s.shape.distance_columns.size()),
-                  Matrix(rows, s.shape.linear_columns.size())};
+    return Inputs{zeros(rows, s.shape.distance_columns.size()),
+                  zeros(rows, s.shape.linear_columns.size())};
   };
   s.observed = room(most_observations);
   s.candidate = room(most_candidates);
