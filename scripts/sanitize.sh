@@ -14,9 +14,13 @@ esac
 folder=$PWD/build-$1
 
 scripts/install-packages.sh tests fuzz
+# Some tests replace operator new, which the thread sanitizer allows only if it is a shared library.
+link=
+[[ $1 == address ]] ||
+  link="-shared-libsan -Wl,-rpath,$(dirname "$(clang++-19 -print-file-name="libclang_rt.tsan-$(uname -m).so")")"
 cmake -G Ninja -B "$folder" --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_FLAGS="-O1 -g1 -fno-omit-frame-pointer $flags" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-  -DHONE_BUILD_TESTS=ON -DHONE_UNITY_BUILD=OFF
+  -DCMAKE_EXE_LINKER_FLAGS="$link" -DHONE_BUILD_TESTS=ON -DHONE_UNITY_BUILD=OFF
 cmake --build "$folder" --parallel "$(nproc)"
 
 # A worker that dies counts as a config that crashed, and a test may not notice. So reports go to
