@@ -32,8 +32,8 @@ export ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.supp:print_suppressions=0
 export TSAN_OPTIONS=$options:suppressions=$PWD/tests/support/races.supp
 
-# Two tests build programs of their own, and one measures memory, of which a sanitizer holds on to much.
-left_out='^(packages|released|tuner\.memory\..*)$'
+# Two tests build programs of their own, and some measure memory, of which a sanitizer holds on to much.
+left_out='^(packages|released|.*\.memory(\..*)?)$'
 status=0
 ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -E "$left_out" "${@:2}" || status=1
 if compgen -G "$reports/*" >/dev/null; then

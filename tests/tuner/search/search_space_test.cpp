@@ -110,7 +110,7 @@ TEST_CASE("a constraint runs only where an earlier one that guards it holds") {
   CHECK_FALSE(unguarded);
 }
 
-TEST_CASE("a first config of 10^12 costs little work and memory") {
+TEST_CASE("a first config of 10^12 costs little work and memory" * doctest::test_suite("memory")) {
   // One combination in 10^6 is valid, and the default is not.
   DynamicSpace description = grid(12, 10);
   std::size_t tests = 0;
