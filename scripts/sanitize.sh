@@ -33,7 +33,7 @@ export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.supp:print_suppression
 export TSAN_OPTIONS=$options:suppressions=$PWD/tests/support/races.supp
 
 # Two tests build programs of their own, and some measure memory, of which a sanitizer holds on to much.
-left_out='^(packages|released|.*\.memory(\..*)?)$'
+left_out='^(packages|released|tuner\.memory\..*)$'
 status=0
 ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -E "$left_out" "${@:2}" || status=1
 if compgen -G "$reports/*" >/dev/null; then

@@ -25,8 +25,9 @@ struct Inputs {
 
 /// Eigen takes a row of a matrix with no columns by offsetting a null pointer, so such a matrix
 /// gets one column of zeros, which adds nothing to a distance or a product.
-Matrix zeros(std::size_t rows, std::size_t columns) {
-  return Matrix::Zero(Index(rows), std::max(Index(columns), Index{1}));
+Matrix input_matrix(std::size_t rows, std::size_t columns) {
+  if (columns == 0) return Matrix::Zero(Index(rows), 1);
+  return {rows, columns};
 }
 
 /// sqrt(3) times the distance from each row of `a` to each row of `b`.
@@ -50,7 +51,7 @@ struct GaussianProcess::State {
   [[nodiscard]] Inputs weighted(std::span<const float> rows) const {
     const std::size_t width = shape.width();
     const auto block = [&](const std::vector<std::size_t>& columns, std::size_t first_column) {
-      Matrix result = zeros(rows.size() / width, columns.size());
+      Matrix result = input_matrix(rows.size() / width, columns.size());
       for (Index j = 0; j < std::ssize(columns); ++j) {
         const float scale = std::sqrt(weight(columns[j]));
         for (Index i = 0; i < result.rows(); ++i)
@@ -156,8 +157,8 @@ GaussianProcess::GaussianProcess(KernelShape shape, std::size_t most_observation
     s.logs.push_back(static_cast<float>(std::log(weight.median)));
   }
   const auto room = [&](std::size_t rows) {
-    return Inputs{zeros(rows, s.shape.distance_columns.size()),
-                  zeros(rows, s.shape.linear_columns.size())};
+    return Inputs{input_matrix(rows, s.shape.distance_columns.size()),
+                  input_matrix(rows, s.shape.linear_columns.size())};
   };
   s.observed = room(most_observations);
   s.candidate = room(most_candidates);
