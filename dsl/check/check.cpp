@@ -25,7 +25,8 @@ std::vector<DeviceInfo> devices_of(const CheckOptions& options) {
   if (!options.devices.empty()) return options.devices;
   std::vector<DeviceInfo> profiles;
   profiles.reserve(detail::backends.size());
-  for (const auto& traits : detail::backends) profiles.push_back(device_profile(traits.profile));
+  for (const auto& traits : detail::backends)
+    profiles.push_back(detail::profile_of(traits.backend));
   return profiles;
 }
 

@@ -30,8 +30,7 @@ struct BackendTraits {
   /// Whether a shift past the width takes its count modulo that. If not, it shifts every bit out.
   bool shifts_wrap;
   /// Whether its compiler needs only DeviceInfo::architecture, and makes binaries that are shared
-  /// and
-  /// embedded by that. If not, an open device compiles for itself.
+  /// and embedded by that. If not, an open device compiles for itself.
   bool compiles_for_architecture;
   /// How many small kernels are compiled the fastest in one program. More than one takes C++.
   int kernels_per_program;

@@ -21,8 +21,7 @@ struct JournalInput {
   std::set<std::string> problems;
 };
 
-JournalInput read_input(const std::string& path,
-                        const std::function<void(const std::string&)>& warn) {
+JournalInput read_input(const std::string& path, const Warn& warn) {
   JournalContents contents = read_journal(path);
   if (!contents.damage.empty()) warn(contents.damage);
   JournalInput input{path, std::move(contents.sections)};
@@ -137,7 +136,7 @@ std::vector<TunedFile> tuned_files_in(const std::string& folder) {
 }  // namespace
 
 Merged merge_journals(const std::vector<std::string>& inputs, const std::string& output,
-                      const std::function<void(const std::string&)>& warn) {
+                      const Warn& warn) {
   prepare_folder_of(output);
   const Descriptor lock = lock_folder_of(output);
   // Writing it anew would drop the lines that cannot be read.

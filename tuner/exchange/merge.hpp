@@ -4,9 +4,10 @@
 // result does not depend on how often or in what order they are given. Each throws UsageError
 // before it writes anything.
 
-#include <functional>
 #include <string>
 #include <vector>
+
+#include "support/warn.hpp"
 
 namespace hone::detail {
 
@@ -17,7 +18,7 @@ struct Merged {
 
 /// The journals must be of the same problems.
 Merged merge_journals(const std::vector<std::string>& inputs, const std::string& output,
-                      const std::function<void(const std::string&)>& warn);
+                      const Warn& warn);
 
 /// Each input is a folder of tuned configs. Of two entries for one problem and device, the verified
 /// one is kept, then the one that had its final, then the later if their toolchains or drivers
