@@ -9,10 +9,10 @@ namespace hone::detail {
 /// Takes warnings.
 using Warn = std::function<void(const std::string&)>;
 
-/// To stderr.
-inline void warn(const std::string& message) {
-  std::fputs(("hone: warning: " + message + "\n").c_str(), stderr);
-}
+/// To stderr. No work should be lost because that is full or closed, so a failure is ignored.
+inline void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+inline void warn(const std::string& message) { say("hone: warning: " + message + "\n"); }
 
 /// To the caller's function, or to stderr if that is empty.
 inline void warn(const Warn& to, const std::string& message) { to ? to(message) : warn(message); }

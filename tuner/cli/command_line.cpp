@@ -11,6 +11,7 @@
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
+#include "support/warn.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cluster/transport.hpp"
@@ -161,7 +162,7 @@ int command_line(int argc, const char* const* argv, const std::vector<Workload>&
   const std::string program = path.substr(path.rfind('/') + 1);
   const auto fail = [&](const std::exception& error, int status) {
     std::fflush(stdout);
-    fmt::print(stderr, "{}: {}\n", program, error.what());
+    detail::say(fmt::format("{}: {}\n", program, error.what()));
     const bool wants_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     if (wants_json && !detail::is_later_rank() &&
         dynamic_cast<const cli::Reported*>(&error) == nullptr)

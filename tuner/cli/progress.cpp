@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "support/clock.hpp"
+#include "support/warn.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace hone::cli {
@@ -41,7 +42,7 @@ void ProgressLine::show(const std::string& line) {
   if (detail::now() - last_shown_ < (is_terminal_ ? terminal_seconds : log_seconds)) return;
   last_shown_ = detail::now();
   clear();
-  fmt::print(stderr, "{}{}", line, is_terminal_ ? "" : "\n");
+  detail::say(fmt::format("{}{}", line, is_terminal_ ? "" : "\n"));
   is_shown_ = is_terminal_;
 }
 

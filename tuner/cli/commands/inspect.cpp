@@ -8,6 +8,7 @@
 #include "runtime/launch/lookup.hpp"
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
+#include "support/warn.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 
@@ -150,8 +151,8 @@ void emit(Invocation call) {
                        {"config", to_json(choice.config)},
                        {"source", source}});
     if (call.flag("json")) continue;
-    fmt::print(stderr, "{} with {} ({})\n", detail::describe(workload, problem),
-               to_string(choice.config), to_string(choice.match));
+    detail::say(fmt::format("{} with {} ({})\n", detail::describe(workload, problem),
+                            to_string(choice.config), to_string(choice.match)));
     fmt::print("{}{}", results.size() > 1 ? "\n" : "", source);
   }
   if (call.flag("json")) print_results(results);

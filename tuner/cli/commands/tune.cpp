@@ -95,7 +95,7 @@ std::vector<Assignment> assignments_of(const Invocation& call, const detail::Clu
   for (const detail::DeviceGroup& group : cluster.groups()) {
     const std::vector<Case> cases = cases_to_tune(call, group.target.device);
     if (cases.empty())
-      fmt::print(stderr, "there is nothing to tune on {}\n", group.target.device.name);
+      detail::say(fmt::format("there is nothing to tune on {}\n", group.target.device.name));
     for (const Case& which : cases) assignments.push_back({&group, which});
   }
   return assignments;
@@ -114,11 +114,11 @@ void lead(const Invocation& call, const detail::Cluster& cluster, const TuneOpti
     if (Interrupts::seen()) break;
     const DeviceInfo& device = group->target.device;
     const int devices = group->evaluator->devices();
-    fmt::print(
-        stderr, "tuning {} on {}{} ({}){}\n", detail::describe(which.workload, which.problem),
+    detail::say(fmt::format(
+        "tuning {} on {}{} ({}){}\n", detail::describe(which.workload, which.problem),
         devices > 1 ? fmt::format("{} x ", devices) : "", device.name, to_string(device.backend),
         assignments.size() > 1 ? fmt::format(", {} of {}", results.size() + 1, assignments.size())
-                               : "");
+                               : ""));
     Json& entry = results.emplace_back(Json{{"workload", which.workload.name()},
                                             {"problem", detail::to_json(which.problem)},
                                             {"device", device.name},

@@ -8,6 +8,7 @@
 
 #include "support/clock.hpp"
 #include "support/text.hpp"
+#include "support/warn.hpp"
 #include "workloads/input/options.hpp"
 #include "workloads/ttm/host/host.hpp"
 #include "workloads/ttm/host/request.hpp"
@@ -42,14 +43,14 @@ void say_reading(const std::string& path, std::size_t order, const TnsForm& aske
   const auto other = [](bool given, const std::string& option) {
     return given ? "" : " (else give --" + option + ")";
   };
-  fmt::print(
-      stderr, "{}: read as order {}, with {} header{}, {} value column{}, indices from {}{}\n",
-      path, order, *taken.header ? "a" : "no",
+  detail::say(fmt::format(
+      "{}: read as order {}, with {} header{}, {} value column{}, indices from {}{}\n", path, order,
+      *taken.header ? "a" : "no",
       other(asked.header.has_value(), *taken.header ? "header no" : "header yes"),
       *taken.values ? "a" : "no",
       other(asked.values.has_value(), *taken.values ? "value-column no" : "value-column yes"),
       *taken.index_base,
-      other(asked.index_base.has_value() || *taken.index_base == 0, "index-base 0"));
+      other(asked.index_base.has_value() || *taken.index_base == 0, "index-base 0")));
 }
 
 /// Returns whether the file states its sizes.
@@ -79,7 +80,7 @@ void open_matrix(const std::string& path, std::int64_t rows, bool size_is_stated
         fmt::format("{}: has {} rows, and the mode has {} indices", path, matrix.rows, rows);
     // Without a header, a mode may well go on past its last entry.
     if (matrix.rows < rows || size_is_stated) throw UsageError(counts);
-    fmt::print(stderr, "{}; the rest are not used\n", counts);
+    detail::say(fmt::format("{}; the rest are not used\n", counts));
   }
   problem.set("rank", std::int64_t{matrix.columns});
   request.matrix_values = std::move(matrix.values);
