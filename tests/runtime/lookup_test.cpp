@@ -7,7 +7,7 @@
 #include <csignal>
 
 #include "runtime/store/problem_file.hpp"
-#include "support/files.hpp"
+#include "support/file_lock.hpp"
 #include "tests/runtime/toy.hpp"
 
 namespace hone::test {
@@ -193,7 +193,7 @@ TEST_CASE(
 
   // One that dies holding the lock blocks nobody.
   const pid_t killed = in_child([&] {
-    const auto lock = detail::lock_folder_of(path);
+    const detail::FileLock lock(path);
     raise(SIGKILL);
   });
   waitpid(killed, nullptr, 0);
