@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "dsl/hardware/backends.hpp"
+#include "runtime/store/escaped_text.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -52,11 +53,65 @@ auto named_at(const Json& object, const char* key, const Values& values, Name na
       fmt::format("\"{}\" is \"{}\"; valid values: {}", key, text, join(values, name_of)));
 }
 
-std::string members(const Json& object, std::string_view separator) {
-  return join(
-      object.items(),
-      [](const auto& item) { return to_line(item.key()) + ": " + to_line(item.value()); },
-      separator);
+void unescape_texts(Json& value) {
+  const auto is_escaped = [](const std::string& text) {
+    return text.find(byte_mark) != std::string::npos;
+  };
+  if (auto* text = value.get_ptr<std::string*>(); text != nullptr && is_escaped(*text))
+    *text = unescape_bytes(*text);
+  if (!value.is_structured()) return;
+  for (Json& inner : value) unescape_texts(inner);
+  auto* object = value.get_ptr<Json::object_t*>();
+  if (object == nullptr ||
+      std::ranges::none_of(*object, [&](const auto& item) { return is_escaped(item.first); }))
+    return;
+  Json renamed = Json::object();
+  for (auto& [key, inner] : *object) renamed[unescape_bytes(key)] = std::move(inner);
+  value = std::move(renamed);
+}
+
+void append_text(std::string& line, const std::string& text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    line.append(1, '"').append(text).append(1, '"');
+    return;
+  }
+  const std::string quoted = Json(escape_bytes(text)).dump();
+  // Spelled out, since an editor shows nothing for the mark.
+  std::size_t start = 0;
+  for (std::size_t mark = 0; (mark = quoted.find(byte_mark, start)) != std::string::npos;
+       start = mark + byte_mark.size()) {
+    line.append(quoted, start, mark - start).append("\\ufdd0");
+  }
+  line.append(quoted, start);
+}
+
+void append_value(std::string& line, const Json& value);
+
+/// The members of an object or the elements of an array.
+void append_inner(std::string& line, const Json& value, std::string_view separator) {
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    if (item != value.begin()) line += separator;
+    if (value.is_object()) {
+      append_text(line, item.key());
+      line += ": ";
+    }
+    append_value(line, *item);
+  }
+}
+
+void append_value(std::string& line, const Json& value) {
+  if (value.is_structured()) {
+    line += value.is_object() ? '{' : '[';
+    append_inner(line, value, ", ");
+    line += value.is_object() ? '}' : ']';
+  } else if (value.is_string()) {
+    append_text(line, value.get_ref<const std::string&>());
+  } else if (value.type() == Json::value_t::number_integer) {
+    line += std::to_string(value.get<std::int64_t>());
+  } else {
+    line += value.dump();
+  }
 }
 
 }  // namespace
@@ -67,7 +122,9 @@ Json parse_json(std::string_view text) {
   }
   check_depth(text);
   try {
-    return Json::parse(text, nullptr, true, true);
+    Json value = Json::parse(text, nullptr, true, true);
+    unescape_texts(value);
+    return value;
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     throw UsageError(fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1, 200)));
@@ -75,21 +132,35 @@ Json parse_json(std::string_view text) {
 }
 
 std::string to_line(const Json& value) {
-  if (value.is_object()) return "{" + members(value, ", ") + "}";
-  if (value.is_array()) return "[" + join(value, to_line) + "]";
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string line;
+  append_value(line, value);
+  return line;
+}
+
+std::string to_element(const Json& object) {
+  std::string text = "\n    {\n      ";
+  append_inner(text, object, ",\n      ");
+  return text.append("\n    }");
+}
+
+std::string to_document(const Json& value, const ListTexts& lists) {
+  std::string text = "{\n  ";
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    if (item != value.begin()) text += ",\n  ";
+    append_text(text, item.key());
+    text += ": ";
+    if (const auto list = lists.find(item.key()); list != lists.end()) {
+      text.append("[").append(list->second).append("\n  ]");
+    } else {
+      append_value(text, *item);
+    }
+  }
+  text += "\n}\n";
+  return text;
 }
 
 std::string to_document(const Json& value, std::string_view list) {
-  const auto element = [](const Json& item) {
-    return "\n    {\n      " + members(item, ",\n      ") + "\n    }";
-  };
-  const auto line = [&](const auto& item) {
-    return to_line(item.key()) + ": " +
-           (item.key() == list ? "[" + join(item.value(), element, ",") + "\n  ]"
-                               : to_line(item.value()));
-  };
-  return "{\n  " + join(value.items(), line, ",\n  ") + "\n}\n";
+  return to_document(value, ListTexts{{std::string(list), join(value.at(list), to_element, ",")}});
 }
 
 void check_format(const Json& object, std::string_view format, int newest) {
@@ -217,6 +288,9 @@ Json to_json(const DeviceInfo& device) {
           {"has_64_bit_atomics", device.has_64_bit_atomics}};
 }
 
-Json microseconds(double time_us) { return std::round(time_us * 1000) / 1000; }
+Json microseconds(double time_us) {
+  const double rounded = std::round(time_us * 1000) / 1000;
+  return std::isfinite(rounded) ? rounded : time_us;
+}
 
 }  // namespace hone::detail

@@ -2,6 +2,7 @@
 
 // JSON for the files that hone stores. For source files only: the library is slow to compile.
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "hone/dsl/device_info.hpp"
@@ -18,10 +19,17 @@ inline constexpr std::int64_t max_json_file_bytes = 64 << 20;
 
 /// Throws UsageError with the place and the cause. The caller adds the file's name.
 Json parse_json(std::string_view text);
-/// One line, with a space after commas and colons. Bytes that are not UTF-8 are replaced.
+/// One line, with a space after commas and colons. Bytes that are not UTF-8 are escaped, so that
+/// `parse_json` gives them back.
 std::string to_line(const Json& value);
 /// A file's text: one line for each key, and for the elements of the array `list` as well.
 std::string to_document(const Json& value, std::string_view list);
+/// An object as an element of such an array.
+std::string to_element(const Json& object);
+/// By an array's key, its elements as text, with commas between them.
+using ListTexts = std::map<std::string, std::string>;
+/// A file's text, with these in place of the arrays of their keys.
+std::string to_document(const Json& value, const ListTexts& lists);
 
 /// Throws UsageError unless the object says that it is this format, in a version up to `newest`.
 void check_format(const Json& object, std::string_view format, int newest);
