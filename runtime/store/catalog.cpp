@@ -8,14 +8,18 @@
 #include "hone/dsl/error.hpp"
 #include "runtime/store/embedded.hpp"
 #include "runtime/store/paths.hpp"
+#include "runtime/store/tuned_file_cache.hpp"
 #include "support/warn.hpp"
 
 namespace hone::detail {
 
 namespace fs = std::filesystem;
 
-Catalog::Catalog(std::string workload, const LaunchOptions& options)
-    : workload_(std::move(workload)), options_(options), folders_{configs_folder(options.configs)} {
+Catalog::Catalog(std::string workload, const LaunchOptions& options, TunedFileCache* cache)
+    : workload_(std::move(workload)),
+      options_(options),
+      cache_(cache),
+      folders_{configs_folder(options.configs)} {
   const std::string installed = options.installed_configs ? installed_configs_folder() : "";
   if (std::error_code ignored;
       !installed.empty() && !fs::equivalent(installed, folders_[0], ignored)) {
@@ -23,16 +27,19 @@ Catalog::Catalog(std::string workload, const LaunchOptions& options)
   }
 }
 
-std::vector<Catalog::Source> Catalog::sources(const std::string& only_name) const {
+std::vector<Catalog::Source> Catalog::sources(const std::string& only_name) {
   std::vector<Source> found;
   for (const std::string& root : folders_) {
     const fs::path folder = fs::path(root) / path_component(workload_);
     std::vector<std::string> paths;
     if (only_name.empty()) {
-      std::error_code ignored;
-      for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+      std::error_code error;
+      for (const auto& entry : fs::directory_iterator(folder, error)) {
         if (entry.path().extension() == ".json") paths.push_back(entry.path());
       }
+      if (error && error != std::errc::no_such_file_or_directory &&
+          error != std::errc::not_a_directory)
+        pass_over(folder, fmt::format("{}: cannot be read: {}", folder.string(), error.message()));
       std::ranges::sort(paths);
     } else {
       paths.push_back(folder / only_name);
@@ -48,22 +55,36 @@ std::vector<Catalog::Source> Catalog::sources(const std::string& only_name) cons
   return found;
 }
 
+std::shared_ptr<const TunedFile> Catalog::load(const Source& source) const {
+  if (source.embedded.data() != nullptr)
+    return std::make_shared<const TunedFile>(parse_tuned_file(source.path, source.embedded));
+  if (cache_ != nullptr) {
+    const auto document = cache_->read(source.path);
+    return document ? document->file() : nullptr;
+  }
+  auto file = read_tuned_file(source.path);
+  return file ? std::make_shared<const TunedFile>(std::move(*file)) : nullptr;
+}
+
+void Catalog::pass_over(const std::string& path, const std::string& message) {
+  unreadable_[path] = message;
+  warn(options_.warn, message + "; the file is passed over");
+}
+
 Catalog::Files Catalog::read(const std::vector<Source>& sources) {
   Files result;
   for (const Source& source : sources) {
     const auto [entry, is_new] = files_.try_emplace(source.path);
     try {
       if (is_new) {
-        auto file = source.embedded.data() != nullptr
-                        ? parse_tuned_file(source.path, source.embedded)
-                        : read_tuned_file(source.path);
+        auto file = load(source);
         if (file && file->workload != workload_) {
           throw UsageError(fmt::format("{}: holds the workload '{}'", source.path, file->workload));
         }
-        if (file) entry->second = std::make_shared<const TunedFile>(std::move(*file));
+        entry->second = std::move(file);
       }
     } catch (const UsageError& error) {
-      warn(options_.warn, fmt::format("{}; the file is passed over", error.what()));
+      pass_over(source.path, error.what());
     }
     if (entry->second) result.push_back(entry->second);
   }
@@ -83,6 +104,16 @@ Catalog::Files Catalog::all() {
   const std::scoped_lock lock(mutex_);
   if (!lists_.contains("")) lists_[""] = read(sources(""));
   return lists_[""];
+}
+
+std::map<std::string, std::string> Catalog::unreadable() {
+  const std::scoped_lock lock(mutex_);
+  return unreadable_;
+}
+
+bool Catalog::has_its_name(const TunedFile& file) {
+  const std::string name = device_slug(file.device) + ".json";
+  return file.path.ends_with("/" + name) || file.path.starts_with("embedded " + name);
 }
 
 }  // namespace hone::detail

@@ -15,11 +15,17 @@ class Catalog {
  public:
   using Files = std::vector<std::shared_ptr<const TunedFile>>;
 
-  Catalog(std::string workload, const LaunchOptions& options);
+  /// A cache must outlive the catalog, and serve no other thread meanwhile.
+  Catalog(std::string workload, const LaunchOptions& options, TunedFileCache* cache = nullptr);
 
   /// The files for this model of device.
   Files of_device(const DeviceInfo& device);
   Files all();
+  /// The files and folders that have been passed over so far, each with a message that names it.
+  std::map<std::string, std::string> unreadable();
+
+  /// Whether `of_device` finds a file of `all`. It does not find one that has been renamed.
+  static bool has_its_name(const TunedFile& file);
 
  private:
   struct Source {
@@ -28,15 +34,19 @@ class Catalog {
     std::string_view embedded;
   };
 
-  [[nodiscard]] std::vector<Source> sources(const std::string& only_name) const;
+  std::vector<Source> sources(const std::string& only_name);
+  [[nodiscard]] std::shared_ptr<const TunedFile> load(const Source& source) const;
   Files read(const std::vector<Source>& sources);
+  void pass_over(const std::string& path, const std::string& message);
 
   std::string workload_;
   LaunchOptions options_;
+  TunedFileCache* cache_;
   std::vector<std::string> folders_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const TunedFile>> files_;
   std::map<std::string, Files> lists_;
+  std::map<std::string, std::string> unreadable_;
 };
 
 }  // namespace hone::detail

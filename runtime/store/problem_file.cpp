@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "runtime/store/json.hpp"
-#include "support/files.hpp"
+#include "runtime/store/tuned_file.hpp"
+#include "support/file_lock.hpp"
+#include "support/text.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 namespace {
@@ -34,11 +37,12 @@ std::vector<RecordedProblem> totals(std::vector<RecordedProblem> problems) {
   std::vector<RecordedProblem> result;
   for (RecordedProblem& item : problems) {
     const auto [entry, is_new] =
-        positions.try_emplace(item.workload + "\n" + to_string(item.problem), result.size());
+        positions.try_emplace(item.workload + "\n" + key_of(item.problem), result.size());
     if (is_new) {
       result.push_back(std::move(item));
-    } else {
-      result[entry->second].count += item.count;
+    } else if (std::int64_t& count = result[entry->second].count;
+               __builtin_add_overflow(count, item.count, &count)) {
+      count = INT64_MAX;
     }
   }
   std::ranges::stable_sort(result, std::greater{}, &RecordedProblem::count);
@@ -52,8 +56,20 @@ std::vector<RecordedProblem> read_problems(const std::string& path) {
 }
 
 void add_problems(const std::string& path, std::vector<RecordedProblem> problems) {
-  const Descriptor lock = lock_folder_of(path);
-  if (const auto text = read_file(path, max_json_file_bytes); text && !text->empty()) {
+  // Such a problem, as one with a NaN, must cost the file neither the others nor its readers.
+  std::erase_if(problems, [&](const RecordedProblem& item) {
+    try {
+      settings_at(parse_json(to_line({{"problem", to_json(item.problem)}})), "problem");
+      return false;
+    } catch (const UsageError& error) {
+      warn(fmt::format("{}: {} {} cannot be recorded: {}", path, item.workload,
+                       to_string(item.problem), error.what()));
+      return true;
+    }
+  });
+  const FileLock lock(path);
+  if (const auto text = read_to_update(path, max_json_file_bytes);
+      text && !trim(without_bom(*text)).empty()) {
     const auto earlier = parse(path, *text);
     problems.insert(problems.begin(), earlier.begin(), earlier.end());
   }
@@ -65,7 +81,9 @@ void add_problems(const std::string& path, std::vector<RecordedProblem> problems
   }
   const Json document{
       {"format", problems_format}, {"version", problems_version}, {"problems", list}};
-  replace_file(path, to_document(document, "problems"));
+  const std::string text = to_document(document, "problems");
+  check_size(path, std::ssize(text), max_json_file_bytes);
+  replace_file(path, text);
 }
 
 }  // namespace hone::detail

@@ -18,6 +18,7 @@ struct RecordedProblem {
 std::vector<RecordedProblem> read_problems(const std::string& path);
 
 /// Adds the counts to those in the file, and keeps the most frequent. Safe across processes.
+/// A problem that JSON cannot hold is left out, with a warning on stderr.
 void add_problems(const std::string& path, std::vector<RecordedProblem> problems);
 
 }  // namespace hone::detail

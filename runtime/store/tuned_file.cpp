@@ -1,151 +1,51 @@
 #include "runtime/store/tuned_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
-#include "runtime/store/json.hpp"
+#include <cmath>
+
+#include "runtime/store/tuned_document.hpp"
+#include "runtime/store/tuned_file_cache.hpp"
+#include "runtime/store/tuned_json.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
-namespace {
 
-constexpr std::string_view tuned_format = "hone-tuned-configs";
-constexpr int tuned_version = 1;
-
-TunedConfig config_at(const Json& entry, const char* key) {
-  const Json& object = member(entry, key);
-  return reading(key, [&] {
-    return TunedConfig{settings_at(object, "config"), number_at(object, "time_us"),
-                       number_at(object, "spread_us"), text_at(object, "fingerprint"),
-                       has(object, "reference_config")
-                           ? std::optional(settings_at(object, "reference_config"))
-                           : std::nullopt};
-  });
+bool WithdrawnEntry::covers(const TunedEntry& other) const {
+  return other.best.fingerprint == entry.best.fingerprint && other.problem == entry.problem &&
+         other.best.config == entry.best.config && other.found.date <= date;
 }
-
-std::optional<Tolerance> tolerance_in(const Json& found) {
-  if (!has(found, "tolerance")) return std::nullopt;
-  const Json& tolerance = member(found, "tolerance");
-  return Tolerance{number_at(tolerance, "absolute"), number_at(tolerance, "relative")};
-}
-
-Provenance provenance_of(const Json& found) {
-  return {
-      .toolchain = text_at(found, "toolchain"),
-      .driver = text_at(found, "driver"),
-      .strategy = text_at(found, "strategy"),
-      .cache = text_at(found, "cache"),
-      .reference = text_at(found, "reference"),
-      .budget = has(found, "budget") ? std::optional(integer_at(found, "budget")) : std::nullopt,
-      .trials = integer_at(found, "trials"),
-      .seed = integer_at(found, "seed"),
-      .date = text_at(found, "date"),
-      .final = !has(found, "final") || boolean_at(found, "final"),
-      .tolerance = tolerance_in(found),
-      .reference_per = has(found, "reference_per") ? split(text_at(found, "reference_per"), ',')
-                                                   : std::vector<std::string>{},
-      .objective = has(found, "objective") ? text_at(found, "objective") : ""};
-}
-
-TunedEntry entry_of(const Json& object) {
-  TunedEntry entry{.problem = settings_at(object, "problem"),
-                   .best = config_at(object, "best"),
-                   .found = provenance_of(member(object, "found"))};
-  if (has(object, "general")) entry.general = config_at(object, "general");
-  if (has(object, "default_time_us")) entry.default_time_us = number_at(object, "default_time_us");
-  return entry;
-}
-
-TunedFile file_of(const std::string& path, const Json& document) {
-  check_format(document, tuned_format, tuned_version);
-  TunedFile file{path, text_at(document, "workload"), device_at(document, "device"), {}};
-  for (const Json& entry : array_at(document, "entries")) {
-    file.entries.push_back(
-        reading(fmt::format("entry {}", file.entries.size() + 1), [&] { return entry_of(entry); }));
-  }
-  return file;
-}
-
-Json config_json(const TunedConfig& tuned) {
-  Json object{{"config", to_json(tuned.config)},
-              {"time_us", microseconds(tuned.time_us)},
-              {"spread_us", microseconds(tuned.spread_us)},
-              {"fingerprint", tuned.fingerprint}};
-  if (tuned.reference_config) object["reference_config"] = to_json(*tuned.reference_config);
-  return object;
-}
-
-Json entry_json(const TunedEntry& entry) {
-  const Provenance& found = entry.found;
-  Json object{
-      {"problem", to_json(entry.problem)},
-      {"best", config_json(entry.best)},
-      {"general", entry.general ? config_json(*entry.general) : Json()},
-      {"default_time_us", entry.default_time_us ? microseconds(*entry.default_time_us) : Json()},
-      {"found",
-       {{"toolchain", found.toolchain},
-        {"driver", found.driver},
-        {"strategy", found.strategy},
-        {"budget", found.budget ? Json(*found.budget) : Json()},
-        {"trials", found.trials},
-        {"seed", found.seed},
-        {"cache", found.cache},
-        {"reference", found.reference},
-        {"date", found.date}}}};
-  if (!found.final) object["found"]["final"] = false;
-  if (found.tolerance)
-    object["found"]["tolerance"] = {{"absolute", found.tolerance->absolute},
-                                    {"relative", found.tolerance->relative}};
-  if (!found.reference_per.empty())
-    object["found"]["reference_per"] = join(found.reference_per, ",");
-  if (!found.objective.empty()) object["found"]["objective"] = found.objective;
-  return object;
-}
-
-/// The file as it is, with any keys that this version does not know, or a new one.
-Json document_to_update(const std::string& path, const std::string& workload,
-                        const DeviceInfo& device) {
-  const auto text = read_file(path, max_json_file_bytes);
-  if (!text) {
-    return {{"format", tuned_format},
-            {"version", tuned_version},
-            {"workload", workload},
-            {"device", to_json(device)},
-            {"entries", Json::array()}};
-  }
-  try {
-    Json document = parse_json(*text);
-    const TunedFile file = file_of(path, document);
-    if (file.workload != workload || !same_model(file.device, device)) {
-      throw UsageError(fmt::format("holds {} on {}", file.workload, file.device.name));
-    }
-    return document;
-  } catch (const UsageError& error) {
-    throw UsageError(
-        fmt::format("{}: {}. It is left as it is: mend it, move it, or save to another folder",
-                    path, error.what()));
-  }
-}
-
-/// Kinds of problem first, then sizes, whatever the order of the keys.
-std::vector<Setting> sort_key(const Settings& problem) {
-  std::vector<Settings::Item> items(problem.begin(), problem.end());
-  std::ranges::sort(items, {}, [](const Settings::Item& item) {
-    const bool is_size = item.value.index() == 1 || item.value.index() == 2;
-    return std::pair(is_size, item.name);
-  });
-  std::vector<Setting> key;
-  key.reserve(items.size());
-  for (Settings::Item& item : items) key.push_back(std::move(item.value));
-  return key;
-}
-
-}  // namespace
 
 const TunedEntry* TunedFile::find(const Settings& problem) const {
   const auto found = std::ranges::find(entries, problem, &TunedEntry::problem);
   return found == entries.end() ? nullptr : &*found;
+}
+
+const WithdrawnEntry* TunedFile::withdrawal_of(const TunedEntry& entry) const {
+  const auto found = std::ranges::find_if(
+      withdrawn, [&](const WithdrawnEntry& record) { return record.covers(entry); });
+  return found == withdrawn.end() ? nullptr : &*found;
+}
+
+std::string key_of(const Settings& settings) {
+  std::vector<Settings::Item> items(settings.begin(), settings.end());
+  std::ranges::sort(items, {}, &Settings::Item::name);
+  std::string key;
+  for (auto& [name, value] : items) {
+    if (const auto* real = std::get_if<double>(&value);
+        real != nullptr && *real == std::floor(*real) && std::abs(*real) < 0x1p63) {
+      value = static_cast<std::int64_t>(*real);
+    }
+    const std::string text = to_string(value);
+    key += fmt::format("{}:{}{},{}:{}", name.size(), name, value.index(), text.size(), text);
+  }
+  return key;
+}
+
+std::string result_key(const TunedEntry& entry) {
+  return key_of(entry.problem) + "/" + key_of(entry.best.config) + "/" + entry.best.fingerprint;
 }
 
 bool same_model(const DeviceInfo& a, const DeviceInfo& b) {
@@ -182,40 +82,37 @@ std::string tuned_file_path(const std::string& folder, const std::string& worklo
 }
 
 TunedFile parse_tuned_file(const std::string& path, std::string_view text) {
-  return reading(path, [&] { return file_of(path, parse_json(text)); });
+  return reading(path, [&] { return tuned_file_of(path, parse_json(text)); });
 }
 
 std::optional<TunedFile> read_tuned_file(const std::string& path) {
-  const auto text = read_file(path, max_json_file_bytes);
+  const auto text = read_to_update(path, max_json_file_bytes);
   return text ? std::optional(parse_tuned_file(path, *text)) : std::nullopt;
 }
 
-void check_can_save(const std::string& path, const std::string& workload,
-                    const DeviceInfo& device) {
+void check_can_save(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                    TunedFileCache* cache) {
   prepare_folder_of(path);
-  document_to_update(path, workload, device);
+  TunedFileCache own;
+  (cache != nullptr ? *cache : own).read_to_change(path, workload, device);
 }
 
 void save_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
-                const TunedEntry& entry) {
-  save_entries(path, workload, device, {entry});
+                const TunedEntry& entry, TunedFileCache* cache) {
+  TunedFileCache own;
+  (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
+    return now.with({.saved = {entry}, .clears_records = true});
+  });
 }
 
-void save_entries(const std::string& path, const std::string& workload, const DeviceInfo& device,
-                  const std::vector<TunedEntry>& entries) {
-  const Descriptor lock = lock_folder_of(path);
-  Json document = document_to_update(path, workload, device);
-  std::multimap<std::vector<Setting>, Json> sorted;
-  for (const TunedEntry& entry : entries)
-    sorted.emplace(sort_key(entry.problem), entry_json(entry));
-  for (Json& other : document["entries"]) {
-    const Settings problem = settings_at(other, "problem");
-    if (std::ranges::count(entries, problem, &TunedEntry::problem) == 0)
-      sorted.emplace(sort_key(problem), std::move(other));
-  }
-  document["entries"] = Json::array();
-  for (auto& [key, kept] : sorted) document["entries"].push_back(std::move(kept));
-  replace_file(path, to_document(document, "entries"));
+void withdraw_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                    const TunedEntry& entry, const std::string& reason) {
+  // The entry may be from a machine whose clock is ahead.
+  const std::string date =
+      std::max(fmt::format("{:%Y-%m-%d}", fmt::gmtime(std::time(nullptr))), entry.found.date);
+  TunedFileCache().change(path, workload, device, [&](const TunedDocument& now) {
+    return now.with({.withdrawn = {{entry, reason, date}}});
+  });
 }
 
 }  // namespace hone::detail

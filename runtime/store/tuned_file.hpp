@@ -16,12 +16,14 @@ struct TunedConfig {
   std::string fingerprint;
   /// The config whose outputs it was checked against, if that was not the default.
   std::optional<Settings> reference_config;
+  /// The fingerprint of what its outputs were checked against. Empty if it is not known.
+  std::string reference_fingerprint;
 };
 
 /// How an entry was found.
 struct Provenance {
   std::string toolchain, driver, strategy, cache;
-  /// What results were checked against: "host", "plan", "default" or "none".
+  /// What results were checked against: "host", "plan", "default", "config" or "none".
   std::string reference;
   std::optional<std::int64_t> budget;
   std::int64_t trials = 0;
@@ -35,6 +37,8 @@ struct Provenance {
   std::vector<std::string> reference_per;
   /// What was minimised, if it was not the time.
   std::string objective;
+  /// The data that it was tuned on. Empty if it is not known.
+  std::string data;
 };
 
 struct TunedEntry {
@@ -46,15 +50,34 @@ struct TunedEntry {
   Provenance found;
 };
 
+/// An entry that was found wrong.
+struct WithdrawnEntry {
+  TunedEntry entry;
+  std::string reason, date;
+
+  /// Whether the other has this problem, best config and fingerprint, and was not found later.
+  [[nodiscard]] bool covers(const TunedEntry& other) const;
+};
+
 struct TunedFile {
   /// For messages.
   std::string path;
   std::string workload;
   DeviceInfo device;
   std::vector<TunedEntry> entries;
+  std::vector<WithdrawnEntry> withdrawn;
 
   [[nodiscard]] const TunedEntry* find(const Settings& problem) const;
+  /// The record that covers the entry, which may be another file's. Null if there is none.
+  [[nodiscard]] const WithdrawnEntry* withdrawal_of(const TunedEntry& entry) const;
 };
+
+class TunedFileCache;
+
+/// Equal for equal settings, and for no others.
+std::string key_of(const Settings& settings);
+/// Equal for entries with the same problem, best config and fingerprint.
+std::string result_key(const TunedEntry& entry);
 
 /// Whether two descriptions are of one model of device, on one back end.
 bool same_model(const DeviceInfo& a, const DeviceInfo& b);
@@ -72,11 +95,15 @@ TunedFile parse_tuned_file(const std::string& path, std::string_view text);
 std::optional<TunedFile> read_tuned_file(const std::string& path);
 
 /// Throws UsageError if `save_entry` would: the file is damaged, newer, another's, or read-only.
-void check_can_save(const std::string& path, const std::string& workload, const DeviceInfo& device);
-/// Adds the entry, or replaces that of its problem. The rest of the file is kept as it is.
+void check_can_save(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                    TunedFileCache* cache = nullptr);
+/// Adds the entry, or replaces that of its problem, and drops the problem's withdrawn entries. The
+/// rest of the file is kept as it is. Throws UsageError if the result could not be read again.
 void save_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
-                const TunedEntry& entry);
-void save_entries(const std::string& path, const std::string& workload, const DeviceInfo& device,
-                  const std::vector<TunedEntry>& entries);
+                const TunedEntry& entry, TunedFileCache* cache = nullptr);
+/// Records the entry as withdrawn, whether or not the file has it. If the record covers the file's
+/// entry of that problem, that entry goes.
+void withdraw_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                    const TunedEntry& entry, const std::string& reason);
 
 }  // namespace hone::detail

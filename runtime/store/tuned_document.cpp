@@ -1,0 +1,150 @@
+#include "runtime/store/tuned_document.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "runtime/store/tuned_json.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Kinds of problem first, then sizes, whatever the order of the keys.
+std::vector<Setting> sort_key(const Settings& problem) {
+  std::vector<Settings::Item> items(problem.begin(), problem.end());
+  std::ranges::sort(items, {}, [](const Settings::Item& item) {
+    const bool is_size = item.value.index() == 1 || item.value.index() == 2;
+    return std::pair(is_size, item.name);
+  });
+  std::vector<Setting> key;
+  key.reserve(items.size());
+  for (Settings::Item& item : items) key.push_back(std::move(item.value));
+  return key;
+}
+
+/// An entry or a withdrawn one. An entry has no reason and no date.
+struct Element {
+  WithdrawnEntry value;
+  std::string text;
+  std::string problem = key_of(value.entry.problem);
+  std::vector<Setting> order = sort_key(value.entry.problem);
+};
+
+using Elements = std::vector<std::shared_ptr<const Element>>;
+
+void add_element(Elements& elements, WithdrawnEntry value, std::string text) {
+  elements.push_back(std::make_shared<const Element>(Element{std::move(value), std::move(text)}));
+}
+
+/// As its text has it: JSON has only null for a number that is not finite.
+void blank_non_finite(Json& value) {
+  if (value.is_number_float() && !std::isfinite(value.get<double>())) value = nullptr;
+  if (!value.is_structured()) return;
+  for (Json& inner : value) blank_non_finite(inner);
+}
+
+/// By way of the reader, so that it is what a lookup will find, or is refused as it would be there.
+void add_new_element(Elements& elements, const std::string& path, const Settings& problem,
+                     Json object) {
+  blank_non_finite(object);
+  try {
+    add_element(elements,
+                has(object, "reason") ? withdrawn_of(object) : WithdrawnEntry{entry_of(object)},
+                to_element(object));
+  } catch (const UsageError& error) {
+    throw UsageError(
+        fmt::format("{}: is left as it is, since the entry of {} could not be read back: {}", path,
+                    to_string(problem), error.what()));
+  }
+}
+
+std::string list_text(const Elements& elements) {
+  return join(
+      elements, [](const auto& element) -> const std::string& { return element->text; }, ",");
+}
+
+}  // namespace
+
+struct TunedDocument::Parts {
+  /// The file's object, with its two lists emptied.
+  Json head;
+  Elements entries, withdrawn;
+};
+
+TunedDocument::TunedDocument(const std::string& path, std::string text)
+    : text_(std::make_shared<const std::string>(std::move(text))) {
+  Parts parts{reading(path, [&] { return parse_json(*text_); })};
+  Json& head = parts.head;
+  file_ =
+      std::make_shared<const TunedFile>(reading(path, [&] { return tuned_file_of(path, head); }));
+  for (const TunedEntry& entry : file_->entries)
+    add_element(parts.entries, {entry}, to_element(head["entries"][parts.entries.size()]));
+  for (const WithdrawnEntry& record : file_->withdrawn)
+    add_element(parts.withdrawn, record, to_element(head["withdrawn"][parts.withdrawn.size()]));
+  head["entries"].clear();
+  head.erase("withdrawn");
+  parts_ = std::make_shared<const Parts>(std::move(parts));
+}
+
+TunedDocument::TunedDocument(const std::string& path, const std::string& workload,
+                             const DeviceInfo& device)
+    : TunedDocument(path, to_document(new_tuned_json(workload, device), "entries")) {}
+
+TunedDocument TunedDocument::with(const TunedChanges& changes) const {
+  const std::string& path = file_->path;
+  Parts parts{parts_->head};
+  std::set<std::string> saved;
+  for (const TunedEntry& entry : changes.saved) {
+    add_new_element(parts.entries, path, entry.problem, to_json(entry));
+    saved.insert(parts.entries.back()->problem);
+  }
+
+  std::map<std::string, std::pair<const WithdrawnEntry*, Json>> records;
+  for (const WithdrawnEntry& record : changes.withdrawn)
+    records.insert_or_assign(result_key(record.entry), std::pair(&record, to_json(record.entry)));
+  for (const auto& element : parts_->entries) {
+    const auto record =
+        records.empty() ? records.end() : records.find(result_key(element->value.entry));
+    if (record != records.end() && record->second.first->covers(element->value.entry)) {
+      record->second.second = parse_json(element->text);
+    } else if (!saved.contains(element->problem)) {
+      parts.entries.push_back(element);
+    }
+  }
+  for (auto& [key, held] : records) {
+    auto& [record, object] = held;
+    object.update({{"reason", record->reason}, {"date", record->date}});
+    add_new_element(parts.withdrawn, path, record->entry.problem, std::move(object));
+  }
+  for (const auto& element : parts_->withdrawn) {
+    const bool is_cleared = changes.clears_records && saved.contains(element->problem);
+    if (!is_cleared && !records.contains(result_key(element->value.entry)))
+      parts.withdrawn.push_back(element);
+  }
+
+  for (Elements* elements : {&parts.entries, &parts.withdrawn}) {
+    std::ranges::stable_sort(*elements, {}, [](const auto& element) {
+      return std::tie(element->order, element->problem);
+    });
+  }
+  Json object = parts.head;
+  if (!parts.withdrawn.empty()) object["withdrawn"] = Json::array();
+  std::string text = to_document(object, ListTexts{{"entries", list_text(parts.entries)},
+                                                   {"withdrawn", list_text(parts.withdrawn)}});
+  check_size(path, std::ssize(text), max_json_file_bytes);
+
+  TunedFile file{path, file_->workload, file_->device};
+  file.entries.reserve(parts.entries.size());
+  for (const auto& element : parts.entries) file.entries.push_back(element->value.entry);
+  for (const auto& element : parts.withdrawn) file.withdrawn.push_back(element->value);
+  TunedDocument changed;
+  changed.text_ = std::make_shared<const std::string>(std::move(text));
+  changed.file_ = std::make_shared<const TunedFile>(std::move(file));
+  changed.parts_ = std::make_shared<const Parts>(std::move(parts));
+  return changed;
+}
+
+}  // namespace hone::detail

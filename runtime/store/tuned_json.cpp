@@ -1,0 +1,133 @@
+#include "runtime/store/tuned_json.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::string_view tuned_format = "hone-tuned-configs";
+constexpr int tuned_version = 1;
+
+std::string text_or_empty(const Json& object, const char* key) {
+  return has(object, key) ? text_at(object, key) : "";
+}
+
+TunedConfig config_at(const Json& entry, const char* key) {
+  const Json& object = member(entry, key);
+  return reading(key, [&] {
+    return TunedConfig{settings_at(object, "config"),
+                       number_at(object, "time_us"),
+                       number_at(object, "spread_us"),
+                       text_at(object, "fingerprint"),
+                       has(object, "reference_config")
+                           ? std::optional(settings_at(object, "reference_config"))
+                           : std::nullopt,
+                       text_or_empty(object, "reference_fingerprint")};
+  });
+}
+
+std::optional<Tolerance> tolerance_in(const Json& found) {
+  if (!has(found, "tolerance")) return std::nullopt;
+  const Json& tolerance = member(found, "tolerance");
+  return Tolerance{number_at(tolerance, "absolute"), number_at(tolerance, "relative")};
+}
+
+Provenance provenance_of(const Json& found) {
+  return {
+      .toolchain = text_at(found, "toolchain"),
+      .driver = text_at(found, "driver"),
+      .strategy = text_at(found, "strategy"),
+      .cache = text_at(found, "cache"),
+      .reference = text_at(found, "reference"),
+      .budget = has(found, "budget") ? std::optional(integer_at(found, "budget")) : std::nullopt,
+      .trials = integer_at(found, "trials"),
+      .seed = integer_at(found, "seed"),
+      .date = text_at(found, "date"),
+      .final = !has(found, "final") || boolean_at(found, "final"),
+      .tolerance = tolerance_in(found),
+      .reference_per = has(found, "reference_per") ? split(text_at(found, "reference_per"), ',')
+                                                   : std::vector<std::string>{},
+      .objective = text_or_empty(found, "objective"),
+      .data = text_or_empty(found, "data")};
+}
+
+Json config_json(const TunedConfig& tuned) {
+  Json object{{"config", to_json(tuned.config)},
+              {"time_us", microseconds(tuned.time_us)},
+              {"spread_us", microseconds(tuned.spread_us)},
+              {"fingerprint", tuned.fingerprint}};
+  if (tuned.reference_config) object["reference_config"] = to_json(*tuned.reference_config);
+  if (!tuned.reference_fingerprint.empty())
+    object["reference_fingerprint"] = tuned.reference_fingerprint;
+  return object;
+}
+
+}  // namespace
+
+TunedEntry entry_of(const Json& object) {
+  TunedEntry entry{.problem = settings_at(object, "problem"),
+                   .best = config_at(object, "best"),
+                   .found = provenance_of(member(object, "found"))};
+  if (has(object, "general")) entry.general = config_at(object, "general");
+  if (has(object, "default_time_us")) entry.default_time_us = number_at(object, "default_time_us");
+  return entry;
+}
+
+WithdrawnEntry withdrawn_of(const Json& object) {
+  return {entry_of(object), text_at(object, "reason"), text_at(object, "date")};
+}
+
+TunedFile tuned_file_of(const std::string& path, const Json& document) {
+  check_format(document, tuned_format, tuned_version);
+  TunedFile file{path, text_at(document, "workload"), device_at(document, "device")};
+  for (const Json& entry : array_at(document, "entries")) {
+    file.entries.push_back(
+        reading(fmt::format("entry {}", file.entries.size() + 1), [&] { return entry_of(entry); }));
+  }
+  if (!has(document, "withdrawn")) return file;
+  for (const Json& record : array_at(document, "withdrawn")) {
+    file.withdrawn.push_back(reading(fmt::format("withdrawn entry {}", file.withdrawn.size() + 1),
+                                     [&] { return withdrawn_of(record); }));
+  }
+  return file;
+}
+
+Json to_json(const TunedEntry& entry) {
+  const Provenance& found = entry.found;
+  Json object{
+      {"problem", to_json(entry.problem)},
+      {"best", config_json(entry.best)},
+      {"general", entry.general ? config_json(*entry.general) : Json()},
+      {"default_time_us", entry.default_time_us ? microseconds(*entry.default_time_us) : Json()},
+      {"found",
+       {{"toolchain", found.toolchain},
+        {"driver", found.driver},
+        {"strategy", found.strategy},
+        {"budget", found.budget ? Json(*found.budget) : Json()},
+        {"trials", found.trials},
+        {"seed", found.seed},
+        {"cache", found.cache},
+        {"reference", found.reference},
+        {"date", found.date}}}};
+  if (!found.final) object["found"]["final"] = false;
+  if (found.tolerance)
+    object["found"]["tolerance"] = {{"absolute", found.tolerance->absolute},
+                                    {"relative", found.tolerance->relative}};
+  if (!found.reference_per.empty())
+    object["found"]["reference_per"] = join(found.reference_per, ",");
+  if (!found.objective.empty()) object["found"]["objective"] = found.objective;
+  if (!found.data.empty()) object["found"]["data"] = found.data;
+  return object;
+}
+
+Json new_tuned_json(const std::string& workload, const DeviceInfo& device) {
+  return {{"format", tuned_format},
+          {"version", tuned_version},
+          {"workload", workload},
+          {"device", to_json(device)},
+          {"entries", Json::array()}};
+}
+
+}  // namespace hone::detail
