@@ -2,12 +2,17 @@
 
 // The append-only record of trials. docs/formats.md describes it.
 
+#include <map>
+
 #include "hone/dsl/device_info.hpp"
 #include "hone/tuner/strategy.hpp"
 #include "support/files.hpp"
+#include "support/warn.hpp"
 #include "tuner/protocol/protocol.hpp"
 
 namespace hone::detail {
+
+inline constexpr std::int64_t max_journal_bytes = std::int64_t{1} << 30;
 
 struct Trial {
   Settings config;
@@ -71,6 +76,27 @@ struct JournalContents {
   std::string damage;
 };
 
+/// Reads a journal's text, which may come in several pieces that each end with a line.
+class JournalParser {
+ public:
+  /// The path is for messages.
+  explicit JournalParser(std::string path = "") : path_(std::move(path)) {}
+
+  /// Throws UsageError if it is not a journal, or a newer one.
+  void add(std::string_view text);
+
+  JournalContents contents;
+
+ private:
+  void add_record(std::string_view line);
+
+  std::string path_, first_damage_;
+  /// The position of each section, by its id.
+  std::map<std::string, std::size_t> places_;
+  bool has_header_ = false;
+  std::int64_t lines_ = 0, damaged_ = 0;
+};
+
 /// Empty if there is no such file. Throws UsageError if it is not a journal, or a newer one.
 JournalContents read_journal(const std::string& path);
 /// The same for a file's text. The path is for messages.
@@ -88,19 +114,47 @@ std::string default_journal(const std::string& workload, const Settings& problem
 /// The text of a journal that holds these.
 std::string journal_text(const std::vector<JournalSection>& sections);
 
-/// Appends whole lines, each with one write, so that processes can share a file.
+/// Follows the journal that a sweep adds to, and reads only what is new since the last time.
+class JournalCache {
+ public:
+  /// As read_journal, but a pipe or a device holds nothing. The result lasts until the next call.
+  const JournalContents& read(const std::string& path);
+
+ private:
+  std::string path_;
+  JournalParser parser_;
+  /// How far it has been read, and the bytes that end there.
+  std::int64_t offset_ = 0;
+  std::string tail_;
+  /// The file that was read, or the stream, which stays open for its reader's sake.
+  Descriptor file_;
+};
+
+/// Appends whole lines. It takes the file's lock and opens it by name for each, so that processes
+/// can share a file, and `merge` can replace it meanwhile.
 class JournalWriter {
  public:
-  /// With an empty path it writes nothing. The file must be one that read_journal accepts.
-  JournalWriter(std::string path, const Conditions& conditions, bool section_exists);
+  /// With an empty path it writes nothing. The file must be one that read_journal accepts. A
+  /// failure to write throws Error, unless there is a `give_up`: that is told, and no more is
+  /// written.
+  JournalWriter(std::string path, const Conditions& conditions, bool section_exists,
+                Warn give_up = {});
 
   void add(const Trial& trial);
   void add(const FinalRecord& final);
 
  private:
-  void append(const std::string& text);
+  /// Warns if not, as for a config with a NaN.
+  template <class Read>
+  bool is_readable(const std::string& line, const Read& read) const;
+  void append(const std::string& line);
+  void write_line(const std::string& line);
 
   std::string path_, id_;
+  /// The line that describes the tuning, and whether the file that was last written has it.
+  std::string description_;
+  bool is_described_;
+  Warn give_up_;
   Descriptor file_;
 };
 

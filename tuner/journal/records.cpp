@@ -24,6 +24,16 @@ void add_seconds(Json& record, const char* key, double seconds) {
 
 }  // namespace
 
+std::string journal_header() {
+  return to_line({{"format", journal_format}, {"version", journal_version}}) + "\n";
+}
+
+std::string journal_line(const char* kind, const std::string& id, const Json& fields) {
+  Json record{{"kind", kind}, {"tuning", id}};
+  record.update(fields);
+  return to_line(record) + "\n";
+}
+
 Json to_json(const Conditions& conditions) {
   return {{"workload", conditions.workload},      {"problem", to_json(conditions.problem)},
           {"device", to_json(conditions.device)}, {"toolchain", conditions.toolchain},

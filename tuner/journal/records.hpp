@@ -7,6 +7,13 @@
 
 namespace hone::detail {
 
+inline constexpr std::string_view journal_format = "hone-journal";
+inline constexpr int journal_version = 1;
+
+/// A journal's first line, and the line of a record. Each has its line end.
+std::string journal_header();
+std::string journal_line(const char* kind, const std::string& id, const Json& fields);
+
 Json to_json(const Conditions& conditions);
 Json to_json(const Trial& trial);
 Json to_json(const Peaks& peaks);

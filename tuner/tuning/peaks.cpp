@@ -68,7 +68,7 @@ Peaks device_peaks(Job& job, const Target& target) {
   std::array<double, 3> rates{};
   const std::vector<Evaluation> results = job.evaluate(std::move(orders));
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (results[i].status == Status::ok)
+    if (results[i].status == Status::ok && results[i].timings.at(0).best_us > 0)
       rates.at(i) = 1e6 * work[i].second / results[i].timings.at(0).best_us;
   }
   const Peaks peaks{rates[0], rates[1], rates[2]};
