@@ -22,7 +22,8 @@ Merged merge_journals(const std::vector<std::string>& inputs, const std::string&
 
 /// Each input is a folder of tuned configs. Of two entries for one problem and device, the verified
 /// one is kept, then the one that had its final, then the later if their toolchains or drivers
-/// differ, then the faster.
+/// differ, then the faster. An entry that any of them has withdrawn is left out, and the records of
+/// withdrawal are all kept.
 Merged merge_tuned_folders(const std::vector<std::string>& inputs, const std::string& output);
 
 }  // namespace hone::detail
