@@ -1,11 +1,16 @@
 #include "tuner/cli/output.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "runtime/store/json.hpp"
 #include "support/csv.hpp"
+#include "support/output_file.hpp"
+#include "support/warn.hpp"
 
 namespace hone::cli {
 namespace {
@@ -40,7 +45,27 @@ void print_results(const detail::Json& results) {
   print_json(results.size() == 1 ? results[0] : detail::Json{{"results", results}});
 }
 
-void print_error_as_json(const std::string& message) { print_json({{"error", message}}); }
+void print_error_as_json(const std::string& message) {
+  // It must not throw: the error may be that stdout cannot be written.
+  std::puts(detail::to_line({{"error", message}}).c_str());
+}
+
+void print_receipt(const std::string& output, const std::string& line) {
+  detail::is_stdout(output) ? detail::say(line + "\n") : fmt::print("{}\n", line);
+}
+
+void prepare_output() {
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // The lowest free number is the one that is given out.
+    if (fcntl(standard, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void finish_output() {
+  if (std::fflush(stdout) != 0) throw Error(detail::write_failure("stdout"));
+  if (std::ferror(stdout) != 0) throw Error("stdout: cannot be written");
+}
 
 std::string time_text(double microseconds) {
   if (microseconds < 1e3) return fmt::format("{:.2f} µs", microseconds);

@@ -31,6 +31,15 @@ void print_json(const nlohmann::ordered_json& object);
 void print_results(const nlohmann::ordered_json& results);
 void print_error_as_json(const std::string& message);
 
+/// Tells what a command has written to `output`: on stdout, unless the output itself went there.
+void print_receipt(const std::string& output, const std::string& line);
+
+/// Before a command. A closed stdout or stderr stays unwritable, and no file can take its place.
+/// A write past `ulimit -f` fails as on a full disk, and does not end the process.
+void prepare_output();
+/// After a command. Throws Error if anything that it printed on stdout was lost.
+void finish_output();
+
 /// "12.34 µs", "1.234 ms" or "1.234 s".
 std::string time_text(double microseconds);
 

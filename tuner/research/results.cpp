@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "support/csv.hpp"
-#include "support/files.hpp"
+#include "support/file_lock.hpp"
 #include "support/text.hpp"
 
 namespace hone::research {
@@ -202,15 +202,13 @@ std::string results_csv(const Json& rows) {
 }
 
 void append_result(const std::string& path, const Json& row) {
-  const detail::Descriptor lock = detail::lock_folder_of(path);
-  std::string text = detail::read_file(path, detail::max_json_file_bytes).value_or("");
+  const detail::FileLock lock(path);
+  std::string text = detail::read_to_update(path, detail::max_json_file_bytes).value_or("");
   if (detail::trim(detail::without_bom(text)).empty()) text.clear();
   const bool is_json = text.empty() ? detail::lower(path).ends_with(".json") : holds_json(text);
   text = is_json ? with_json_row(text, path, row) : with_csv_row(text, path, row);
-  if (std::ssize(text) > detail::max_json_file_bytes) {
-    throw UsageError(fmt::format("{}: would pass the limit of {} MiB; start another file", path,
-                                 detail::max_json_file_bytes >> 20));
-  }
+  detail::check_size(path, std::ssize(text), detail::max_json_file_bytes);
+  parse_results(text, path + ": is left as it is, since it could not be read with the new row");
   detail::replace_file(path, text);
 }
 

@@ -40,7 +40,7 @@ std::optional<std::vector<BenchRow>> read_results(const std::string& path);
 std::string results_csv(const detail::Json& rows);
 
 /// Adds a row in the file's own form, and keeps the rest. A new file is JSON if it is named *.json.
-/// Safe across processes.
+/// Safe across processes. Throws UsageError if the result could not be read again.
 void append_result(const std::string& path, const detail::Json& row);
 
 }  // namespace hone::research

@@ -5,10 +5,11 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
-#include <filesystem>
 
-#include "support/files.hpp"
+#include "support/file_kind.hpp"
+#include "support/file_lock.hpp"
 #include "support/hash.hpp"
+#include "support/output_file.hpp"
 #include "support/reading.hpp"
 #include "support/warn.hpp"
 #include "workloads/prp/geometry.hpp"
@@ -71,21 +72,24 @@ std::variant<State, std::string> decode_checkpoint(std::string_view bytes) {
   return state;
 }
 
-CheckpointFile::CheckpointFile(std::string path, detail::Warn warn)
-    : path_(std::move(path)), warn_(std::move(warn)) {
-  // It is the linked file that moves aside, not the link.
-  if (std::error_code error; std::filesystem::is_symlink(path_, error)) {
-    path_ =
-        std::filesystem::path(path_).parent_path() / std::filesystem::read_symlink(path_, error);
+CheckpointFile::CheckpointFile(const std::string& path, detail::Warn warn)
+    // It is the linked file that moves aside, not the link.
+    : path_(detail::real_path(path)),
+      previous_(path_ + ".previous"),
+      warn_(std::move(warn)),
+      stream_(detail::open_stream(path)) {
+  if (stream_) return;
+  for (const std::string& file : {path_, previous_}) {
+    detail::check_may_replace(file, detail::FileKind::checkpoint);
+    detail::prepare_folder_of(file);
   }
-  previous_ = path_ + ".previous";
-  detail::prepare_folder_of(path_);
 }
 
 std::optional<State> CheckpointFile::load(std::int64_t exponent) {
+  if (stream_) return std::nullopt;
   std::string damage;
   for (const std::string& path : {path_, previous_}) {
-    const auto bytes = detail::read_file(path, max_checkpoint_bytes);
+    const auto bytes = detail::read_to_update(path, max_checkpoint_bytes);
     if (!bytes) continue;
     auto decoded = detail::reading(path, [&] { return decode_checkpoint(*bytes); });
     if (const auto* fault = std::get_if<std::string>(&decoded)) {
@@ -109,9 +113,12 @@ std::optional<State> CheckpointFile::load(std::int64_t exponent) {
 
 void CheckpointFile::save(const State& state) {
   const std::string bytes = encode_checkpoint(state);
-  std::error_code none_yet;
-  if (!is_damaged_) std::filesystem::rename(path_, previous_, none_yet);
-  detail::replace_file(path_, bytes);
+  detail::check_size(path_, std::ssize(bytes), max_checkpoint_bytes);
+  const detail::FileLock lock(path_);
+  detail::OutputFile file(path_);
+  file.write(bytes);
+  const bool keeps_old = !is_damaged_ && !detail::is_stream(previous_);
+  file.finish({.keep_old_as = keeps_old ? detail::real_path(previous_) : ""});
   is_damaged_ = false;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <variant>
 
+#include "support/files.hpp"
 #include "support/warn.hpp"
 #include "workloads/prp/residue.hpp"
 
@@ -22,11 +23,12 @@ std::string encode_checkpoint(const State& state);
 /// whole but of a later version.
 std::variant<State, std::string> decode_checkpoint(std::string_view bytes);
 
-/// A checkpoint, and the one before it in a file with ".previous" added to its name.
+/// A checkpoint, and the one before it in a file with ".previous" added to its name. A pipe or
+/// a device takes each checkpoint in turn, and has none to load.
 class CheckpointFile {
  public:
-  /// Throws UsageError if it could not be written.
-  CheckpointFile(std::string path, detail::Warn warn);
+  /// Throws UsageError if it could not be written, or would replace a stored file of another kind.
+  CheckpointFile(const std::string& path, detail::Warn warn);
 
   /// The newest state that is whole, or nothing if there is no file. Throws UsageError if all are
   /// damaged, or one is of another exponent.
@@ -37,6 +39,7 @@ class CheckpointFile {
  private:
   std::string path_, previous_;
   detail::Warn warn_;
+  detail::Descriptor stream_;
   /// A damaged checkpoint must not take the place of the good one before it.
   bool is_damaged_ = false;
 };

@@ -61,6 +61,24 @@ TEST_SUITE("host") {
     CHECK(file.load(521)->iteration == 1);
   }
 
+  TEST_CASE("a save keeps the mode and the links, and takes the place of no other stored file") {
+    namespace fs = std::filesystem;
+    const TempFolder folder;
+    fs::create_symlink("second", folder / "first");
+    fs::create_symlink("state", folder / "second");
+    CheckpointFile file(folder / "first", {});
+    file.save(state_after(1));
+    fs::permissions(folder / "state", fs::perms::owner_all);
+    file.save(state_after(2));
+    CHECK(fs::is_symlink(folder / "second"));
+    CHECK(fs::status(folder / "state").permissions() == fs::perms::owner_all);
+    CHECK(state_in(folder / "state.previous").iteration == 1);
+
+    write_text(folder / "state.previous", R"({"format": "hone-journal", "version": 1})");
+    check_holds(message_of<UsageError>([&] { CheckpointFile(folder / "state", {}); }),
+                "state.previous: is a hone-journal file");
+  }
+
   TEST_CASE("a file that cannot be used is refused with the reason, and left alone") {
     const TempFolder folder;
     const auto refusal = [&](const std::string& bytes) {

@@ -4,10 +4,9 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "runtime/store/json.hpp"
 #include "support/csv.hpp"
+#include "support/file_kind.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
 #include "tuner/cli/output.hpp"
@@ -88,9 +87,7 @@ void export_journal(const Invocation& call) {
     throw UsageError("export needs --format; valid values: t4, kernel-tuner, csv");
   if (call.flag("json") && output.empty() && format == "csv")
     throw UsageError("CSV on stdout does not go with --json; give --output");
-  if (std::error_code ignored; std::filesystem::equivalent(call.subject, output, ignored)) {
-    throw UsageError(fmt::format("{}: the output would replace the journal", output));
-  }
+  if (!output.empty()) detail::check_may_replace(output, detail::FileKind::trials, {call.subject});
   std::vector<JournalSection> sections = sections_with_trials(call.subject);
   if (format != "csv" || call.has("tuning")) sections = {chosen_section(call, sections)};
   const std::string text =
@@ -100,12 +97,12 @@ void export_journal(const Invocation& call) {
       : format == "t4" ? t4_results(sections[0])
                        : kernel_tuner_cache(sections[0]);
   if (output.empty()) return fmt::print("{}", text);
-  detail::prepare_folder_of(output);
   detail::replace_file(output, text);
   std::size_t trials = 0;
   for (const JournalSection& section : sections) trials += latest_trials(section).size();
-  if (call.flag("json")) return print_json({{"output", output}, {"trials", trials}});
-  fmt::print("wrote {} trials to {}\n", trials, output);
+  print_receipt(output, call.flag("json")
+                            ? detail::to_line({{"output", output}, {"trials", trials}})
+                            : fmt::format("wrote {} trials to {}", trials, output));
 }
 
 }  // namespace

@@ -34,9 +34,12 @@ void merge(const Invocation& call) {
                  : detail::merge_journals(call.files, output,
                                           [](const std::string& text) { detail::warn(text); });
   const char* unit = of_folders ? "entries" : "trials";
-  if (call.flag("json"))
-    return print_json({{"output", output}, {unit, merged.total}, {"added", merged.added}});
-  fmt::print("{} holds {} {}, of which {} are new\n", output, merged.total, unit, merged.added);
+  print_receipt(
+      output,
+      call.flag("json")
+          ? detail::to_line({{"output", output}, {unit, merged.total}, {"added", merged.added}})
+          : fmt::format("{} holds {} {}, of which {} are new", output, merged.total, unit,
+                        merged.added));
 }
 
 }  // namespace

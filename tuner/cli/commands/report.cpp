@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "runtime/store/json.hpp"
+#include "support/file_kind.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
@@ -17,13 +16,8 @@ using detail::Json;
 
 void report(const Invocation& call) {
   const std::string output = call.text("output", "report.html");
-  for (const std::string& input : call.files) {
-    std::error_code missing;
-    if (!std::filesystem::equivalent(input, output, missing)) continue;
-    throw UsageError(fmt::format("--output {} is one of the files to read", output));
-  }
+  detail::check_may_replace(output, detail::FileKind::other, call.files);
   const std::vector<research::Tuning> tunings = research::read_tunings(call.files);
-  detail::prepare_folder_of(output);
   detail::replace_file(output, report_page(tunings));
 
   Json summaries = Json::array();
@@ -39,8 +33,10 @@ void report(const Invocation& call) {
                                   : Json{{"config", detail::to_json(best->config)},
                                          {"time_us", detail::microseconds(*best->time_us)}}}});
   }
-  if (call.flag("json")) return print_json({{"output", output}, {"tunings", summaries}});
-  fmt::print("{}: {} trials of {}\n", output, trials, detail::counted(tunings.size(), "tuning"));
+  print_receipt(output, call.flag("json")
+                            ? detail::to_line({{"output", output}, {"tunings", summaries}})
+                            : fmt::format("{}: {} trials of {}", output, trials,
+                                          detail::counted(tunings.size(), "tuning")));
 }
 
 }  // namespace

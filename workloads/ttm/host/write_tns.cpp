@@ -1,58 +1,59 @@
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <charconv>
-#include <filesystem>
+#include <cmath>
 
-#include "support/files.hpp"
+#include "support/file_kind.hpp"
+#include "support/output_file.hpp"
 #include "workloads/ttm/host/host.hpp"
 
 namespace hone {
 namespace {
 
-/// Takes text in pieces, since all of Y's could outgrow memory. A file appears only once it is
-/// whole. A pipe or a device is written as it is.
+/// Takes text in pieces, since all of Y's could outgrow memory.
 class TnsOutput {
  public:
-  explicit TnsOutput(const std::string& path) : path_(path), file_(nullptr, gzclose) {
-    namespace fs = std::filesystem;
-    std::error_code ignored;
-    if (!fs::exists(path, ignored) || fs::is_regular_file(path, ignored)) {
-      detail::prepare_folder_of(path);
-      target_ = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored).string() : path;
-      temporary_ = fmt::format("{}.{}.tmp", target_, gettid());
-    }
-    file_.reset(gzopen((temporary_.empty() ? path : temporary_).c_str(),
-                       path.ends_with(".gz") ? "wbe" : "wbeT"));
-    if (!file_) throw UsageError(failure());
-  }
-  TnsOutput(const TnsOutput&) = delete;
-  TnsOutput& operator=(const TnsOutput&) = delete;
-  ~TnsOutput() {
-    if (!temporary_.empty()) unlink(temporary_.c_str());
+  explicit TnsOutput(const std::string& path)
+      : path_(path),
+        output_(path),
+        file_(gzdopen(fcntl(output_.descriptor(), F_DUPFD_CLOEXEC, 0),
+                      path.ends_with(".gz") ? "wb" : "wbT"),
+              gzclose) {
+    if (!file_) throw Error(detail::write_failure(path_));
   }
 
   void write(std::string_view text) {
-    if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size()) throw Error(failure());
+    if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size())
+      throw Error(detail::write_failure(path_));
   }
 
   void finish() {
-    if (gzclose(file_.release()) != Z_OK) throw Error(failure());
-    if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) {
-      throw Error(failure());
-    }
-    temporary_.clear();
+    if (gzclose(file_.release()) != Z_OK) throw Error(detail::write_failure(path_));
+    output_.finish();
   }
 
  private:
-  [[nodiscard]] std::string failure() const {
-    return fmt::format("{}: cannot be written: {}", path_, detail::system_error_text());
-  }
-
-  std::string path_, target_, temporary_;
+  std::string path_;
+  detail::OutputFile output_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
 };
+
+/// The number of entries. Throws UsageError if `read_tns` would refuse them.
+template <class T>
+std::int64_t count_entries(const std::string& path, std::span<const T> y) {
+  const auto bad = std::ranges::find_if(y, [](T value) { return !std::isfinite(value); });
+  if (bad != y.end()) {
+    throw UsageError(
+        fmt::format("{}: is not written: y[{}] is {}, and a tensor's values are finite", path,
+                    bad - y.begin(), *bad));
+  }
+  const std::int64_t entries = std::ssize(y) - std::ranges::count(y, T{0});
+  if (entries <= detail::max_tensor_size) return entries;
+  throw UsageError(fmt::format("{}: is not written: {} entries are above the limit of {}", path,
+                               entries, detail::max_tensor_size));
+}
 
 /// The shortest text that gives the number back. A point keeps a value from looking like an index.
 template <class Number>
@@ -80,8 +81,14 @@ void write_tns(const std::string& path, const Fibres<T>& fibres, int rank,
         fmt::format("{} fibres need {} values and {} coordinates each; found {} and {} in all",
                     fibres.count(), rank, others, y.size(), fibres.coordinates.size()));
   }
-  TnsOutput output(path);
   std::string text, before, after;
+  // A file without an entry has no order, and cannot be read.
+  if (count_entries(path, y) == 0) {
+    for (int i = 0; i <= others; ++i) text += "1 ";
+    text += "0.0\n";
+  }
+  detail::check_may_replace(path, detail::FileKind::gzip);
+  TnsOutput output(path);
   for (std::int64_t fibre = 0; fibre < fibres.count(); ++fibre) {
     before.clear();
     after.clear();
