@@ -34,14 +34,15 @@ std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Ke
 
 }  // namespace
 
-std::vector<StoredCase> stored_cases(const Invocation& call,
-                                     const std::optional<DeviceInfo>& device) {
+StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceInfo>& device) {
   const LaunchOptions options = call.launch_options();
-  std::vector<StoredCase> stored;
+  StoredConfigs stored;
   for (const std::string& name : call.workload_names()) {
-    for (const auto& file : detail::Catalog(name, options).all()) {
+    detail::Catalog catalog(name, options);
+    for (const auto& file : catalog.all()) {
+      stored.files.push_back(file);
       for (const detail::TunedEntry& entry : file->entries) {
-        StoredCase& item = stored.emplace_back(StoredCase{file, &entry, std::nullopt, ""});
+        StoredCase& item = stored.cases.emplace_back(StoredCase{file, &entry, std::nullopt, ""});
         try {
           item.which = call.case_of(name, entry.problem, device.value_or(file->device));
         } catch (const UsageError& error) {
@@ -49,19 +50,20 @@ std::vector<StoredCase> stored_cases(const Invocation& call,
         }
       }
     }
+    stored.unreadable.merge(catalog.unreadable());
   }
   return stored;
 }
 
 std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device) {
-  return distinct_cases(stored_cases(call, device), [&](const StoredCase& item) {
+  return distinct_cases(stored_configs(call, device).cases, [&](const StoredCase& item) {
     return detail::same_model(item.file->device, device);
   });
 }
 
 std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device,
                                   const std::string& name) {
-  const auto stored = stored_cases(call, device);
+  const auto stored = stored_configs(call, device).cases;
   const std::string wanted = detail::lower(name);
   std::set<std::string> others, exact, partial, partial_names;
   for (const StoredCase& item : stored) {

@@ -15,10 +15,16 @@ struct StoredCase {
   std::string error;
 };
 
-/// Every entry of the invocation's workloads that a lookup can see. Problems are completed for the
-/// device, or without one for that of their file.
-std::vector<StoredCase> stored_cases(const Invocation& call,
-                                     const std::optional<DeviceInfo>& device);
+/// What a lookup can see of the invocation's workloads.
+struct StoredConfigs {
+  std::vector<std::shared_ptr<const detail::TunedFile>> files;
+  std::vector<StoredCase> cases;
+  /// By its path, why a file could not be read.
+  std::map<std::string, std::string> unreadable;
+};
+
+/// Problems are completed for the device, or without one for that of their file.
+StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceInfo>& device);
 
 /// The problems of `tune --refresh`: those stored for this device.
 std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device);

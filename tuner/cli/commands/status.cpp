@@ -1,4 +1,4 @@
-// hone status: which stored entries are stale, and which problems this device lacks.
+// hone status: which stored entries are stale or withdrawn, and which problems this device lacks.
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include "runtime/devices/context.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/store/json.hpp"
+#include "support/text.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/stored.hpp"
 
@@ -20,6 +21,12 @@ using detail::Json;
 std::string why_stale(const StoredCase& item, const detail::Target& target) {
   if (!item.which) return item.error;
   const auto& [workload, problem] = *item.which;
+  if (!detail::Catalog::has_its_name(*item.file))
+    return fmt::format("its file must be named {}.json", detail::device_slug(item.file->device));
+  if (problem != item.entry->problem) {
+    return fmt::format("its problem is now written {}: tune that, and delete this entry",
+                       to_string(problem));
+  }
   std::vector<const detail::TunedConfig*> configs{&item.entry->best};
   if (item.entry->general) configs.push_back(&*item.entry->general);
   for (const detail::TunedConfig* tuned : configs) {
@@ -28,6 +35,7 @@ std::string why_stale(const StoredCase& item, const detail::Target& target) {
       const Settings config = space.complete(tuned->config);
       if (!space.find(tuned->config)) return "a value is not written as the space has it";
       const detail::PlanData plan = detail::make_plan(workload, problem, config, target.device);
+      plan.check_limits(target.device);
       if (std::string change = staleness(*item.entry, *tuned, plan, target); !change.empty())
         return change;
     } catch (const Error& error) {
@@ -39,66 +47,115 @@ std::string why_stale(const StoredCase& item, const detail::Target& target) {
 
 class Report {
  public:
+  explicit Report(const std::map<std::string, std::string>& unreadable) {
+    for (const auto& [path, reason] : unreadable) {
+      lists_["unreadable"].push_back({{"file", path}, {"reason", reason}});
+      table_.push_back({"unreadable", "", "", reason});
+    }
+  }
+
+  /// It comes before `check`, since a record may cover the entry of another file.
+  void note_withdrawn(const detail::TunedFile& file) {
+    for (const detail::WithdrawnEntry& record : file.withdrawn) {
+      const std::string place = place_of(file.workload, file.device);
+      withdrawn_.emplace(place + detail::key_of(record.entry.problem), &record);
+      add("withdrawn", file, record.entry.problem, record.reason);
+    }
+  }
+
   /// Each problem of a device counts once: a later file's entry is hidden by an earlier one's.
   void check(const StoredCase& item, const detail::Target& target) {
-    if (!is_new(item, target.device)) return;
+    const std::string key =
+        place_of(item.file->workload, target.device) + detail::key_of(item.entry->problem);
+    const auto [first, last] = withdrawn_.equal_range(key);
+    if (std::any_of(first, last,
+                    [&](const auto& held) { return held.second->covers(*item.entry); }))
+      return;
+    if (detail::Catalog::has_its_name(*item.file) && !seen_.insert(key).second) return;
     const std::string reason = why_stale(item, target);
-    reason.empty() ? void(++current_) : add("stale", item, reason);
+    reason.empty() ? void(++current_) : add("stale", *item.file, item.entry->problem, reason);
   }
 
   void note_if_missing(const StoredCase& item, const DeviceInfo& device) {
-    if (item.which && is_new(item, device))
-      add("missing", item, "tuned for " + detail::device_slug(item.file->device));
+    if (!item.which) return;
+    const std::string key =
+        place_of(item.file->workload, device) + detail::key_of(item.which->problem);
+    if (withdrawn_.contains(key) || !seen_.insert(key).second) return;
+    add("missing", *item.file, item.entry->problem,
+        "tuned for " + detail::device_slug(item.file->device));
   }
 
+  /// Throws Reported if a file could not be read.
   void print(const std::string& device, bool as_json) const {
-    const Json &stale = lists_["stale"], &missing = lists_["missing"];
-    if (as_json)
-      return print_json(
-          {{"device", device}, {"current", current_}, {"stale", stale}, {"missing", missing}});
-    if (table_.size() > 1) print_table(table_);
-    fmt::print("{}: {} current, {} stale, {} missing\n", device, current_, stale.size(),
-               missing.size());
-    if (!stale.empty()) fmt::print("`tune --refresh` verifies and times the stale ones again.\n");
-    if (!missing.empty()) fmt::print("`tune --from-device NAME` tunes the missing ones here.\n");
+    Json object{{"device", device}, {"current", current_}};
+    object.update(lists_);
+    as_json ? print_json(object) : print_text(device);
+    if (const std::size_t count = lists_["unreadable"].size(); count > 0)
+      throw Reported(detail::counted(count, "file") + " of tuned configs could not be read", 2);
   }
 
  private:
-  bool is_new(const StoredCase& item, const DeviceInfo& device) {
-    const Settings& problem = item.which ? item.which->problem : item.entry->problem;
-    return seen_
-        .insert(detail::device_slug(device) + " " + item.file->workload + " " + to_string(problem))
-        .second;
+  static std::string place_of(const std::string& workload, const DeviceInfo& device) {
+    return detail::device_slug(device) + " " + workload + " ";
   }
 
-  void add(const char* state, const StoredCase& item, const std::string& reason) {
-    lists_[state].push_back({{"workload", item.file->workload},
-                             {"problem", detail::to_json(item.entry->problem)},
-                             {"file", item.file->path},
+  void add(const char* state, const detail::TunedFile& file, const Settings& problem,
+           const std::string& reason) {
+    lists_[state].push_back({{"workload", file.workload},
+                             {"problem", detail::to_json(problem)},
+                             {"file", file.path},
                              {"reason", reason}});
-    table_.push_back({state, item.file->workload, to_string(item.entry->problem), reason});
+    table_.push_back({state, file.workload, to_string(problem), reason});
+  }
+
+  void print_text(const std::string& device) const {
+    const Json &stale = lists_["stale"], &missing = lists_["missing"];
+    if (table_.size() > 1) print_table(table_);
+    fmt::print("{}: {} current, {} stale, {} missing", device, current_, stale.size(),
+               missing.size());
+    for (const char* state : {"withdrawn", "unreadable"}) {
+      if (!lists_[state].empty()) fmt::print(", {} {}", lists_[state].size(), state);
+    }
+    fmt::print("\n");
+    if (!stale.empty()) fmt::print("`tune --refresh` verifies and times the stale ones again.\n");
+    if (!missing.empty()) fmt::print("`tune --from-device NAME` tunes the missing ones here.\n");
+    if (!withdrawn_.empty()) fmt::print("The withdrawn ones were found wrong: tune them again.\n");
   }
 
   std::set<std::string> seen_;
+  std::multimap<std::string, const detail::WithdrawnEntry*> withdrawn_;
   std::size_t current_ = 0;
-  Json lists_{{"stale", Json::array()}, {"missing", Json::array()}};
+  Json lists_{{"stale", Json::array()},
+              {"missing", Json::array()},
+              {"withdrawn", Json::array()},
+              {"unreadable", Json::array()}};
   Table table_{{"state", "workload", "problem", "reason"}};
 };
 
 void status(const Invocation& call) {
-  Report report;
   if (call.flag("stored-devices")) {
-    for (const StoredCase& item : stored_cases(call, std::nullopt))
-      report.check(item, {item.file->device});
+    const StoredConfigs stored = stored_configs(call, std::nullopt);
+    Report report(stored.unreadable);
+    for (const auto& file : stored.files) report.note_withdrawn(*file);
+    for (const StoredCase& item : stored.cases) report.check(item, {item.file->device});
     return report.print("the stored devices", call.flag("json"));
   }
   const Device device(call.text("device"));
   const detail::Target target = device.context().target();
-  const auto stored = stored_cases(call, target.device);
-  for (const StoredCase& item : stored) {
-    if (detail::same_model(item.file->device, target.device)) report.check(item, target);
+  const auto is_own = [&](const auto& file) {
+    return detail::same_model(file->device, target.device);
+  };
+  const StoredConfigs stored = stored_configs(call, target.device);
+  Report report(stored.unreadable);
+  for (const auto& file : stored.files) {
+    if (is_own(file)) report.note_withdrawn(*file);
   }
-  for (const StoredCase& item : stored) report.note_if_missing(item, target.device);
+  for (const StoredCase& item : stored.cases) {
+    if (is_own(item.file)) report.check(item, target);
+  }
+  for (const StoredCase& item : stored.cases) {
+    if (!is_own(item.file)) report.note_if_missing(item, target.device);
+  }
   report.print(target.device.name, call.flag("json"));
 }
 
@@ -106,7 +163,7 @@ void status(const Invocation& call) {
 
 Command status_command() {
   return {"status",
-          "List the tuned configs that are stale or missing for a device",
+          "List the tuned configs that are stale, withdrawn or missing for a device",
           Command::Subject::workload_alone,
           {{"stored-devices", "",
             "check each file's code against its own device's description; it needs no device"}},
