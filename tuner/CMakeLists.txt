@@ -11,9 +11,10 @@ target_link_libraries(hone_tuner PUBLIC hone::runtime
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>
           $<BUILD_INTERFACE:Eigen3::Eigen> ZLIB::ZLIB ${HONE_NLOPT_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(hone_tuner SYSTEM PRIVATE ${HONE_NLOPT_INCLUDE_DIR})
-# Parsing a command line needs no speed, and CLI11 takes three times as long to optimise.
+# CLI11 is slow to optimise. But not -O0: the linker takes this file's copies of std::string's
+# members for the whole program.
 set_source_files_properties(cli/command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+  COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O1)
 add_subdirectory(mpi)
 add_subdirectory(research/page)
 

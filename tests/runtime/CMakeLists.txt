@@ -1,3 +1,4 @@
-hone_add_test_program(runtime_tests SOURCES launch_test.cpp lookup_test.cpp spy.cpp
+hone_add_test_program(runtime_tests
+  SOURCES files_test.cpp launch_test.cpp lookup_test.cpp spy.cpp store_test.cpp
   LIBRARIES hone::workloads)
 hone_add_backend_tests(runtime runtime_tests)

@@ -170,10 +170,11 @@ int command_line(int argc, const char* const* argv, const std::vector<Workload>&
     return status;
   };
   try {
+    cli::prepare_output();
     cli::Invocation invocation{workloads, strategies};
     cli::Parser parser(program, invocation);
     if (const cli::Command* command = parser.parse(argc, argv)) command->run(invocation);
-    if (std::fflush(stdout) != 0) throw Error("the output could not be written");
+    cli::finish_output();
     return 0;
   } catch (const cli::Reported& error) {
     return fail(error, error.status);

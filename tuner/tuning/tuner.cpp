@@ -40,6 +40,7 @@ std::string keep_entry(const Json& news, const TuneOptions& options) {
 
 struct Tuner::State {
   detail::Cluster cluster;
+  detail::SweepFiles files;
 
   TuneResult tune(const Workload& workload, const Settings& problem, const TuneOptions& options,
                   bool installed_configs, const Stream* stream, detail::RawArguments arguments) {
@@ -48,9 +49,9 @@ struct Tuner::State {
     Json news = Json::object();
     try {
       for (const auto& [target, evaluator] : cluster.groups()) {
-        results.push_back(
-            detail::tune_problem(workload, problem, options,
-                                 {target, *evaluator, installed_configs, stream, arguments}));
+        results.push_back(detail::tune_problem(
+            workload, problem, options,
+            {target, *evaluator, installed_configs, stream, arguments, &files}));
         if (cluster.has_others())
           news[detail::device_slug(target.device)] =
               news_of(results.back(), workload.problem(problem, target.device));

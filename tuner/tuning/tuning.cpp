@@ -66,13 +66,14 @@ class Tuning {
         lookup_{.configs = configs_folder(options.configs),
                 .installed_configs = setup.installed_configs,
                 .warn = options.warn},
-        catalog_(workload.name(), lookup_),
+        files_(setup.files != nullptr ? *setup.files : own_files_),
+        catalog_(workload.name(), lookup_, &files_.tuned),
         path_(tuned_file_path(lookup_.configs, workload.name(), target_.device)),
         cache_(cache_state_for(target_.device, options.cache)) {}
 
   TuneResult run() && {
     if (options_.skip_if_tuned && is_tuned()) return skipped();
-    if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device);
+    if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device, &files_.tuned);
     find_stored();
     if (options_.refresh) verify_as_stored();
     const NamedStrategy& strategy = find_strategy(options_.strategy, options_.strategies);
@@ -80,7 +81,7 @@ class Tuning {
     const auto space =
         options_.shard ? unless_empty(sharded(whole.description(), *options_.shard)) : whole;
     result_.journal = journal_path();
-    const JournalContents earlier = read_journal(result_.journal);
+    const JournalContents& earlier = files_.journal.read(result_.journal);
     if (!earlier.damage.empty()) job_.warn(earlier.damage);
 
     const std::vector<Slot> slots = argument_slots(job_.workload, job_.problem);
@@ -105,7 +106,10 @@ class Tuning {
 
     const auto section = std::ranges::find(earlier.sections, conditions.id(), &JournalSection::id);
     const bool resumes = section != earlier.sections.end();
-    JournalWriter journal(result_.journal, conditions, resumes);
+    const bool is_needed = !options_.journal.empty() || options_.shard;
+    JournalWriter journal(
+        result_.journal, conditions, resumes,
+        is_needed ? Warn() : [&](const std::string& text) { job_.warn(text); });
     SearchOutcome outcome;
     if (!options_.refresh && space) {
       std::vector<Prior> priors = priors_nearby(job_.workload, job_.problem, job_.device, catalog_);
@@ -171,6 +175,7 @@ class Tuning {
         path.insert(path.rfind('.'),
                     fmt::format("-shard-{}-of-{}", options_.shard->index, options_.shard->count));
       prepare_folder_of(path);
+      files_.journal.read(path);
       return path;
     } catch (const UsageError& error) {
       if (options_.shard) throw;
@@ -281,7 +286,7 @@ class Tuning {
     if (stored_ != nullptr && stored_->found.reference != "none" && !options_.verify)
       job_.warn("the stored config was verified, and its entry gives way to one that is not");
     save_entry(path_, job_.workload.name(), job_.device,
-               entry_for(job_, target_, podium, result_, stored_));
+               entry_for(job_, target_, podium, result_, stored_), &files_.tuned);
     result_.saved = path_;
   }
 
@@ -291,6 +296,8 @@ class Tuning {
   TuneOptions options_;
   Job job_;
   LaunchOptions lookup_;
+  SweepFiles own_files_;
+  SweepFiles& files_;
   Catalog catalog_;
   std::string path_;
   CacheState cache_;

@@ -5,6 +5,7 @@
 #include "hone/tuner/tune.hpp"
 #include "runtime/compile/target.hpp"
 #include "tuner/evaluate/evaluator.hpp"
+#include "tuner/tuning/sweep_files.hpp"
 
 namespace hone::detail {
 
@@ -15,6 +16,8 @@ struct TuningSetup {
   /// The caller's own arguments and their stream. Without one, inputs are generated.
   const Stream* stream = nullptr;
   RawArguments arguments{};
+  /// Kept by a caller that tunes many problems.
+  SweepFiles* files = nullptr;
 };
 
 /// The problem need not be whole. With a shard that holds no working config, `best` is empty.

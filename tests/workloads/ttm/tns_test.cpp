@@ -183,6 +183,16 @@ TEST_CASE_TEMPLATE("written values come back exactly", T, float, double) {
               "cannot be written");
 }
 
+TEST_CASE("a written tensor can be read, also if it is all zeros") {
+  const TempFolder folder;
+  const Fibres<float> fibre = sort_into_fibres(SparseTensor<float>{{1, 1}, {0, 0}, {1}}, 0);
+  write_tns(folder / "y.tns", fibre, 2, std::vector<float>{0, 0});
+  const std::vector<float> overflowed{1, std::numeric_limits<float>::infinity()};
+  check_holds(message_of<UsageError>([&] { write_tns(folder / "y.tns", fibre, 2, overflowed); }),
+              "y[1] is inf");
+  CHECK(read_tns<float>(folder / "y.tns").values == std::vector<float>{0});
+}
+
 TEST_CASE("a matrix has a row on each line") {
   const auto matrix = [](std::string_view text) {
     return detail::parse_matrix<float>(at_once(text), "u.txt");

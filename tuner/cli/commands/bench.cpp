@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "dsl/describe/workload.hpp"
-#include "support/files.hpp"
+#include "support/output_file.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
 #include "tuner/cli/output.hpp"
@@ -225,8 +225,10 @@ void bench(const Invocation& call) {
   if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
   const std::string path = call.text("results");
   // A file that cannot take the rows is found out before any time is spent.
-  auto stored = call.has("results") ? research::read_results(path) : std::nullopt;
-  if (call.subject.empty() && !call.has("problems")) {
+  const bool only_reads = call.subject.empty() && !call.has("problems");
+  const detail::Descriptor stream = only_reads ? detail::Descriptor() : detail::open_stream(path);
+  auto stored = call.has("results") && !stream ? research::read_results(path) : std::nullopt;
+  if (only_reads) {
     if (!call.flag("pivot") || !call.has("results")) {
       throw UsageError(fmt::format(
           "bench needs a workload, --problems, or --pivot with --results; valid workloads: {}",

@@ -110,6 +110,7 @@ void lead(const Invocation& call, const detail::Cluster& cluster, const TuneOpti
   Json results = Json::array();
   std::size_t failures = 0;
   bool all_bad_usage = true;
+  detail::SweepFiles files;
   for (const auto& [group, which] : assignments) {
     if (Interrupts::seen()) break;
     const DeviceInfo& device = group->target.device;
@@ -124,8 +125,9 @@ void lead(const Invocation& call, const detail::Cluster& cluster, const TuneOpti
                                             {"device", device.name},
                                             {"devices", devices}});
     try {
-      const TuneResult result = detail::tune_problem(which.workload, which.problem, options,
-                                                     {group->target, *group->evaluator});
+      const TuneResult result = detail::tune_problem(
+          which.workload, which.problem, options,
+          {.target = group->target, .evaluator = *group->evaluator, .files = &files});
       progress.clear();
       entry.update(result_json(which, device, result));
       if (!call.flag("json")) print_result(which, options, result);

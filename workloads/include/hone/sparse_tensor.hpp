@@ -62,7 +62,8 @@ template <class T>
 Fibres<T> sort_into_fibres(const SparseTensor<T>& tensor, int mode);
 
 /// Writes the tensor that has `rank` values of `y` for each fibre, in FROSTT form and without its
-/// zeros. A name that ends in .gz is gzipped. The file is replaced at once, or Error is thrown.
+/// zeros, but with at least one entry. A name that ends in .gz is gzipped. The file is replaced at
+/// once, or Error is thrown, as it is for a value that is not finite.
 template <class T>
 void write_tns(const std::string& path, const Fibres<T>& fibres, int rank,
                std::type_identity_t<std::span<const T>> y);
