@@ -82,8 +82,8 @@ void Plan::launch(std::string_view name, Grid grid, Block block,
                   Location where) {
   check_block(block, where);
   if (std::min({grid.x, grid.y, grid.z}) < 0) fail(where, "a grid's size cannot be negative");
-  auto ir = std::make_shared<const detail::Ir>(state_->trace(name, grid, block, kernel, where));
-  const bool narrow = !state_->options.wide_index && fits_narrow_index(*ir);
+  auto ir = std::make_shared<detail::Ir>(state_->trace(name, grid, block, kernel, where));
+  const bool narrow = !state_->options.wide_index && narrow_indices(*ir);
   detail::Emitted emitted =
       emit(*ir, state_->device, narrow, options.min_blocks, state_->data.slots);
   emitted.kernel.source.options = options.compiler_options;

@@ -94,7 +94,8 @@ Expressions::Text Expressions::binary(const Node& node) {
   Text left = operand(node.operands[0]);
   const Text right = operand(node.operands[1]);
   // Promoted to int, the product of two 16-bit numbers could overflow.
-  if (is_small(node.type) && (op == Op::mul || op == Op::shl)) left = cast_to(Type::u32, left);
+  if (node.wraps || (is_small(node.type) && (op == Op::mul || op == Op::shl)))
+    left = cast_to(Type::u32, left);
 
   const auto [symbol, level] = operation(op).c;
   // Where C's precedence would surprise a reader, there are more brackets than it needs.
@@ -114,13 +115,15 @@ Expressions::Text Expressions::binary(const Node& node) {
   const Text text{
       fmt::format("{} {} {}", at_least(least_left, left), symbol, at_least(least_right, right)),
       level};
-  return is_small(node.type) ? cast_to(node.type, text) : text;
+  return node.wraps || is_small(node.type) ? cast_to(node.type, text) : text;
 }
 
 Expressions::Text Expressions::unary(const Node& node) {
   const std::string sign(operation(node.op).c.text);
-  const Text text{sign + at_least(Level::primary, operand(node.operands[0])), Level::unary};
-  return is_small(node.type) ? cast_to(node.type, text) : text;
+  Text value = operand(node.operands[0]);
+  if (node.wraps) value = cast_to(Type::u32, value);
+  const Text text{sign + at_least(Level::primary, value), Level::unary};
+  return node.wraps || is_small(node.type) ? cast_to(node.type, text) : text;
 }
 
 Expressions::Text Expressions::call(const Node& node) {

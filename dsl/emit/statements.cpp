@@ -64,7 +64,8 @@ class Statements {
       return usage_.inlined[id] && ir_[id].op == Op::read && ir_[id].operands[0] == variable;
     };
     const bool compound = usage_.inlined[node.operands[1]] && size_of(value.type) >= 4 &&
-                          operation(value.op).is_infix() && is_variable(value.operands[0]);
+                          !value.wraps && operation(value.op).is_infix() &&
+                          is_variable(value.operands[0]);
     line(fmt::format("{} {}= {};", values_.node_names[variable],
                      compound ? operation(value.op).c.text : "",
                      values_.use(compound ? value.operands[1] : node.operands[1])));

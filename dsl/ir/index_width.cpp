@@ -2,17 +2,22 @@
 //
 // Sums and products are right modulo 2^32 whatever their size, so an index that comes from data may
 // be narrow as long as it only addresses a small buffer. Every other use needs a proven range.
+// A signed `int` that overflows is undefined, so what may do that is marked to wrap. That costs
+// speed, since a compiler can then no longer move a constant term out of an address.
 
 #include <algorithm>
 #include <cmath>
 
 #include "dsl/ir/passes.hpp"
+#include "dsl/ir/usage.hpp"
 
 namespace hone::detail {
 namespace {
 
 constexpr double narrow_limit = 0x1p31;
 constexpr double wide_limit = 0x1p64;
+/// How far a proof follows the terms of an address. They may be shared, so the work can double.
+constexpr int most_address_depth = 8;
 
 struct Interval {
   double low = -wide_limit;
@@ -30,6 +35,10 @@ Interval span_of(std::initializer_list<double> values, bool from_data) {
 
 Interval hull(const Interval& a, const Interval& b) {
   return span_of({a.low, a.high, b.low, b.high}, a.from_data || b.from_data);
+}
+
+Interval overlap(const Interval& a, const Interval& b) {
+  return {std::max(a.low, b.low), std::min(a.high, b.high)};
 }
 
 Interval exactly(std::uint64_t bits) {
@@ -79,12 +88,24 @@ Interval binary(Op op, const Interval& a, const Interval& b) {
   return of({a.low >= 0 && b.low >= 0 ? 0 : -bound, bound - 1});
 }
 
+/// What an operand of a sum, difference, product or negation must be to give that result.
+Interval solve(Op op, std::size_t position, const Interval& result, const Interval& other) {
+  switch (op) {
+    case Op::add: return binary(Op::sub, result, other);
+    case Op::sub:
+      return position == 0 ? binary(Op::add, result, other) : binary(Op::sub, other, result);
+    case Op::neg: return binary(Op::sub, exactly(0), result);
+    default: return other.low >= 1 ? binary(Op::div, result, other) : Interval{};
+  }
+}
+
 class Analysis {
  public:
-  explicit Analysis(const Ir& ir) : ir_(ir), intervals_(ir.nodes.size()) {}
+  explicit Analysis(Ir& ir) : ir_(ir), intervals_(ir.nodes.size()) {}
 
   bool run() {
     visit(ir_.body);
+    if (fits_) mark_wrapping();
     return fits_;
   }
 
@@ -132,6 +153,13 @@ class Analysis {
       fits_ &= static_cast<double>(ir_.regions[node.region].count) < narrow_limit;
     if (node.type != Type::index) return;
     if (node.op == Op::shl || node.op == Op::shr) fits_ &= interval(node.operands[1]).high < 32;
+    // These have no form that wraps.
+    if (node.op == Op::cast) fits_ &= !is_real(ir_[node.operands[0]].type);
+    if (node.op == Op::div || node.op == Op::abs) fits_ &= intervals_[id].narrow();
+    if (node.op == Op::rem) {
+      fits_ &=
+          interval(node.operands[0]).low > -narrow_limit || interval(node.operands[1]).low >= 0;
+    }
     if (node.op == Op::counted_loop) {
       fits_ &= binary(Op::add, intervals_[id], interval(node.operands[2])).narrow();
     }
@@ -157,13 +185,70 @@ class Analysis {
     }
   }
 
-  const Ir& ir_;
+  [[nodiscard]] bool may_overflow(Id id) const {
+    const Node& node = ir_[id];
+    const bool is_arithmetic =
+        node.op == Op::add || node.op == Op::sub || node.op == Op::mul || node.op == Op::neg;
+    return is_arithmetic && node.type == Type::index &&
+           !(interval(id).narrow() && interval(node.operands.front()).narrow() &&
+             interval(node.operands.back()).narrow());
+  }
+
+  void mark_wrapping() {
+    bool any = false;
+    walk(ir_, ir_.body, [&](Id id) { any |= ir_[id].wraps = may_overflow(id); });
+    if (!any) return;
+    inlined_ = Usage(ir_).inlined;
+    stretches_.resize(ir_.nodes.size());
+    number_stretches(ir_.body);
+    walk(ir_, ir_.body, [&](Id id) {
+      const Node& node = ir_[id];
+      if (node.region < 0) return;
+      const Interval bounds{0, static_cast<double>(ir_.regions[node.region].count) - 1};
+      bound_by_access(id, node.operands[0], bounds, most_address_depth);
+    });
+  }
+
+  /// A thread that runs a node goes on to run all the later ones of the same stretch.
+  void number_stretches(const Body& body) {
+    ++last_stretch_;
+    for (const Id id : body) {
+      stretches_[id] = last_stretch_;
+      if (!writes(ir_[id].op, state::scope | state::flow)) continue;
+      number_stretches(ir_[id].body);
+      number_stretches(ir_[id].otherwise);
+      ++last_stretch_;
+    }
+  }
+
+  /// An access is within its array, which puts a term of its address in `range`. That spares the
+  /// term its wrapping only if it is never computed without the access.
+  void bound_by_access(Id access, Id term, const Interval& range, int depth) {
+    if (depth == 0 || !may_overflow(term)) return;
+    Node& node = ir_[term];
+    const bool is_masked = ir_[access].op == Op::load && ir_[access].operands.size() > 1;
+    const bool implies_access =
+        inlined_[term] || (!is_masked && stretches_[term] == stretches_[access]);
+    const std::array known{interval(node.operands.front()), interval(node.operands.back())};
+    const std::array operands{overlap(known[0], solve(node.op, 0, range, known[1])),
+                              overlap(known[1], solve(node.op, 1, range, known[0]))};
+    if (!implies_access || !operands[0].narrow() || !operands[1].narrow()) return;
+    node.wraps = false;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      bound_by_access(access, node.operands[i], operands.at(i), depth - 1);
+    }
+  }
+
+  Ir& ir_;
   std::vector<Interval> intervals_;
+  std::vector<bool> inlined_;
+  std::vector<int> stretches_;
+  int last_stretch_ = 0;
   bool fits_ = true;
 };
 
 }  // namespace
 
-bool fits_narrow_index(const Ir& ir) { return Analysis(ir).run(); }
+bool narrow_indices(Ir& ir) { return Analysis(ir).run(); }
 
 }  // namespace hone::detail

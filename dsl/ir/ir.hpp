@@ -30,6 +30,8 @@ struct Node {
   Body body, otherwise;
   std::string name;
   Location where;
+  /// Whether this arithmetic on 32-bit indices may overflow, which a signed `int` must not.
+  bool wraps = false;
 };
 
 /// Memory that the kernel indexes.

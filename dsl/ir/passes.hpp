@@ -14,8 +14,9 @@ void drop_dead_code(Ir& ir);
 /// in which they evaluate operands, and this takes the difference out.
 void order_values(Ir& ir);
 
-/// Whether the kernel computes the same with 32-bit indices, for its grid and arguments.
-bool fits_narrow_index(const Ir& ir);
+/// Whether the kernel computes the same with 32-bit indices, for its grid and arguments. If so,
+/// this marks the nodes that have to wrap.
+bool narrow_indices(Ir& ir);
 
 /// Throws InternalError, with the user's line, if a node breaks the rules of its operation or uses
 /// a value that is not in scope. The emitter and the checker rely on that.

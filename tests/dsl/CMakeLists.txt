@@ -2,9 +2,8 @@ hone_add_test_program(dsl_device_tests
   SOURCES harness.cpp arithmetic_test.cpp groups_test.cpp random_program_test.cpp statements_test.cpp
     random/batch.cpp random/builder.cpp random/host.cpp random/index_test.cpp random/tracer.cpp
     random/types_test.cpp)
-set(device_tests $<TARGET_FILE:dsl_device_tests> --test-suite-exclude=wrapping)
-hone_add_backend_tests(dsl dsl_device_tests --test-suite-exclude=wrapping)
-hone_add_backend_tests(dsl.wrapping dsl_device_tests --test-suite=wrapping)
+set(device_tests $<TARGET_FILE:dsl_device_tests>)
+hone_add_backend_tests(dsl dsl_device_tests)
 hone_add_test(dsl.nvrtc env HONE_TEST_BACKEND=nvrtc ${device_tests})
 foreach(profile IN ITEMS h100 opencl-1.2)
   hone_add_test(dsl.interpreted.${profile} env HONE_TEST_BACKEND=check:${profile} ${device_tests})

@@ -126,6 +126,36 @@ TEST_CASE("indices are 32 bits wide only where that is proven to be enough") {
   }));
 }
 
+TEST_CASE("an index from data is computed as unsigned unless an access proves that it fits") {
+  const auto wraps = [](const std::function<void(Out<float>, In<float>, Index)>& kernel) {
+    const std::string source = source_of(
+        [&](Out<float> out, In<float> a) { kernel(out, a, Index(cast<int>(a[global_id()]))); });
+    REQUIRE(source.find("long long") == std::string::npos);
+    return source.find("(unsigned)") != std::string::npos;
+  };
+  CHECK_FALSE(wraps([](auto out, auto a, Index x) { out[0] = a[x * 16 + thread_id()]; }));
+  CHECK_FALSE(wraps([](auto out, auto a, Index x) { out[0] = a[-(5 - x * 16)]; }));
+  CHECK_FALSE(wraps([](auto out, auto a, Index x) { out[0] = a.load_if(x < 9, x * 16 + 1); }));
+  CHECK_FALSE(wraps([](auto out, auto a, Index x) { out[x * 16] = a[x * 16 + 1]; }));
+
+  // The access says nothing of a large term that a mask, a factor of zero or another term hides.
+  CHECK(wraps([](auto out, auto a, Index x) { out[0] = a[(x * 16) & 255]; }));
+  CHECK(wraps([](auto out, auto a, Index x) { out[0] = a[x * 16 * thread_id()]; }));
+  CHECK(wraps([](auto out, auto a, Index x) { out[0] = a[x * 16 - x * 15]; }));
+
+  // Nor of a term that is computed where the access is left out.
+  CHECK(wraps([](auto out, auto a, Index x) { out[0] = a.load_if(x < 9, let("at", x * 16)); }));
+  CHECK(wraps([](auto out, auto, Index x) {
+    const Index at = x * 16;
+    when(x < 9, [&] { out[at] = 1; });
+  }));
+  CHECK(wraps([](auto out, auto, Index x) {
+    const Index at = x * 16;
+    when(x >= 9, [&] { exit_thread(); });
+    out[at] = 1;
+  }));
+}
+
 TEST_CASE(
     "a plan records its alignment and baking, and its fingerprint leaves out the user's lines") {
   const auto vectors = [](Out<float> out, In<float> a) { out[0] = a.load(0, 4)[1]; };

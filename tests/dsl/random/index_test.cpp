@@ -5,16 +5,11 @@
 
 #include "tests/dsl/random/batch.hpp"
 #include "tests/dsl/random/builder.hpp"
-#include "tests/support/skip.hpp"
 
 namespace hone::test::programs {
 namespace {
 
 constexpr std::int64_t two_31 = std::int64_t{1} << 31;
-
-/// The analysis counts on a narrow kernel's arithmetic to wrap, but an `int` that overflows is
-/// undefined: docs/dsl.md states that limit. The programs that run into it are left out.
-constexpr bool narrow_arithmetic_wraps = false;
 
 /// One short chain of indices. A single use that needs 64 bits makes a kernel wide, so a longer
 /// program would hide a wrong proof behind a right one.
@@ -42,26 +37,6 @@ class IndexProgram : public Builder {
       // The quotient behind a remainder can pass them too.
       return step.kind == Kind::rem && extremes(step.operands[0]).first == -two_31;
     });
-  }
-
-  /// Whether a result passes 32 bits, in a program that needs only the low ones.
-  [[nodiscard]] bool relies_on_wrapping() const {
-    using enum Kind;
-    const auto takes_large = [&](const Step& step) {
-      return std::ranges::any_of(step.operands, [&](int i) { return is_large(i); });
-    };
-    const auto overflows = [&](int i, const Step& step) {
-      if (step.kind == rem)
-        return extremes(step.operands[0]).first == -two_31 && extremes(step.operands[1]).first < 0;
-      if (step.kind == div || step.kind == abs) return is_large(i);
-      if (step.kind == Kind::cast) return is_large(i) && type(step.operands[0]) >= Type::f32;
-      return (step.kind <= mul || step.kind == neg) && (is_large(i) || takes_large(step));
-    };
-    const auto needs_all_bits = [&](int, const Step& step) {
-      constexpr std::array kinds{div, rem, min, max, abs, shr, Kind::output, counted_loop};
-      return takes_large(step) && (compares(step.kind) || std::ranges::count(kinds, step.kind) > 0);
-    };
-    return any_step(overflows) && !any_step(needs_all_bits);
   }
 
  private:
@@ -243,7 +218,6 @@ TEST_CASE("random indices at the edges of 32 bits behave as 64 bits wide") {
   std::array modes{Mode{true}, Mode{false}};
   for (int seed = 0; seed < count; ++seed) {
     const IndexProgram built(seed);
-    if (!narrow_arithmetic_wraps && built.relies_on_wrapping()) continue;
     const Program& program = built.program();
     const bool passes = built.passes_32_bits();
     for (Mode& mode : modes) {
@@ -268,7 +242,6 @@ TEST_CASE("random indices at the edges of 32 bits behave as 64 bits wide") {
 /// What one thread stores, given the first element of an input. Nothing if it is only compiled.
 template <class T>
 std::optional<std::int64_t> stored(T input, const std::function<Index(Value<T>)>& kernel) {
-  if (!narrow_arithmetic_wraps) skip("32-bit indices do not wrap where they overflow");
   Harness harness;
   const auto in = harness.input<T>({input});
   const auto out = harness.output<std::int64_t>(1);
@@ -277,21 +250,19 @@ std::optional<std::int64_t> stored(T input, const std::function<Index(Value<T>)>
   return harness.read(out)[0];
 }
 
-TEST_CASE("a real number above 2^31 keeps its low bits as an index" *
-          doctest::test_suite("wrapping")) {
+TEST_CASE("a real number above 2^31 keeps its low bits as an index") {
   const auto found =
       stored<double>(0x1p32 + 5, [](Value<double> x) { return cast<index_t>(x) & 255; });
   if (found) CHECK(*found == 5);
 }
 
-TEST_CASE("an index of -2^31 can be divided by -1" * doctest::test_suite("wrapping")) {
+TEST_CASE("an index of -2^31 can be divided by -1") {
   const auto found = stored<std::int32_t>(
       INT32_MIN, [](Value<std::int32_t> x) { return (Index(x) / Index(x >> 31)) & 0x7FFFFFFF; });
   if (found) CHECK(*found == 0);
 }
 
-TEST_CASE("a sum of indices that passes 2^31 keeps its low bits" *
-          doctest::test_suite("wrapping")) {
+TEST_CASE("a sum of indices that passes 2^31 keeps its low bits") {
   const auto found = stored<std::int32_t>(INT32_MAX, [](Value<std::int32_t> x) {
     return cast<index_t>(cast<std::int32_t>(Index(x) + 1) < x);
   });
