@@ -60,6 +60,15 @@ void Machine::remember(Concurrent& accesses, Stamp own, bool shared) const {
   last = own;
 }
 
+/// Whether fences can order two blocks through this atomic or coherent load. In OpenCL's memory
+/// model that takes an atomic with a fence in its own thread; dsl/emit/scoped.cpp writes those.
+bool Machine::synchronises(const Node& access) const {
+  if (!features_.scoped_atomics) return true;
+  const detail::Usage& usage = program_->usage;
+  if (access.op == Op::load) return usage.fences && usage.loads_atomically(program_->ir, access);
+  return usage.fences || static_cast<Atomic>(access.detail) == Atomic::count;
+}
+
 /// A coherent read, with Cache::l2, sees what other blocks wrote, and may overlap atomics.
 void Machine::watch_read(const View& view, Stamp own, std::int64_t index, bool coherent) {
   const bool shared = view.storage == Storage::shared;
@@ -74,8 +83,11 @@ void Machine::watch_read(const View& view, Stamp own, std::int64_t index, bool c
   sees(memory.history[index].write);
   remember(memory.history[index].reads, own, shared);
   if (memory.atomics.empty()) return;
-  if (coherent) return ordering_.observe(&memory.history[index], own.thread);
-  for (const Stamp& other : memory.atomics[index]) sees(other);
+  if (!coherent) {
+    for (const Stamp& other : memory.atomics[index]) sees(other);
+  } else if (synchronises(program_->ir[own.node])) {
+    ordering_.observe(&memory.history[index], own.thread);
+  }
 }
 
 /// Writes of one value give the same in any order.
@@ -195,7 +207,7 @@ void Machine::atomic(Id id, const Node& node, const Lanes& active) {
       memory.defined[index] = 1;
     }
     watch_atomic(view, stamp(id, t), index);
-    if (view.storage == Storage::global) {
+    if (view.storage == Storage::global && synchronises(node)) {
       ordering_.observe(&memory.history[index], t);
       ordering_.signal(&memory.history[index], t);
     }

@@ -45,7 +45,7 @@ std::vector<Verdict> examine_all(Examiner& examiner, const std::vector<Settings>
   parallel_for(std::min<std::int64_t>(detail::core_count(), std::ssize(configs)), [&](auto, auto) {
     for (std::size_t i = next++; i < configs.size(); i = next++) {
       try {
-        verdicts[i].findings = examiner.examine(examiner.trace(configs[i], device), device);
+        verdicts[i].findings = examiner.examine(configs[i], device);
       } catch (const DeviceError& error) {
         verdicts[i].refusal = error.what();
       } catch (...) {

@@ -7,6 +7,7 @@
 
 #include "dsl/describe/test_data.hpp"
 #include "dsl/describe/workload.hpp"
+#include "dsl/emit/emit.hpp"
 #include "support/text.hpp"
 
 namespace hone::checker {
@@ -14,7 +15,7 @@ namespace {
 
 using detail::Role;
 
-constexpr detail::TraceOptions for_interpreting{.portable = true};
+constexpr detail::TraceOptions for_interpreting{.portable = true, .any_fence = true};
 
 std::vector<std::string> stages_around(std::string_view middle) {
   return {std::string(detail::prepare_stage), std::string(middle),
@@ -34,6 +35,7 @@ Examiner::Examiner(Workload workload, Settings problem, DeviceInfo device,
     : workload_(std::move(workload)),
       problem_(std::move(problem)),
       device_(std::move(device)),
+      devices_are_chosen_(!options.devices.empty()),
       max_operations_(options.max_operations),
       stages_(options.stages.empty() ? stages_around(detail::main_stage) : options.stages),
       slots_(detail::argument_slots(workload_, problem_)) {
@@ -79,7 +81,21 @@ void Examiner::rehearse(const detail::PlanData& plan, const DeviceInfo& device) 
   run(machine, stages_);
 }
 
-std::vector<Finding> Examiner::examine(const detail::PlanData& plan, const DeviceInfo& device) {
+std::vector<Finding> Examiner::examine(const Settings& config, const DeviceInfo& device) {
+  const detail::PlanData plan = trace(config, device);
+  std::string refusal;
+  for (const detail::Kernel& kernel : plan.kernels) {
+    if (kernel.ir && refusal.empty()) refusal = fence_refusal(*kernel.ir, device);
+  }
+  // That some devices refuse a plan is no bug, so it is checked in the form that the others run.
+  if (!refusal.empty() && !devices_are_chosen_)
+    return examine(config, device_profile("opencl-3.0"));
+  std::vector<Finding> findings = bugs_of(plan, device);
+  if (!refusal.empty() && findings.empty()) throw DeviceError(refusal);
+  return findings;
+}
+
+std::vector<Finding> Examiner::bugs_of(const detail::PlanData& plan, const DeviceInfo& device) {
   const auto attempt = [&](const std::array<int, 2>* in_place) {
     Machine machine(plan, device, max_operations_);
     if (in_place != nullptr) machine.alias((*in_place)[0], (*in_place)[1]);

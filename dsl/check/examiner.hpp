@@ -13,11 +13,11 @@ class Examiner {
   /// The problem is whole. A reference plan is traced for `device`.
   Examiner(Workload workload, Settings problem, DeviceInfo device, const CheckOptions& options);
 
-  /// Throws DeviceError if the device could not run it.
+  /// Throws DeviceError if the device could not run it, fences aside.
   [[nodiscard]] detail::PlanData trace(const Settings& config, const DeviceInfo& device) const;
-  /// The plan's bugs, without their config.
-  [[nodiscard]] std::vector<Finding> examine(const detail::PlanData& plan,
-                                             const DeviceInfo& device);
+  /// The bugs of the config's plan, without their config. Throws DeviceError as `trace` does, and
+  /// for a plan with no bugs whose fences the device refuses.
+  [[nodiscard]] std::vector<Finding> examine(const Settings& config, const DeviceInfo& device);
   /// Runs the plan and judges nothing, to see whether it throws TooLarge.
   void rehearse(const detail::PlanData& plan, const DeviceInfo& device) const;
 
@@ -27,6 +27,7 @@ class Examiner {
  private:
   using Bytes = std::vector<std::byte>;
 
+  std::vector<Finding> bugs_of(const detail::PlanData& plan, const DeviceInfo& device);
   void run(Machine& machine, const std::vector<std::string>& stages) const;
   void compute_expected();
   void run_reference_plan();
@@ -36,6 +37,7 @@ class Examiner {
   const Workload workload_;
   const Settings problem_;
   const DeviceInfo device_;
+  const bool devices_are_chosen_;
   const std::int64_t max_operations_;
   const std::vector<std::string> stages_;
   const std::vector<detail::Slot> slots_;

@@ -83,6 +83,10 @@ void Machine::report_race(const View& view, Stamp own, std::int64_t index, Stamp
                           : "nothing orders the two blocks";
   finding->message += fmt::format(", which {} {} at {}:{}, and {}", first.message,
                                   verb_of(program_->ir[other.node]), first.file, first.line, cause);
+  if (ordering_.foreign(other) && program_->usage.fences && !features_.device_fence) {
+    finding->message += fmt::format(
+        ": on {} a fence orders one block only, so it takes a second launch", device_.name);
+  }
 }
 
 void Machine::report_divergence(Stamp absent, int present, int of) {

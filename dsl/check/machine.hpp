@@ -114,6 +114,7 @@ class Machine {
   void watch_read(const View& view, Stamp own, std::int64_t index, bool coherent);
   void watch_write(const View& view, Stamp own, std::int64_t index, bool same_value);
   void watch_atomic(const View& view, Stamp own, std::int64_t index);
+  [[nodiscard]] bool synchronises(const Node& access) const;
   void remember(Concurrent& accesses, Stamp own, bool shared) const;
 
   // findings.cpp
@@ -131,6 +132,7 @@ class Machine {
 
   const detail::PlanData& plan_;
   const DeviceInfo device_;
+  const DeviceInfo::Features features_ = device_.features();
   const std::int64_t max_operations_;
   std::deque<Program> programs_;
   std::vector<Store> buffers_;

@@ -4,7 +4,8 @@
 //
 // Launches are in order, and so are a thread's own accesses, and a block's across a barrier. Beyond
 // that there is one way: the first thread fences and then does an atomic, and the second sees that
-// atomic and then fences. A barrier lets another thread of the block do any of those steps.
+// atomic and then fences. A barrier lets another thread of the block do any of those steps. A
+// fence here is one of device scope.
 
 #include <map>
 #include <unordered_map>

@@ -43,7 +43,10 @@ void Machine::execute(const Body& body, Lanes& active, std::size_t depth) {
         require_together(id, active, program_->threads);
         ordering_.barrier();
         break;
-      case Op::fence: ordering_.fence(active); break;
+      case Op::fence:
+        // A fence for one block adds nothing to that block's barriers.
+        if (features_.device_fence) ordering_.fence(active);
+        break;
       case Op::branch: branch(node, active, depth); break;
       case Op::counted_loop:
       case Op::endless_loop: loop(id, node, active, depth); break;

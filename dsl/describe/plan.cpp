@@ -8,6 +8,7 @@
 #include "dsl/emit/emit.hpp"
 #include "dsl/ir/passes.hpp"
 #include "dsl/trace/trace.hpp"
+#include "hone/dsl/error.hpp"
 
 namespace hone {
 
@@ -83,10 +84,12 @@ void Plan::launch(std::string_view name, Grid grid, Block block,
   check_block(block, where);
   if (std::min({grid.x, grid.y, grid.z}) < 0) fail(where, "a grid's size cannot be negative");
   auto ir = std::make_shared<detail::Ir>(state_->trace(name, grid, block, kernel, where));
+  if (const std::string refusal = fence_refusal(*ir, state_->device);
+      !refusal.empty() && !state_->options.any_fence) {
+    throw DeviceError(refusal);
+  }
   const bool narrow = !state_->options.wide_index && narrow_indices(*ir);
-  detail::Emitted emitted =
-      emit(*ir, state_->device, narrow, options.min_blocks, state_->data.slots);
-  emitted.kernel.source.options = options.compiler_options;
+  detail::Emitted emitted = emit(*ir, state_->device, narrow, options, state_->data.slots);
   emitted.kernel.ir = {std::move(ir)};
   add(detail::Launch{
       add(std::move(emitted.kernel)), {grid.x, grid.y, grid.z}, std::move(emitted.arguments)});

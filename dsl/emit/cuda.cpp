@@ -88,6 +88,8 @@ class Cuda final : public Dialect {
 
   std::string atomic(Atomic kind, Type type, Storage, const std::string& address,
                      const std::vector<std::string>& operands) override {
+    if (kind == Atomic::count)
+      return fmt::format("{}({}, {})", ptx_count(*this), address, operands[0]);
     static constexpr std::array names = {"Add", "Min", "Max", "And", "Or", "Xor", "Exch", "CAS"};
     const char* name = names.at(static_cast<int>(kind));
     if (type == Type::i64 && kind != Atomic::min && kind != Atomic::max) {

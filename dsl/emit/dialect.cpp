@@ -21,10 +21,10 @@ std::string Dialect::helper(std::string_view result, const std::string& name,
   return name;
 }
 
-std::unique_ptr<Dialect> dialect_for(const DeviceInfo& device) {
+std::unique_ptr<Dialect> dialect_for(const DeviceInfo& device, const Usage& usage) {
   switch (device.backend) {
     case Backend::cuda: return cuda_dialect(device);
-    case Backend::opencl: return opencl_dialect(device);
+    case Backend::opencl: return opencl_dialect(device, usage);
   }
   throw InternalError("there is no such back end");
 }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "dsl/hardware/backends.hpp"
-#include "dsl/ir/ir.hpp"
+#include "dsl/ir/usage.hpp"
 
 namespace hone::detail {
 
@@ -53,6 +53,13 @@ class Dialect {
   virtual std::string shuffle(Shuffle kind, Type type, const std::string& value,
                               const std::string& lane, int lanes) = 0;
   virtual std::string fence() = 0;
+  /// The function that reads an element of a buffer beside other blocks' atomics on it. Empty if a
+  /// load with Cache::l2 does that.
+  virtual std::string atomic_load(Type) { return ""; }
+  /// The user's options for the compiler, with any that the source needs.
+  [[nodiscard]] virtual std::vector<std::string> options(std::vector<std::string> given) const {
+    return given;
+  }
 
   /// Defines a helper function ahead of the kernel, once, and returns its name.
   std::string helper(std::string_view result, const std::string& name, std::string_view parameters,
@@ -64,9 +71,9 @@ class Dialect {
   std::string helpers_;
 };
 
-std::unique_ptr<Dialect> dialect_for(const DeviceInfo& device);
+std::unique_ptr<Dialect> dialect_for(const DeviceInfo& device, const Usage& usage);
 std::unique_ptr<Dialect> cuda_dialect(const DeviceInfo& device);
-std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device);
+std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device, const Usage& usage);
 
 // Helpers in inline PTX. Each defines a function and returns its name.
 
@@ -76,5 +83,12 @@ std::string ptx_store(Dialect& dialect, Cache cache, Type type, int width);
 std::string ptx_count(Dialect& dialect);
 std::string ptx_fence(Dialect& dialect);
 std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type);
+
+// The same in OpenCL C 2.0 and 3.0, for global memory and with the scope of the device.
+
+std::string scoped_fence(Dialect& dialect);
+/// If `ordered`, it orders the thread's other accesses as a fence does.
+std::string scoped_atomic(Dialect& dialect, Atomic kind, Type type, bool ordered);
+std::string scoped_load(Dialect& dialect, Type type);
 
 }  // namespace hone::detail

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 #include <tuple>
 
@@ -31,13 +32,13 @@ class Emitter {
   Emitter(const Ir& ir, const DeviceInfo& device, bool narrow_index)
       : ir_(ir),
         usage_(ir),
-
-        dialect_(dialect_for(device)),
+        dialect_(dialect_for(device, usage_)),
         values_(ir, usage_, *dialect_, narrow_index) {}
 
-  Emitted run(int min_blocks, std::vector<Slot>& slots) && {
+  Emitted run(const KernelOptions& options, std::vector<Slot>& slots) && {
     Kernel& kernel = result_.kernel;
     kernel.source.name = names_.take(identifier(ir_.name) + "_kernel");
+    kernel.source.options = dialect_->options(options.compiler_options);
     kernel.block = ir_.block;
     kernel.uses_f64 = usage_.f64;
     kernel.uses_64_bit_atomics = usage_.long_atomics;
@@ -51,7 +52,7 @@ class Emitter {
     const std::string body = write_body(ir_, usage_, *dialect_, values_, names_);
     kernel.source.text = fmt::format(
         "{}{}{}{}{}({}{}) {{\n{}{}}}\n", dialect_->extensions(usage_.f64, usage_.long_atomics),
-        tables_, dialect_->helpers(), dialect_->kernel_head(ir_.block, min_blocks),
+        tables_, dialect_->helpers(), dialect_->kernel_head(ir_.block, options.min_blocks),
         kernel.source.name, parameters_.empty() ? "" : "\n    ", join(parameters_, ",\n    "),
         prologue_, body);
     return std::move(result_);
@@ -165,9 +166,19 @@ class Emitter {
 
 }  // namespace
 
-Emitted emit(const Ir& ir, const DeviceInfo& device, bool narrow_index, int min_blocks,
-             std::vector<Slot>& slots) {
-  return Emitter(ir, device, narrow_index).run(min_blocks, slots);
+Emitted emit(const Ir& ir, const DeviceInfo& device, bool narrow_index,
+             const KernelOptions& options, std::vector<Slot>& slots) {
+  return Emitter(ir, device, narrow_index).run(options, slots);
+}
+
+std::string fence_refusal(const Ir& ir, const DeviceInfo& device) {
+  const auto fence = std::ranges::find(ir.nodes, Op::fence, &Node::op);
+  if (fence == ir.nodes.end() || device.features().device_fence) return "";
+  return fmt::format(
+      "{}:{}: '{}' uses fence() or last_block(), but {} has no fence of device scope, so one block "
+      "may never see another's writes. Where plan.device().features().device_fence is false, "
+      "combine the blocks' results in a second launch, or with atomics alone",
+      fence->where.file, fence->where.line, ir.name, device.name);
 }
 
 }  // namespace hone::detail

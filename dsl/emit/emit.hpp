@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dsl/ir/ir.hpp"
-#include "hone/detail/plan_data.hpp"
+#include "hone/dsl/plan.hpp"
 
 namespace hone::detail {
 
@@ -12,7 +12,10 @@ struct Emitted {
 
 /// Writes a kernel in the device's language, and raises the alignment of the slots to what it
 /// needs.
-Emitted emit(const Ir& ir, const DeviceInfo& device, bool narrow_index, int min_blocks,
-             std::vector<Slot>& slots);
+Emitted emit(const Ir& ir, const DeviceInfo& device, bool narrow_index,
+             const KernelOptions& options, std::vector<Slot>& slots);
+
+/// Why the kernel's fences would not do on the device, and what to write. Empty if they would.
+std::string fence_refusal(const Ir& ir, const DeviceInfo& device);
 
 }  // namespace hone::detail

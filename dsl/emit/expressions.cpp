@@ -171,7 +171,9 @@ std::string Expressions::target(const Node& access, std::string_view qualifier) 
 Expressions::Text Expressions::load(const Node& node) {
   const Region& region = ir_.regions[node.region];
   const bool read_only = !usage_.regions[node.region].written && !region.aliased;
-  const std::string hinted = ptx_load(dialect_, node.cache, node.type, node.width, read_only);
+  std::string hinted = ptx_load(dialect_, node.cache, node.type, node.width, read_only);
+  if (hinted.empty() && usage_.loads_atomically(ir_, node))
+    hinted = dialect_.atomic_load(node.type);
   Text text{hinted.empty() ? target(node, "const ")
                            : fmt::format("{}(&{})", hinted, element(node))};
   if (text.text.starts_with('*')) text.level = Level::unary;

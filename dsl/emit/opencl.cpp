@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "dsl/emit/dialect.hpp"
@@ -22,7 +23,11 @@ constexpr Vocabulary opencl_words{
 
 class OpenCl final : public Dialect {
  public:
-  explicit OpenCl(const DeviceInfo& device) : Dialect(opencl_words, device) {}
+  OpenCl(const DeviceInfo& device, const Usage& usage)
+      : Dialect(opencl_words, device),
+        language_(device.fence_language),
+        scoped_(features.scoped_atomics && (usage.fences || usage.counts)),
+        has_fence_(usage.fences) {}
 
   [[nodiscard]] std::string vector_type(Type element, int width) const override {
     return type(element) + std::to_string(width);
@@ -77,11 +82,8 @@ class OpenCl final : public Dialect {
 
   std::string atomic(Atomic kind, Type element, Storage storage, const std::string& address,
                      const std::vector<std::string>& operands) override {
-    static constexpr std::array names = {"add", "min", "max",  "and",
-                                         "or",  "xor", "xchg", "cmpxchg"};
-    const std::string name = is_real(element) ? real_atomic_add(element, storage)
-                                              : prefix(element) + names.at(static_cast<int>(kind));
-    return fmt::format("{}({}, {})", name, address, join(operands));
+    return fmt::format("{}({}, {})", atomic_function(kind, element, storage), address,
+                       join(operands));
   }
 
   std::string shuffle(Shuffle kind, Type element, const std::string& value, const std::string& lane,
@@ -89,12 +91,39 @@ class OpenCl final : public Dialect {
     return fmt::format("{}({}, {}, {})", ptx_shuffle(*this, kind, element), value, lane, lanes);
   }
 
-  // NVIDIA's mem_fence orders accesses for the block only.
   std::string fence() override {
+    if (scoped_) return scoped_fence(*this) + "()";
+    // mem_fence orders accesses for the block only, which is enough on a CPU alone.
     return features.inline_ptx ? ptx_fence(*this) + "()" : "mem_fence(CLK_GLOBAL_MEM_FENCE)";
   }
 
+  std::string atomic_load(Type element) override {
+    return scoped_ ? scoped_load(*this, element) : "";
+  }
+
+  [[nodiscard]] std::vector<std::string> options(std::vector<std::string> given) const override {
+    const bool is_chosen = std::ranges::any_of(given, [](const std::string& option) {
+      return option.find("-cl-std=CL2") != std::string::npos ||
+             option.find("-cl-std=CL3") != std::string::npos;
+    });
+    if (!scoped_ || is_chosen) return given;
+    std::erase_if(given, [](const std::string& option) { return option == "-cl-std=CL1.2"; });
+    given.push_back(fmt::format("-cl-std=CL{}.0", language_ / 100));
+    return given;
+  }
+
  private:
+  std::string atomic_function(Atomic kind, Type element, Storage storage) {
+    static constexpr std::array names = {"add", "min", "max",  "and",
+                                         "or",  "xor", "xchg", "cmpxchg"};
+    if (scoped_ && storage == Storage::global) {
+      return scoped_atomic(*this, kind, element, has_fence_ || kind == Atomic::count);
+    }
+    if (kind == Atomic::count) return ptx_count(*this);
+    return is_real(element) ? real_atomic_add(element, storage)
+                            : prefix(element) + names.at(static_cast<int>(kind));
+  }
+
   static std::string prefix(Type element) { return size_of(element) == 8 ? "atom_" : "atomic_"; }
 
   std::string real_atomic_add(Type element, Storage storage) {
@@ -112,12 +141,17 @@ class OpenCl final : public Dialect {
                               "return as_{1}(seen);",
                               word, real, prefix(element), space));
   }
+
+  int language_;
+  /// Whether this kernel orders accesses between blocks in that language. Any other stays in 1.2.
+  bool scoped_;
+  bool has_fence_;
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device) {
-  return std::make_unique<OpenCl>(device);
+std::unique_ptr<Dialect> opencl_dialect(const DeviceInfo& device, const Usage& usage) {
+  return std::make_unique<OpenCl>(device, usage);
 }
 
 }  // namespace hone::detail

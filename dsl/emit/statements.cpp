@@ -85,9 +85,7 @@ class Statements {
     const std::string address = "&" + values_.element(node);
     const auto given = operands(node, 1);
     const std::string call =
-        kind == Atomic::count
-            ? fmt::format("{}({}, {})", ptx_count(dialect_), address, given[0])
-            : dialect_.atomic(kind, node.type, ir_.regions[node.region].storage, address, given);
+        dialect_.atomic(kind, node.type, ir_.regions[node.region].storage, address, given);
     usage_.uses[id] > 0 ? define(id, call) : line(call + ";");
   }
 

@@ -14,14 +14,24 @@ std::string_view to_string(DeviceKind kind) {
 }
 
 DeviceInfo::Features DeviceInfo::features() const {
-  // On a CPU each block runs on a thread of the operating system.
-  if (architecture <= 0) return {.blocks_can_wait = kind == DeviceKind::cpu};
+  if (architecture <= 0) {
+    // On a CPU each block runs on a thread of the operating system, the caches are coherent, and
+    // PoCL gives every atomic acquire and release order.
+    const bool is_cpu = kind == DeviceKind::cpu;
+    const bool scoped = backend == Backend::opencl && fence_language > 0;
+    return {.device_fence = scoped || is_cpu || backend == Backend::cuda,
+            .scoped_atomics = scoped,
+            .ordered_atomics = scoped,
+            .blocks_can_wait = is_cpu};
+  }
   return {.inline_ptx = true,
           .cache_hints = architecture >= 50,
           .cache_prefetch = architecture >= 80,
+          .device_fence = true,
           .ordered_atomics = architecture >= 70,
           .blocks_can_wait = architecture >= 70,
           .packed_u16 = architecture >= 90,
+          .caches_on_load = true,
           .max_registers_per_thread = 255,
           .max_block_shape = {max_block, max_block, 64},
           .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF}};
@@ -49,7 +59,14 @@ DeviceInfo device_profile(std::string_view name) {
             .memory_bytes = 16LL << 30,
             .max_allocation_bytes = 4LL << 30};
   }
-  throw UsageError(fmt::format("unknown profile '{}'; valid profiles: h100, opencl-1.2", name));
+  if (name == "opencl-3.0") {
+    DeviceInfo device = device_profile("opencl-1.2");
+    device.name = "OpenCL 3.0 with a fence of device scope";
+    device.fence_language = 300;
+    return device;
+  }
+  throw UsageError(
+      fmt::format("unknown profile '{}'; valid profiles: h100, opencl-1.2, opencl-3.0", name));
 }
 
 }  // namespace hone

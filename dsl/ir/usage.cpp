@@ -45,10 +45,13 @@ Usage::Usage(const Ir& ir)
     }
     f64 |= node.type == Type::f64;
     long_atomics |= node.op == Op::atomic && size_of(node.type) == 8;
+    fences |= node.op == Op::fence;
+    counts |= node.op == Op::atomic && static_cast<Atomic>(node.detail) == Atomic::count;
     if (node.region >= 0) {
       OfRegion& region = regions[node.region];
       region.used = true;
       region.written |= writes(node.op, state::memory);
+      region.has_atomics |= node.op == Op::atomic;
       if (node.type != Type::index) {
         region.alignment = std::max(region.alignment, node.width * size_of(node.type));
       }
@@ -70,6 +73,12 @@ Usage::Usage(const Ir& ir)
       if (inlined[id]) sizes[id] = size;
     }
   });
+}
+
+bool Usage::loads_atomically(const Ir& ir, const Node& load) const {
+  const Region& region = ir.regions[load.region];
+  return load.cache == Cache::l2 && load.width == 1 && load.type == region.type &&
+         region.storage == Storage::global && regions[load.region].has_atomics;
 }
 
 }  // namespace hone::detail

@@ -14,6 +14,11 @@ constexpr cl_device_info nvidia_capability_major = 0x4000;
 constexpr cl_device_info nvidia_capability_minor = 0x4001;
 constexpr cl_device_info nvidia_pci_bus = 0x4008;
 
+// From OpenCL 3.0.
+constexpr cl_device_info atomic_capabilities = 0x1063;
+constexpr cl_device_info fence_capabilities = 0x1064;
+constexpr cl_bitfield device_scope = 1U << 5U;
+
 template <class T>
 T device_value(cl_device_id device, cl_device_info name) {
   return query<T>(clGetDeviceInfo, device, name);
@@ -60,6 +65,16 @@ bool is_nvidia_driver(cl_device_id device) {
   return has_extension(device, "cl_nv_device_attribute_query");
 }
 
+int fence_language_of(cl_device_id device) {
+  // Both order their blocks in OpenCL C 1.2: see DeviceInfo::features().
+  const bool is_pocl =
+      lower(device_text(device, CL_DEVICE_VERSION)).find("pocl") != std::string::npos;
+  if (is_nvidia_driver(device) || (is_pocl && kind_of(device) == DeviceKind::cpu)) return 0;
+  return fence_language(device_text(device, CL_DEVICE_OPENCL_C_VERSION),
+                        device_value<cl_bitfield>(device, fence_capabilities),
+                        device_value<cl_bitfield>(device, atomic_capabilities));
+}
+
 }  // namespace
 
 void check(cl_int status, const char* function) {
@@ -96,6 +111,11 @@ const std::vector<cl_device_id>& all_devices() {
   return devices;
 }
 
+int fence_language(std::string_view c_version, cl_bitfield fences, cl_bitfield atomics) {
+  if ((fences & atomics & device_scope) != 0) return 300;
+  return c_version.starts_with("OpenCL C 2.") ? 200 : 0;
+}
+
 DeviceInfo describe(cl_device_id device) {
   const auto bytes = [&](cl_device_info name) {
     return static_cast<std::int64_t>(device_value<cl_ulong>(device, name));
@@ -120,7 +140,8 @@ DeviceInfo describe(cl_device_id device) {
           .max_allocation_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .has_f64 = has_extension(device, "cl_khr_fp64"),
           .has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
-                                has_extension(device, "cl_khr_int64_extended_atomics")};
+                                has_extension(device, "cl_khr_int64_extended_atomics"),
+          .fence_language = fence_language_of(device)};
 }
 
 std::string hardware_of(cl_device_id device) {

@@ -39,6 +39,10 @@ std::string device_text(cl_device_id device, cl_device_info name);
 /// The devices of all platforms, GPUs first.
 const std::vector<cl_device_id>& all_devices();
 
+/// DeviceInfo::fence_language, from CL_DEVICE_OPENCL_C_VERSION and the capabilities of fences and
+/// of atomics. A driver that is older than OpenCL 3.0 reports no capabilities.
+int fence_language(std::string_view c_version, cl_bitfield fences, cl_bitfield atomics);
+
 DeviceInfo describe(cl_device_id device);
 
 /// See Context::hardware.

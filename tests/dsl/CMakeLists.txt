@@ -5,7 +5,7 @@ hone_add_test_program(dsl_device_tests
 set(device_tests $<TARGET_FILE:dsl_device_tests>)
 hone_add_backend_tests(dsl dsl_device_tests)
 hone_add_test(dsl.nvrtc env HONE_TEST_BACKEND=nvrtc ${device_tests})
-foreach(profile IN ITEMS h100 opencl-1.2)
+foreach(profile IN ITEMS h100 opencl-3.0)
   hone_add_test(dsl.interpreted.${profile} env HONE_TEST_BACKEND=check:${profile} ${device_tests})
 endforeach()
 
@@ -40,3 +40,4 @@ hone_add_rejection(WRONG_BUFFER_TYPE "no match")
 hone_add_rejection(CONST_OUTPUT "(no match|discards qualifiers)")
 
 add_subdirectory(check)
+add_subdirectory(fences)

@@ -23,13 +23,20 @@ DeviceInfo traced_device() {
 
 }  // namespace
 
-Harness::Harness(detail::TraceOptions options) : device_(traced_device()) {
+Harness::Harness(detail::TraceOptions options) : Harness(traced_device(), options) {}
+
+Harness::Harness(DeviceInfo described, detail::TraceOptions options)
+    : device_(std::move(described)) {
   options.portable |= !interpreted_profile().empty();
   plan_ = std::make_unique<Plan>(device_, std::vector<detail::Slot>{}, options);
 }
 
 bool Harness::run(Grid grid, Block block, const std::function<void()>& kernel) {
   plan_->launch("test", grid, block, kernel);
+  return run();
+}
+
+bool Harness::run() {
   const detail::PlanData data = std::move(*plan_).data();
   INFO(data.kernels.back().source.text);
   if (compiles_only()) {

@@ -11,6 +11,8 @@ namespace hone::test {
 class Harness {
  public:
   explicit Harness(detail::TraceOptions options = {});
+  /// Traces for this description, whatever the device is.
+  explicit Harness(DeviceInfo described, detail::TraceOptions options = {});
 
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
   Plan& plan() { return *plan_; }
@@ -27,6 +29,8 @@ class Harness {
   }
 
   bool run(Grid grid, Block block, const std::function<void()>& kernel);
+  /// Runs what has been launched on `plan()`.
+  bool run();
 
   template <class T>
   std::vector<T> read(const InOut<T>& buffer) {

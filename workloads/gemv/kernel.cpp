@@ -1,6 +1,7 @@
 // Both directions have one shape: a block takes a tile of y and walks along its sums in steps. If a
 // sum is split, the blocks that share it take turns at the steps and write partial sums, and the
-// last of them to finish adds those up with the same threads that summed the matrix.
+// last of them to finish adds those up with the same threads that summed the matrix. On a
+// device with no fence, a second launch does that, in the same order.
 
 #include "workloads/gemv/tiling.hpp"
 
@@ -225,7 +226,15 @@ class ColumnSums {
 };
 
 template <class T, class Direction>
-void multiply(const Frame<T>& f, Direction direction) {
+void write_y(const Frame<T>& f, const Direction& direction, const Index& position,
+             const Value<T>& sum) {
+  const Index output = f.first + position;
+  when(output < direction.outputs(), [&] { f.y[output] = sum; });
+}
+
+/// Writes the block's sums to y if they are whole, and otherwise to the partial sums.
+template <class T, class Direction>
+void multiply(const Frame<T>& f, Direction& direction) {
   const int step = f.tiling.step_terms;
   const Index whole = let("whole", direction.terms() / step * step);
   for (const Index start : range(f.part * step, whole, f.parts * step, Unroll{1}).named("start")) {
@@ -234,24 +243,19 @@ void multiply(const Frame<T>& f, Direction direction) {
   when(all(whole < direction.terms(), f.part == f.parts - 1),
        [&] { direction.add_step(whole, true); });
 
-  const Deliver<T> write_y = [&](const Index& position, const Value<T>& sum) {
-    const Index output = f.first + position;
-    when(output < direction.outputs(), [&] { f.y[output] = sum; });
-  };
   direction.reduce([&](const Index& position, const Value<T>& sum) {
-    when(f.parts == 1, [&] { write_y(position, sum); }).otherwise([&] {
+    when(f.parts == 1, [&] { write_y(f, direction, position, sum); }).otherwise([&] {
       f.partials[f.partial(f.part, position, Direction::parts_adjoin)] = sum;
     });
   });
-  if (f.c.split == 0) return;
+}
 
-  when(f.parts > 1, [&] {
-    when(last_block(f.arrived[block_id()], f.parts), [&] {
-      for (Var<T>& sum : direction.sums) sum = 0;
-      direction.add_partials();
-      direction.reduce(write_y);
-    });
-  });
+template <class T, class Direction>
+void gather(const Frame<T>& f, Direction& direction) {
+  for (Var<T>& sum : direction.sums) sum = 0;
+  direction.add_partials();
+  direction.reduce(
+      [&](const Index& position, const Value<T>& sum) { write_y(f, direction, position, sum); });
 }
 
 }  // namespace
@@ -260,18 +264,31 @@ template <class T>
 void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T> a, In<T> x) {
   const detail::GemvTiling tiling(p, c, plan.device().compute_units);
   const std::int64_t shared_tiles = tiling.parts > 1 ? tiling.tiles : 0;
+  const bool has_fence = plan.device().features().device_fence;
   const Buffers<T> buffers{
       y, a, x, plan.scratch<T>("partials", shared_tiles * tiling.block_outputs * tiling.parts),
-      plan.counters("arrived", shared_tiles)};
-  plan.launch(p.transpose ? "gemv_transposed" : "gemv", Grid{tiling.tiles, tiling.parts},
-              Block{c.lanes * c.rows_per_block}, [&] {
-                const Frame<T> frame(buffers, p, c, tiling);
-                if (p.transpose) {
-                  multiply(frame, ColumnSums<T>(frame, plan.device().subgroup));
-                } else {
-                  multiply(frame, RowSums<T>(frame));
-                }
-              });
+      plan.counters("arrived", has_fence ? shared_tiles : 0)};
+  const auto launch = [&](const std::string& name, Grid grid, const auto& kernel) {
+    plan.launch(name, grid, Block{c.lanes * c.rows_per_block}, [&] {
+      const Frame<T> frame(buffers, p, c, tiling);
+      if (p.transpose) {
+        kernel(frame, ColumnSums<T>(frame, plan.device().subgroup));
+      } else {
+        kernel(frame, RowSums<T>(frame));
+      }
+    });
+  };
+
+  const std::string name = p.transpose ? "gemv_transposed" : "gemv";
+  launch(name, Grid{tiling.tiles, tiling.parts}, [&](const Frame<T>& f, auto direction) {
+    multiply(f, direction);
+    if (c.split == 0 || !has_fence) return;
+    when(f.parts > 1,
+         [&] { when(last_block(f.arrived[block_id()], f.parts), [&] { gather(f, direction); }); });
+  });
+  if (has_fence || tiling.parts == 1) return;
+  launch(name + "_partials", Grid{tiling.tiles},
+         [](const Frame<T>& f, auto direction) { gather(f, direction); });
 }
 
 template void Gemv<float>::plan(Plan&, const Problem&, const Config&, Out<float>, In<float>,

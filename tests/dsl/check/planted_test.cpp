@@ -8,7 +8,7 @@ namespace {
 TEST_CASE("each planted bug is found at its line in both forms, and nothing once it is mended") {
   REQUIRE(planted_bugs().size() >= 12);
   for (const Planted& planted : planted_bugs()) {
-    for (const char* profile : {"h100", "opencl-1.2"}) {
+    for (const char* profile : {"h100", "opencl-3.0"}) {
       const Copier copier{planted.body};
       const CheckOptions options{.devices = {device_profile(profile)}};
       const CheckResult mended = check(copier, {{"bug", false}}, options);

@@ -161,6 +161,8 @@ struct TraceOptions {
   bool wide_index = false;
   /// Uses the portable body of every intrinsic.
   bool portable = false;
+  /// Takes a fence that orders one block only, so that the checker can show what goes wrong.
+  bool any_fence = false;
 };
 
 }  // namespace hone::detail

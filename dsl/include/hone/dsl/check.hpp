@@ -14,7 +14,8 @@ struct CheckOptions {
   /// The number of distinct configs for each device: the default, and then random ones.
   int sample = 0;
   std::uint64_t seed = 0;
-  /// What the plan is traced for. If empty, the profiles "h100" and "opencl-1.2".
+  /// What the plan is traced for. If empty, the profiles "h100" and "opencl-1.2", with
+  /// "opencl-3.0" in place of the second for a plan that needs a fence.
   std::vector<DeviceInfo> devices{};
   /// The stages to run, in order. If empty, those of a call. Outputs are compared only if these are
   /// "prepare", "main" or "audit", and "finish".

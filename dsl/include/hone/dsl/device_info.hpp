@@ -25,12 +25,20 @@ struct DeviceInfo {
     bool cache_hints = false;
     /// The same for Cache::prefetch.
     bool cache_prefetch = false;
+    /// Whether `fence` and `last_block` work. If not, a kernel that uses them is refused, and
+    /// blocks can hand results on only to a later launch, or as the values of atomics.
+    bool device_fence = false;
+    /// Whether they are made of the fences and atomics of OpenCL C 2.0, which name their scope.
+    bool scoped_atomics = false;
     /// Whether an atomic can order other accesses, as a fence does.
     bool ordered_atomics = false;
     /// Whether a block that has started keeps running while another waits for it.
     bool blocks_can_wait = false;
     /// Whether each function of hone/dsl/packed.hpp is one instruction.
     bool packed_u16 = false;
+    /// Whether its driver finishes compiling a binary as it loads it, and caches the result for
+    /// other processes.
+    bool caches_on_load = false;
     /// Of 32 bits each.
     int max_registers_per_thread = 0;
     /// Along each dimension, the most threads of a block and the most blocks of a grid.
@@ -57,6 +65,9 @@ struct DeviceInfo {
   std::int64_t max_allocation_bytes = 0;
   bool has_f64 = true;
   bool has_64_bit_atomics = true;
+  /// The version of OpenCL C, 200 or 300, that a kernel needs for a fence of device scope. Zero if
+  /// the device has no such fence, or orders its blocks without, as NVIDIA's and PoCL's CPU do.
+  int fence_language = 0;
 
   /// They follow from the fields above, so a stored description gives the same as the device.
   [[nodiscard]] Features features() const;
@@ -64,7 +75,8 @@ struct DeviceInfo {
   bool operator==(const DeviceInfo&) const = default;
 };
 
-/// A built-in description of a device: "h100" (CUDA) or "opencl-1.2". Throws UsageError otherwise.
+/// A built-in description of a device: "h100" (CUDA), "opencl-1.2" (a GPU with no fence of device
+/// scope) or "opencl-3.0" (the same with one). Throws UsageError otherwise.
 DeviceInfo device_profile(std::string_view name);
 
 }  // namespace hone

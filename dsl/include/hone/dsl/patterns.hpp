@@ -146,8 +146,8 @@ struct Map : detail::Elementwise<T, Parameters...> {
   }
 };
 
-/// `out[0] = combine` of all `function(x[i], y[i], ...)`, in one launch, in an order that depends
-/// on the config alone. It is launched as a Map is.
+/// `out[0] = combine` of all `function(x[i], y[i], ...)`, in an order that depends on the config
+/// alone. It is launched as a Map is, and takes a second kernel only on a device with no fence.
 template <class T, class... Parameters>
 struct Reduce : detail::Elementwise<T, Parameters...> {
   using Config = ReduceConfig;
@@ -172,7 +172,15 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
     const std::int64_t most = c.blocks_per_unit * plan.device().compute_units;
     const std::int64_t blocks = p.n / tile < most ? p.n / tile + 1 : most;
     const InOut<T> partials = plan.scratch<T>("partials", blocks);
-    const InOut<std::uint32_t> arrived = plan.counters("arrived", 1);
+    const bool has_fence = plan.device().features().device_fence;
+    const InOut<std::uint32_t> arrived = plan.counters("arrived", has_fence ? 1 : 0);
+    const auto add_partials = [&](Var<T>& total, const Index& count) {
+      for (const Index i : range(thread_id(), count, c.block)) {
+        total = combine(total, partials.load(i, 1, Cache::l2).front());
+      }
+      const Value<T> result = group_reduce(total, c.block, combine);
+      when(thread_id() == 0, [&] { out[0] = result; });
+    };
 
     plan.launch(this->name, Grid{blocks}, Block{c.block}, [&] {
       const Index n = argument("n", p.n);
@@ -197,16 +205,19 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
       }
       const Value<T> block_total = group_reduce(total, c.block, combine);
       when(thread_id() == 0, [&] { partials[block_id()] = block_total; });
+      if (!has_fence) return;
 
       const Value<bool> last = let("last", last_block(arrived[0], block_count()));
       when(last, [&] {
         total = identity;
-        for (const Index i : range(thread_id(), block_count(), c.block)) {
-          total = combine(total, partials.load(i, 1, Cache::l2).front());
-        }
-        const Value<T> result = group_reduce(total, c.block, combine);
-        when(thread_id() == 0, [&] { out[0] = result; });
+        add_partials(total, block_count());
       });
+    });
+    if (has_fence) return;
+
+    plan.launch(this->name + "_partials", Grid{1}, Block{c.block}, [&] {
+      Var<T> total("total", identity);
+      add_partials(total, argument("blocks", blocks));
     });
   }
 };

@@ -32,7 +32,8 @@ inline void barrier(Location where = Location::current()) {
   detail::record_statement(detail::Op::barrier, where);
 }
 
-/// Orders the thread's accesses to global memory before and after it, as all blocks see them.
+/// Orders the thread's accesses to global memory before and after it, as all blocks see them. On
+/// a device without `features().device_fence`, the kernel is refused with a DeviceError.
 inline void fence(Location where = Location::current()) {
   detail::record_statement(detail::Op::fence, where);
 }
@@ -40,7 +41,7 @@ inline void fence(Location where = Location::current()) {
 /// Counts the block in at `counter`, and is true in the last of `blocks` blocks to arrive. That
 /// block sees what the others wrote before they arrived if it loads with Cache::l2. No block waits.
 /// Every thread of the block must call it. The counter comes from `Plan::counters`, and is left at
-/// zero for the next launch.
+/// zero for the next launch. It needs `features().device_fence`, as `fence` does.
 Value<bool> last_block(const Element<std::uint32_t>& counter, Index blocks);
 
 }  // namespace hone
