@@ -64,7 +64,8 @@ class Statements {
       return usage_.inlined[id] && ir_[id].op == Op::read && ir_[id].operands[0] == variable;
     };
     const bool compound = usage_.inlined[node.operands[1]] && size_of(value.type) >= 4 &&
-                          operation(value.op).is_infix() && is_variable(value.operands[0]);
+                          !value.wraps && operation(value.op).is_infix() &&
+                          is_variable(value.operands[0]);
     line(fmt::format("{} {}= {};", values_.node_names[variable],
                      compound ? operation(value.op).c.text : "",
                      values_.use(compound ? value.operands[1] : node.operands[1])));
@@ -84,9 +85,7 @@ class Statements {
     const std::string address = "&" + values_.element(node);
     const auto given = operands(node, 1);
     const std::string call =
-        kind == Atomic::count
-            ? fmt::format("{}({}, {})", ptx_count(dialect_), address, given[0])
-            : dialect_.atomic(kind, node.type, ir_.regions[node.region].storage, address, given);
+        dialect_.atomic(kind, node.type, ir_.regions[node.region].storage, address, given);
     usage_.uses[id] > 0 ? define(id, call) : line(call + ";");
   }
 

@@ -44,6 +44,13 @@ int count_at(const Json& object, const char* key, int least) {
   return static_cast<int>(value);
 }
 
+int fence_language_in(const Json& device) {
+  const std::int64_t version =
+      has(device, "fence_language") ? integer_at(device, "fence_language") : 0;
+  if (version == 0 || version == 200 || version == 300) return static_cast<int>(version);
+  throw UsageError(fmt::format("\"fence_language\" is {}; valid values: 0, 200, 300", version));
+}
+
 template <class Values, class Name>
 auto named_at(const Json& object, const char* key, const Values& values, Name name_of) {
   const std::string text = text_at(object, key);
@@ -257,7 +264,8 @@ DeviceInfo device_at(const Json& object, const char* key) {
         .memory_bytes = integer_at(device, "memory_bytes"),
         .max_allocation_bytes = integer_at(device, "max_allocation_bytes"),
         .has_f64 = boolean_at(device, "has_f64"),
-        .has_64_bit_atomics = boolean_at(device, "has_64_bit_atomics")};
+        .has_64_bit_atomics = boolean_at(device, "has_64_bit_atomics"),
+        .fence_language = fence_language_in(device)};
   });
 }
 
@@ -272,20 +280,22 @@ Json to_json(const Settings& settings) {
 }
 
 Json to_json(const DeviceInfo& device) {
-  return {{"backend", to_string(device.backend)},
-          {"kind", to_string(device.kind)},
-          {"name", device.name},
-          {"vendor", device.vendor},
-          {"architecture", device.architecture},
-          {"compute_units", device.compute_units},
-          {"max_block", device.max_block},
-          {"subgroup", device.subgroup},
-          {"max_shared_bytes", device.max_shared_bytes},
-          {"cache_bytes", device.cache_bytes},
-          {"memory_bytes", device.memory_bytes},
-          {"max_allocation_bytes", device.max_allocation_bytes},
-          {"has_f64", device.has_f64},
-          {"has_64_bit_atomics", device.has_64_bit_atomics}};
+  Json object{{"backend", to_string(device.backend)},
+              {"kind", to_string(device.kind)},
+              {"name", device.name},
+              {"vendor", device.vendor},
+              {"architecture", device.architecture},
+              {"compute_units", device.compute_units},
+              {"max_block", device.max_block},
+              {"subgroup", device.subgroup},
+              {"max_shared_bytes", device.max_shared_bytes},
+              {"cache_bytes", device.cache_bytes},
+              {"memory_bytes", device.memory_bytes},
+              {"max_allocation_bytes", device.max_allocation_bytes},
+              {"has_f64", device.has_f64},
+              {"has_64_bit_atomics", device.has_64_bit_atomics}};
+  if (device.fence_language != 0) object["fence_language"] = device.fence_language;
+  return object;
 }
 
 Json microseconds(double time_us) {

@@ -96,6 +96,9 @@ TunedDocument::TunedDocument(const std::string& path, const std::string& workloa
 TunedDocument TunedDocument::with(const TunedChanges& changes) const {
   const std::string& path = file_->path;
   Parts parts{parts_->head};
+  DeviceInfo device = file_->device;
+  if (changes.fence_language != 0)
+    parts.head["device"]["fence_language"] = device.fence_language = changes.fence_language;
   std::set<std::string> saved;
   for (const TunedEntry& entry : changes.saved) {
     add_new_element(parts.entries, path, entry.problem, to_json(entry));
@@ -136,7 +139,7 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
                                                    {"withdrawn", list_text(parts.withdrawn)}});
   check_size(path, std::ssize(text), max_json_file_bytes);
 
-  TunedFile file{path, file_->workload, file_->device};
+  TunedFile file{path, file_->workload, device};
   file.entries.reserve(parts.entries.size());
   for (const auto& element : parts.entries) file.entries.push_back(element->value.entry);
   for (const auto& element : parts.withdrawn) file.withdrawn.push_back(element->value);

@@ -13,6 +13,8 @@ struct TunedChanges {
   std::vector<WithdrawnEntry> withdrawn;
   /// Whether the records of the saved problems go.
   bool clears_records = false;
+  /// That of the saved entries' device. An older file or driver may have known of no fence.
+  int fence_language = 0;
 };
 
 /// A file of tuned configs with its text, keys that this version does not know included. It never

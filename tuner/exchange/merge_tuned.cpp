@@ -103,7 +103,9 @@ struct FileMerge {
       throw UsageError(fmt::format("{}: is of {}, which would share the file {} with {}", copy.path,
                                    copy.device.name, own.file()->path, own.file()->device.name));
     }
-    const TunedChanges changes = changes_from(*own.file(), copies);
+    TunedChanges changes = changes_from(*own.file(), copies);
+    for (const TunedFile& copy : copies)
+      changes.fence_language = std::max(changes.fence_language, copy.device.fence_language);
     if (!changes.saved.empty() || !changes.withdrawn.empty()) after = own.with(changes);
     added = changes.saved.size();
   }
