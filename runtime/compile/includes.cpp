@@ -84,6 +84,30 @@ Includes find_includes(std::string_view text, const std::vector<std::string>& fo
   return found;
 }
 
+bool has_own_header(const KernelSource& source, const std::string& name) {
+  namespace fs = std::filesystem;
+  const auto is_in = [&](const fs::path& folder) {
+    std::error_code ignored;
+    return fs::is_regular_file(folder / name, ignored);
+  };
+  const auto finds_beside_itself = [&](const IncludedFile& file) {
+    return is_in(fs::path(file.path).parent_path()) &&
+           read_file_or_empty(file.path).find('"' + name + '"') != std::string::npos;
+  };
+  for (std::size_t i = 0; i < source.options.size(); ++i) {
+    const std::string& option = source.options[i];
+    const std::string previous = i > 0 ? source.options[i - 1] : "";
+    for (const std::string_view flag : {"-I", "--include-path"}) {
+      if (previous == flag && is_in(option)) return true;
+      if (!option.starts_with(flag) || option == flag) continue;
+      if (is_in(trim(option.substr(flag.size() + (option[flag.size()] == '=' ? 1 : 0)))))
+        return true;
+    }
+  }
+  return std::ranges::any_of(source.include_paths, is_in) ||
+         std::ranges::any_of(source.included, finds_beside_itself);
+}
+
 void check_includes(const KernelSource& source) {
   for (const IncludedFile& file : source.included) {
     if (hash(clean_source(read_file_or_empty(file.path))) == file.hash) continue;

@@ -22,6 +22,9 @@ struct Includes {
 /// conditions go. Throws UsageError for more than 4,096.
 Includes find_includes(std::string_view text, const std::vector<std::string>& folders);
 
+/// Whether `#include` of this name finds a file of the user's.
+bool has_own_header(const KernelSource& source, const std::string& name);
+
 /// Throws CompileError if a file is no longer as it was. Its binary would otherwise be cached under
 /// the old text's name.
 void check_includes(const KernelSource& source);

@@ -9,6 +9,7 @@
 #include "runtime/compile/includes.hpp"
 #include "runtime/compile/misuse.hpp"
 #include "runtime/compile/shared_library.hpp"
+#include "runtime/compile/standard_headers.hpp"
 #include "runtime/store/paths.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
@@ -134,14 +135,16 @@ std::vector<std::string> toolkit_headers(const Nvrtc& library) {
   return folders;
 }
 
+bool names_architecture(const KernelSource& source) {
+  return std::ranges::any_of(source.options, [](const std::string& option) {
+    return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
+  });
+}
+
 std::vector<std::string> options_for(const Nvrtc& library, const KernelSource& source,
                                      int architecture, bool minimal) {
   std::vector<std::string> options = source.options;
-  if (std::ranges::none_of(options, [](const std::string& option) {
-        return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
-      })) {
-    options.push_back(target_option(library, architecture));
-  }
+  if (!names_architecture(source)) options.push_back(target_option(library, architecture));
   if (source.hand_written) {
     static const std::vector<std::string> headers = toolkit_headers(library);
     for (const auto* folders : {&source.include_paths, &headers}) {
@@ -149,22 +152,37 @@ std::vector<std::string> options_for(const Nvrtc& library, const KernelSource& s
     }
   }
   if (minimal && library.release >= std::pair(12, 4)) options.emplace_back("--minimal");
+  // Headers such as cuda.h declare host functions, which NVRTC refuses otherwise.
+  if (!minimal) options.emplace_back("--device-as-default-execution-space");
   // Without this, a compile initialises the driver.
   if (library.release >= std::pair(12, 9)) options.emplace_back("--no-cache");
   return options;
 }
 
+enum class Product : std::uint8_t { image, ptx };
+
 std::string run_nvrtc(const Nvrtc& library, const KernelSource& source, int architecture,
-                      bool minimal) {
+                      Product product, bool minimal) {
   const auto options = options_for(library, source, architecture, minimal);
   std::vector<const char*> flags;
   flags.reserve(options.size());
   for (const std::string& option : options) flags.push_back(option.c_str());
 
+  std::vector<const char*> header_names, header_texts;
+  if (source.hand_written && source.text.find("include") != std::string::npos) {
+    for (const auto& [name, text] : standard_headers()) {
+      // NVRTC would take ours ahead of a file.
+      if (has_own_header(source, name)) continue;
+      header_names.push_back(name.c_str());
+      header_texts.push_back(text.c_str());
+    }
+  }
+
   Nvrtc::Program program = nullptr;
   int status = library.create(&program, source.text.c_str(),
-                              (source.hand_written ? "program" : source.name + ".cu").c_str(), 0,
-                              nullptr, nullptr);
+                              (source.hand_written ? "program" : source.name + ".cu").c_str(),
+                              static_cast<int>(header_names.size()), header_texts.data(),
+                              header_names.data());
   const std::shared_ptr<void> owner(program, [&](Nvrtc::Program p) { library.destroy(&p); });
   const auto fetch = [&](const auto& get_size, const auto& get) {
     std::size_t size = 0;
@@ -180,12 +198,35 @@ std::string run_nvrtc(const Nvrtc& library, const KernelSource& source, int arch
     throw CompileError(fmt::format("{}: {}\n{}", source.name, library.error_text(status),
                                    trim(log.substr(0, log.find('\0')))));
   }
+  if (product == Product::ptx) return fetch(library.ptx_size, library.ptx);
   std::string image = fetch(library.cubin_size, library.cubin);
   if (image.empty()) image = fetch(library.ptx_size, library.ptx);
   const char* symbol = nullptr;
   if (!source.hand_written || library.lowered_name(program, source.name.c_str(), &symbol) != 0)
     return image;
   return fmt::format("{}{}\n{}", symbol_header, symbol, image);
+}
+
+std::string compile_to(Product product, const KernelSource& source, int architecture) {
+  if (nvrtc() == nullptr) {
+    throw CompileError(
+        "NVRTC was not found: install the CUDA Toolkit, 12 or later, or set HONE_NVRTC to the path "
+        "of libnvrtc.so");
+  }
+  if (!source.hand_written) return run_nvrtc(*nvrtc(), source, architecture, product, true);
+  check_includes(source);
+  // The minimal headers compile faster, but lack textures and the device runtime.
+  thread_local std::string needs_all;
+  try {
+    if (source.name != needs_all) return run_nvrtc(*nvrtc(), source, architecture, product, true);
+  } catch (const CompileError& error) {
+    const std::string_view log = error.what();
+    if (log.find("ptxas") != std::string_view::npos || !marked_text(log, misuse_mark).empty())
+      throw;
+  }
+  std::string image = run_nvrtc(*nvrtc(), source, architecture, product, false);
+  needs_all = source.name;
+  return image;
 }
 
 }  // namespace
@@ -208,25 +249,18 @@ void note_nvrtc_version() {
 }
 
 std::string compile_cuda(const KernelSource& source, int architecture) {
-  if (nvrtc() == nullptr) {
-    throw CompileError(
-        "NVRTC was not found: install the CUDA Toolkit, 12 or later, or set HONE_NVRTC to the path "
-        "of libnvrtc.so");
-  }
-  if (!source.hand_written) return run_nvrtc(*nvrtc(), source, architecture, true);
-  check_includes(source);
-  // The minimal headers compile faster, but lack textures and the device runtime.
-  thread_local std::string needs_all;
-  try {
-    if (source.name != needs_all) return run_nvrtc(*nvrtc(), source, architecture, true);
-  } catch (const CompileError& error) {
-    const std::string_view log = error.what();
-    if (log.find("ptxas") != std::string_view::npos || !marked_text(log, misuse_mark).empty())
-      throw;
-  }
-  std::string image = run_nvrtc(*nvrtc(), source, architecture, false);
-  needs_all = source.name;
-  return image;
+  return compile_to(Product::image, source, architecture);
+}
+
+std::string compile_to_ptx(KernelSource source, int architecture) {
+  // For a virtual architecture NVRTC stops at PTX.
+  if (!names_architecture(source))
+    source.options.push_back(fmt::format("--gpu-architecture=compute_{}", architecture));
+  std::string text = compile_to(Product::ptx, source, architecture);
+  text.resize(std::min(text.find('\0'), text.size()));
+  if (!text.empty()) return text;
+  throw CompileError(
+      fmt::format("{}: NVRTC makes no PTX with {}", source.name, join(source.options, " ")));
 }
 
 std::string take_kernel_symbol(std::string_view& image) {

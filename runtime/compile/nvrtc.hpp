@@ -16,6 +16,9 @@ void note_nvrtc_version();
 /// A CUBIN for the architecture, or PTX if it is newer than NVRTC. Throws CompileError.
 std::string compile_cuda(const KernelSource& source, int architecture);
 
+/// The PTX that such a compile goes through. Throws CompileError.
+std::string compile_to_ptx(KernelSource source, int architecture);
+
 /// The image of hand-written source starts with its kernel's mangled name. This removes that name
 /// and returns it. It returns "" for any other image.
 std::string take_kernel_symbol(std::string_view& image);

@@ -116,12 +116,8 @@ void space(const Invocation& call) {
 
 /// What NVRTC makes of each kernel.
 std::string ptx_of(const Case& which, const Settings& config, const DeviceInfo& device) {
-  const auto compiled = [&](detail::Kernel kernel) {
-    // For a virtual architecture NVRTC stops at PTX.
-    kernel.source.options.push_back(
-        fmt::format("--gpu-architecture=compute_{}", device.architecture));
-    const std::string text = detail::compile_cuda(kernel.source, device.architecture);
-    return text.substr(0, text.find('\0'));
+  const auto compiled = [&](const detail::Kernel& kernel) {
+    return detail::compile_to_ptx(kernel.source, device.architecture);
   };
   return detail::join(detail::make_plan(which.workload, which.problem, config, device).kernels,
                       compiled, "\n");
