@@ -119,6 +119,34 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_word_character);
 }
 
+std::string member_names(std::string_view text) {
+  constexpr std::string_view letters = "xyzw";
+  std::string members, tested;
+  bool is_continued = false, may_be_tested = false;
+  for (const std::string& whole : split(text, '\n')) {
+    const std::string line = " " + whole.substr(0, whole.find("//")) + " ";
+    // A condition would take a variable for 0, also by way of another macro.
+    if (!is_continued)
+      may_be_tested = whole.starts_with('#') && whole.find("pragma") == std::string::npos;
+    is_continued = whole.ends_with('\\');
+    for (auto at = line.find_first_of(letters); at != std::string::npos;
+         at = line.find_first_of(letters, at + 1)) {
+      if (is_word_character(line[at - 1]) || is_word_character(line[at + 1])) continue;
+      if (line[at - 1] == '.') {
+        members += line[at];
+      } else if (may_be_tested) {
+        tested += line[at];
+      }
+    }
+  }
+  std::string names;
+  for (const char letter : letters) {
+    if (members.find(letter) != std::string::npos && tested.find(letter) == std::string::npos)
+      names += letter;
+  }
+  return names;
+}
+
 std::string as_code(const Setting& value) {
   if (const bool* flag = std::get_if<bool>(&value)) return *flag ? "1" : "0";
   std::string text = to_string(value);
@@ -152,7 +180,13 @@ std::string program_text(const ProgramParts& parts) {
   for (const auto& [name, value] : parts.implied) {
     if (parts.macros.find(name) == nullptr) text += definition(name, value);
   }
-  for (const auto& [name, value] : parts.macros) text += definition(name, value);
+  for (const auto& [name, value] : parts.macros) {
+    const bool is_constant = is_cpp && name.size() == 1 &&
+                             parts.members.find(name) != std::string_view::npos &&
+                             !std::holds_alternative<std::string>(value);
+    text += is_constant ? fmt::format("constexpr auto {} = {};\n", name, as_code(value))
+                        : definition(name, value);
+  }
   text += fmt::format("#line 1 \"{}\"\n", harmless(std::string(parts.file_name)));
   text += with_unroll_factors(parts.text, parts.macros);
   text += "\n#line 1 \"checks\"\n";

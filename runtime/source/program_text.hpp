@@ -25,12 +25,18 @@ struct ProgramParts {
   const Settings& macros;
   std::string kernel;
   std::vector<ExpectedParameter> parameters;
+  /// What member_names finds in the source and in the files that it includes.
+  std::string_view members;
 };
 
 /// The macros, the user's text with its own line numbers, and checks that fail to compile if a
 /// macro was redefined or, for CUDA, the arguments do not fit. Throws UsageError for a name or
 /// value that is not one line of code.
 std::string program_text(const ProgramParts& parts);
+
+/// Which of the letters x, y, z and w the text uses for a member, as in threadIdx.x, and does not
+/// need in the preprocessor. A macro of such a name could not compile.
+std::string member_names(std::string_view text);
 
 bool is_identifier(std::string_view name);
 

@@ -105,6 +105,7 @@ struct SourceCode::State {
     detail::Hasher hasher;
     for (const detail::IncludedFile& file : includes.files) hasher << file.hash;
     if (!includes.files.empty()) includes_hash = hasher.digest();
+    members = detail::member_names(text + includes.text);
     uses_grid = mentions("grid_size_");
     // A driver's cache is keyed on the options, so needless ones would tie a binary to a folder.
     if (!mentions("include")) include_paths.clear();
@@ -118,7 +119,7 @@ struct SourceCode::State {
   std::string name, text;
   std::vector<std::string> include_paths;
   detail::Includes includes;
-  std::string includes_hash;
+  std::string includes_hash, members;
   bool uses_grid;
 };
 
@@ -171,7 +172,8 @@ void SourceCode::launch(Plan& plan, const SourceLaunch& launch, Location where) 
                              implied_macros(launch, state_->uses_grid),
                              launch.macros,
                              name,
-                             {}};
+                             {},
+                             state_->members};
   detail::Launch added{0, {launch.grid.x, launch.grid.y, launch.grid.z}, {}};
   std::int64_t local_bytes = 0;
   for (const KernelArgument& given : launch.arguments) {

@@ -137,6 +137,16 @@ TEST_CASE("NVRTC finds mangled names and templates, and has the CUDA headers" *
                         "tex1Dfetch<float>(n, 0); }"));
 }
 
+TEST_CASE("a parameter named x goes with threadIdx.x, and is never taken for 0" *
+          doctest::test_suite("nvrtc")) {
+  require_nvrtc();
+  const auto with_x = [](SourceLaunch& launch) { launch.macros.set("x", std::int64_t{3}); };
+  const std::string kernel =
+      "__global__ void scale(float* out, float*, float, int) { out[threadIdx.x] = x; }";
+  CHECK_NOTHROW(compiled_for_cuda("static_assert(x == 3);\n" + kernel, with_x));
+  CHECK_THROWS_AS(compiled_for_cuda("#if x == 3\n#endif\n" + kernel, with_x), CompileError);
+}
+
 TEST_CASE(
     "NVRTC ignores an unused macro, and reports a redefined one and arguments that do not fit" *
     doctest::test_suite("nvrtc")) {
