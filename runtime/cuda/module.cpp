@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime/compile/nvrtc.hpp"
+#include "runtime/devices/shared_memory.hpp"
 
 namespace hone::detail {
 namespace {
@@ -12,17 +13,19 @@ using namespace cuda_calls;
 class CudaFunction final : public Function {
  public:
   CudaFunction(Handle context, std::shared_ptr<void> module, const std::string& symbol,
-               const Kernel& kernel, int most_shared_bytes)
+               const Kernel& kernel, int& most_shared_bytes)
       : context_(context),
         module_(std::move(module)),
         block_(kernel.block),
         shared_bytes_(static_cast<int>(kernel.dynamic_shared_bytes)) {
     const Housekeeping scope(context);
     cuda().check(cuda().module_function, &function_, module_.get(), symbol.c_str());
-    if (shared_bytes_ > 0) {
-      cuda().check(cuda().function_set, function_, CudaDriver::function_dynamic_shared_bytes,
-                   most_shared_bytes);
-    }
+    // Static memory alone is the compiler's to refuse.
+    if (shared_bytes_ == 0) return;
+    check_fit(kernel.source.name);
+    most_shared_bytes = std::max(most_shared_bytes, shared_bytes_);
+    cuda().check(cuda().function_set, function_, CudaDriver::function_dynamic_shared_bytes,
+                 most_shared_bytes);
   }
 
   void launch(void* stream, const std::array<std::int64_t, 3>& grid,
@@ -70,6 +73,17 @@ class CudaFunction final : public Function {
   }
 
  private:
+  void check_fit(const std::string& kernel) const {
+    int declared = 0, device = 0, limit = 0;
+    std::array<char, 256> name{};
+    cuda().check(cuda().function_get, &declared, CudaDriver::function_static_shared_bytes,
+                 function_);
+    cuda().check(cuda().context_device, &device);
+    cuda().check(cuda().device_attribute, &limit, CudaDriver::max_shared_bytes_opt_in, device);
+    cuda().check(cuda().device_name, name.data(), static_cast<int>(name.size()) - 1, device);
+    check_shared_bytes(kernel, declared, shared_bytes_, limit, name.data());
+  }
+
   const CudaDriver& driver_ = cuda();
   Handle context_;
   std::shared_ptr<void> module_;
@@ -92,11 +106,9 @@ class CudaModule final : public Module {
 
   std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
     // Kernels that differ only in their shared bytes have one source, and so one function, whose
-    // limit must suit them all.
-    int& most = most_shared_bytes_[symbol];
-    most = std::max(most, static_cast<int>(kernel.dynamic_shared_bytes));
+    // limit must suit all of them that fit.
     return std::make_shared<CudaFunction>(context_, module_, symbol_.empty() ? symbol : symbol_,
-                                          kernel, most);
+                                          kernel, most_shared_bytes_[symbol]);
   }
 
  private:

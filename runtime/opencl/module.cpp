@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/devices/shared_memory.hpp"
+
 namespace hone::detail::opencl {
 namespace {
 
@@ -50,6 +52,13 @@ class OpenClFunction final : public Function {
     cl_int status = CL_SUCCESS;
     cl_kernel created = clCreateKernel(program.get(), symbol.c_str(), &status);
     kernel_ = own(created, clReleaseKernel, status, "clCreateKernel");
+    if (!kernel.source.hand_written) return;
+    // No argument is set yet, so the driver counts only what the source declares.
+    check_shared_bytes(kernel.source.name, resources().shared_bytes.value_or(0),
+                       kernel.shared_bytes,
+                       static_cast<std::int64_t>(
+                           query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE)),
+                       device_text(device, CL_DEVICE_NAME));
   }
 
   void launch(void* stream, const std::array<std::int64_t, 3>& grid,
