@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "dsl/describe/value_list.hpp"
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
 
@@ -34,6 +35,55 @@ std::optional<bool> parse_boolean(const std::string& text) {
   if (text == "true" || text == "yes" || text == "on" || text == "1") return true;
   if (text == "false" || text == "no" || text == "off" || text == "0") return false;
   return std::nullopt;
+}
+
+/// Takes a value in quotes, and the comma after it, off the text. A doubled quote stands for one.
+/// Quotes around a value with no comma are its own, as those of a C string are.
+std::optional<std::string> take_quoted(std::string_view& text) {
+  std::string_view rest = detail::trim(text);
+  if (!rest.starts_with('"') && !rest.starts_with('\'')) return std::nullopt;
+  const char quote = rest.front();
+  std::string value;
+  while (rest.starts_with(quote)) {
+    const std::size_t end = rest.find(quote, 1);
+    if (end == std::string_view::npos) return std::nullopt;
+    value += rest.substr(1, rest.substr(end + 1).starts_with(quote) ? end : end - 1);
+    rest.remove_prefix(end + 1);
+  }
+  rest = detail::trim(rest);
+  if (value.find(',') == std::string::npos || (!rest.empty() && !rest.starts_with(',')))
+    return std::nullopt;
+  text = rest.substr(rest.empty() ? 0 : 1);
+  return value;
+}
+
+/// Takes the text up to a comma, and the comma.
+std::string_view take_piece(std::string_view& text) {
+  const std::string_view piece = text.substr(0, text.find(','));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
+
+/// Takes a value off the text. Without quotes, it goes on up to the next name=.
+std::string take_value(std::string_view& text) {
+  if (auto quoted = take_quoted(text)) return *quoted;
+  const std::size_t equals = text.find('=', text.find(','));
+  std::string_view value =
+      text.substr(0, equals == std::string_view::npos ? equals : text.rfind(',', equals));
+  text.remove_prefix(value.size());
+  return std::string(detail::trim(value.substr(0, value.find_last_not_of(", \t\r\n") + 1)));
+}
+
+/// In quotes only where it would not be read back without, since a problem's text names journals.
+std::string value_text(const Setting& value) {
+  std::string text = to_string(value);
+  if (text.find(',') == std::string::npos) return text;
+  if (std::string_view rest = text;
+      !text.starts_with('"') && !text.starts_with('\'') && take_value(rest) == text)
+    return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + "\"";
 }
 
 }  // namespace
@@ -89,7 +139,7 @@ std::string to_string(const Setting& value) {
 
 std::string to_string(const Settings& settings) {
   return detail::join(
-      settings, [](const auto& item) { return item.name + "=" + to_string(item.value); }, ",");
+      settings, [](const auto& item) { return item.name + "=" + value_text(item.value); }, ",");
 }
 
 Setting parse_setting(std::string_view what, std::string_view text, const Setting& like) {
@@ -116,17 +166,30 @@ Setting parse_setting(std::string_view what, std::string_view text, const Settin
 
 Settings parse_settings(std::string_view text) {
   Settings settings;
-  for (const std::string& piece : detail::split(text, ',')) {
-    if (piece.empty()) continue;
+  while (!text.empty()) {
+    const std::string_view from_name = text, piece = take_piece(text);
+    if (detail::trim(piece).empty()) continue;
     const std::size_t equals = piece.find('=');
-    const std::string_view name = detail::trim(std::string_view(piece).substr(0, equals));
-    if (equals == std::string::npos || name.empty()) {
-      throw UsageError(fmt::format("expected name=value, found '{}'", piece));
+    const std::string_view name = detail::trim(piece.substr(0, equals));
+    if (equals == std::string_view::npos || name.empty()) {
+      throw UsageError(fmt::format("expected name=value, found '{}'", detail::trim(piece)));
     }
     if (settings.find(name) != nullptr) throw UsageError(fmt::format("'{}' is given twice", name));
-    settings.set(name, std::string(detail::trim(std::string_view(piece).substr(equals + 1))));
+    text = from_name.substr(equals + 1);
+    settings.set(name, take_value(text));
   }
   return settings;
+}
+
+std::vector<std::string> detail::parse_values(std::string_view text) {
+  std::vector<std::string> values;
+  // With a comma after each value, an empty one at the end counts.
+  const std::string ended = std::string(text) + ",";
+  for (text = ended; !text.empty();) {
+    const auto quoted = take_quoted(text);
+    values.push_back(quoted ? *quoted : std::string(trim(take_piece(text))));
+  }
+  return values;
 }
 
 }  // namespace hone
