@@ -5,9 +5,11 @@
 #include <map>
 #include <set>
 
+#include "hone/dsl/error.hpp"
 #include "runtime/source/program_text.hpp"
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 namespace {
@@ -113,16 +115,24 @@ std::string kernel_tuner_cache(const JournalSection& section) {
   for (const Trial& trial : trials) {
     // One from before a parameter was added has no place in the table.
     if (trial.config.size() != parameters.size()) continue;
+    const Json results({{"time", trial.status == Status::ok ? Json(milliseconds(trial))
+                                                            : Json(failure_word(trial.status))},
+                        {"times", times_of(trial)},
+                        {"compile_time", 1000 * trial.effort.compile_seconds},
+                        {"verification_time", 1000 * trial.effort.verify_seconds},
+                        {"benchmark_time", 1000 * trial.effort.measure_seconds},
+                        {"strategy_time", 0},
+                        {"framework_time", 0},
+                        {"timestamp", timestamp(trial)}});
+    for (const auto& [name, value] : trial.config) {
+      if (!results.contains(name) && name != "__error__") continue;
+      throw UsageError(fmt::format(
+          "the parameter '{}' has the name of a result in a Kernel Tuner cache; rename it, or use "
+          "--format t4",
+          name));
+    }
     Json record = to_json(trial.config);
-    record.update({{"time", trial.status == Status::ok ? Json(milliseconds(trial))
-                                                       : Json(failure_word(trial.status))},
-                   {"times", times_of(trial)},
-                   {"compile_time", 1000 * trial.effort.compile_seconds},
-                   {"verification_time", 1000 * trial.effort.verify_seconds},
-                   {"benchmark_time", 1000 * trial.effort.measure_seconds},
-                   {"strategy_time", 0},
-                   {"framework_time", 0},
-                   {"timestamp", timestamp(trial)}});
+    record.update(results);
     const std::string key = join(
         parameters,
         [&](const auto& parameter) { return python_text(trial.config.at(parameter.first)); }, ",");
@@ -132,6 +142,21 @@ std::string kernel_tuner_cache(const JournalSection& section) {
   std::string text = to_line(head);
   text.back() = ',';
   return text + "\n\"cache\": {\n" + join(lines, ",\n") + "}\n}";
+}
+
+std::vector<std::string> table_heading(std::vector<std::string> before,
+                                       const std::vector<std::string>& parameters,
+                                       const std::vector<std::string>& after) {
+  std::set<std::string> own(before.begin(), before.end());
+  own.insert(after.begin(), after.end());
+  for (const std::string& name : parameters) {
+    before.push_back(own.contains(name) ? "config." + name : name);
+    if (before.back() == name) continue;
+    warn(fmt::format(
+        "the table has a column '{0}' of its own, so the parameter is under 'config.{0}'", name));
+  }
+  before.insert(before.end(), after.begin(), after.end());
+  return before;
 }
 
 }  // namespace hone::detail

@@ -62,7 +62,9 @@ function csvOf(trials, columns) {
     if (/^[' ]*[=+\-@\t\r]/.test(text) && !isNumber(text)) text = `'${text}`;
     return /[,;\t"\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
-  const heading = columns.map((c) => (c.key === "time" || c.key === "spread" ? `${c.name}_us` : c.name));
+  const title = (c) => (c.key === "time" || c.key === "spread" ? `${c.name}_us` : c.name);
+  const own = new Set(columns.filter((c) => c.key).map(title));
+  const heading = columns.map((c) => (!c.key && own.has(c.name) ? `config.${c.name}` : title(c)));
   const rows = trials.map((trial) => columns.map((column) => column.value(trial)));
   return [heading, ...rows].map((row) => `${row.map(cell).join(",")}\r\n`).join("");
 }
