@@ -62,7 +62,7 @@ TEST_CASE("both dialects give their grid, and Kernel Tuner's wins where both are
   Document& kernel = file["KernelSpecification"];
   kernel["GlobalSize"] = {{"X", "1000"}, {"Y", 3}};
   CHECK(Opened(file).grid() == Sizes{32, 3, 1});
-  kernel.erase("GlobalSizeType");
+  kernel["GlobalSizeType"] = "CUDA";
   CHECK(Opened(file).grid() == Sizes{1000, 3, 1});
   kernel["ProblemSize"] = {4097, 10};
   kernel["LocalSize"]["Y"] = "4";

@@ -14,50 +14,15 @@ namespace {
 
 constexpr Tolerance not_compared{HUGE_VAL, 0};
 constexpr std::int64_t most_array_bytes = std::int64_t{1} << 48;
-
-/// `lanes` elements of `type` make one of the file's.
-struct Layout {
-  Type type;
-  std::int64_t lanes;
-
-  [[nodiscard]] std::int64_t bytes() const { return lanes * size_of(type); }
-};
-
-Layout read_layout(const Section& argument) {
-  std::vector<std::string> names{"bool",  "int8",   "uint8", "int16",  "uint16",
-                                 "int32", "uint32", "int64", "uint64", "custom"};
-  std::vector<Layout> layouts;
-  for (const Type type : {Type::u8, Type::i8, Type::u8, Type::i16, Type::u16, Type::i32, Type::u32,
-                          Type::i64, Type::u64, Type::u8})
-    layouts.push_back({type, 1});
-  for (const auto& [name, type] :
-       {std::pair("half", Type::f16), {"float", Type::f32}, {"double", Type::f64}}) {
-    for (const int lanes : {1, 2, 4, 8, 16}) {
-      names.push_back(name + (lanes > 1 ? std::to_string(lanes) : ""));
-      layouts.push_back({type, lanes});
-    }
-  }
-  const std::size_t which = argument.at("Type").one_of(names);
-  if (names[which] == "custom") {
-    constexpr std::int64_t largest_struct = 4096;
-    const Section size = argument.at("TypeSize");
-    if (size.count() < 1 || size.count() > largest_struct)
-      size.fail(fmt::format("valid sizes are 1 to {}", largest_struct));
-    return {Type::u8, size.count()};
-  }
-  if (const auto size = argument.find("TypeSize");
-      size && size->count() != layouts[which].bytes()) {
-    size->fail(fmt::format("a {} has {} bytes", names[which], layouts[which].bytes()));
-  }
-  return layouts[which];
-}
+/// KTT's default threshold, and the difference that its relative comparison ignores.
+constexpr double ktt_threshold = 1e-4;
 
 KernelArgument read_value(const Section& argument, Layout layout, const Scope& scope,
                           std::uint64_t seed, std::string& shape) {
   argument.skip({"AccessType"});
   if (const auto size = argument.find("Size"); size && size->count(scope) != 1)
     size->fail("a Scalar has one element");
-  const Fill fill = read_fill(argument, layout.type, layout.lanes, scope, seed);
+  const Fill fill = read_scalar_fill(argument, layout, scope, seed);
   if (!fill) argument.fail("the key 'FillValue' is missing");
   std::vector<std::byte> bytes(layout.bytes());
   fill(bytes);
@@ -68,13 +33,17 @@ KernelArgument read_value(const Section& argument, Layout layout, const Scope& s
 Array read_array(const Section& argument, Layout layout, bool is_symbol, const Scope& scope,
                  std::size_t position) {
   const auto name = is_symbol ? argument.at("Name") : argument.find("Name");
-  const auto size = is_symbol ? argument.find("Size") : argument.at("Size");
-  const std::int64_t count = size ? size->count(scope) : 1;
+  const auto size = argument.find("Size");
+  const auto in_file = size ? std::nullopt : count_in_file(argument, layout);
+  if (!size && !in_file && !is_symbol) argument.fail("the key 'Size' is missing");
+  const std::int64_t count = size ? size->count(scope) : in_file.value_or(1);
   if (count > most_array_bytes / layout.bytes())
-    size->fail(fmt::format("{} elements are above the limit of 2^48 bytes", count));
+    size.value_or(argument).fail(
+        fmt::format("{} elements are above the limit of 2^48 bytes", count));
   Array array{{name ? name->text() : fmt::format("argument {}", position + 1), layout.type,
-               detail::Role::in_out, count * layout.lanes}};
-  array.initial = read_fill(argument, layout.type, array.slot.count, scope, position + 1);
+               detail::Role::in_out, count * layout.lanes},
+              layout};
+  array.initial = read_fill(argument, layout, array.slot.count, scope, position + 1);
   array.is_symbol = is_symbol;
 
   const auto access = argument.find("AccessType");
@@ -91,20 +60,19 @@ void make_output(Array& array) {
   if (!array.slot.is_written()) array.slot.role = detail::Role::in_out;
 }
 
-std::optional<Tolerance> read_tolerance(const Section& reference, Type type) {
+Tolerance read_tolerance(const Section& reference, Type type) {
   const auto method = reference.find("ValidationMethod");
   const std::size_t which =
       method ? method->one_of(
                    {"SideBySideComparison", "SideBySideRelativeComparison", "AbsoluteDifference"})
              : 0;
   const auto given = reference.find("ValidationThreshold");
-  if (!given) return std::nullopt;
-  const double threshold = given->number();
+  const double threshold = given ? given->number() : ktt_threshold;
   if (!(threshold >= 0) || std::isinf(threshold)) given->fail("it must be finite, and 0 or more");
   if (detail::is_integer(type) && threshold >= 1) given->note("integers are compared exactly");
   if (which == 2)
     method->note("hone holds each element to the threshold, and not the sum of the differences");
-  return which == 1 ? Tolerance{0, threshold} : Tolerance{threshold, 0};
+  return which == 1 ? Tolerance{ktt_threshold, threshold} : Tolerance{threshold, 0};
 }
 
 void read_reference(const Section& reference, std::vector<Array>& arrays, const Scope& scope) {
@@ -117,7 +85,7 @@ void read_reference(const Section& reference, std::vector<Array>& arrays, const 
                             detail::join(arrays, name_of)));
   if (array->expected) target.fail(fmt::format("'{}' has a reference already", target.text()));
   make_output(*array);
-  array->expected = read_fill(reference, array->slot.type, array->slot.count, scope, 0);
+  array->expected = read_fill(reference, array->layout, array->slot.count, scope, 0);
   if (!array->expected) reference.fail("the key 'FillType' is missing");
   array->tolerance = read_tolerance(reference, array->slot.type);
 }
@@ -134,7 +102,7 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
     if (i == detail::max_kernel_arguments)
       argument.fail(fmt::format("there are more than the limit of {} arguments", i));
     argument.skip({"Name"});
-    const Layout layout = read_layout(argument);
+    const Layout layout = read_layout(argument, language);
     enum Place : std::uint8_t { scalar, vector, local, symbol };
     const std::size_t place =
         argument.at("MemoryType").one_of({"Scalar", "Vector", "Local", "Symbol"});

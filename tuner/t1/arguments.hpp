@@ -8,6 +8,7 @@ namespace hone::t1 {
 /// An argument that lives in the device's memory.
 struct Array {
   detail::Slot slot;
+  Layout layout;
   /// Either may be empty.
   Fill initial, expected;
   /// Infinite if it is not compared.

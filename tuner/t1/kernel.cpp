@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "dsl/hardware/backends.hpp"
+#include "runtime/compile/includes.hpp"
 #include "runtime/source/program_text.hpp"
 #include "support/text.hpp"
 #include "tuner/t1/configuration_space.hpp"
@@ -12,27 +15,44 @@ namespace {
 
 constexpr std::array axes = {"X", "Y", "Z"};
 
-/// Takes the include paths out of the options, so that their files count for the fingerprint.
-SourceCode read_source(const Section& section, Backend language,
-                       std::vector<std::string>& options) {
-  std::vector<std::string> words, folders;
-  for (const Section& option : section.items("CompilerOptions")) words.push_back(option.text());
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::size_t flag = words[i].starts_with("-I")                ? 2
-                             : words[i].starts_with("--include-path=") ? 15
-                                                                       : 0;
-    if (flag == 0) {
-      if (!words[i].empty()) options.push_back(words[i]);
-      continue;
-    }
-    const bool is_apart = words[i].size() == flag && i + 1 < words.size();
-    folders.push_back(section.file().beside(
-        is_apart ? words[++i] : std::string(detail::trim(words[i].substr(flag)))));
+/// With KernelTypeNames as its template arguments.
+std::string read_kernel_name(const Section& section, Backend language) {
+  std::string name = section.at("KernelName").text();
+  const std::vector<Section> types = section.items("KernelTypeNames");
+  if (types.empty()) return name;
+  if (const detail::BackendTraits& traits = detail::traits_of(language); !traits.is_cpp) {
+    types.front().note(fmt::format("{} has no templates", traits.title));
+    return name;
   }
-  const Section file = section.at("KernelFile");
-  const std::string path = section.file().beside(file.text());
-  return detail::reading(file.place(),
-                         [&] { return SourceCode::from_file(path, folders, language); });
+  if (name.ends_with('>')) types.front().fail("the KernelName has template arguments already");
+  return name + "<" + detail::join(types, [](const Section& type) { return type.text(); }) + ">";
+}
+
+/// KTT looks beside the T1 file. Kernel Tuner also looks in the working folder, and one folder up.
+std::string find_kernel_file(const Section& file) {
+  const std::string name = file.text();
+  std::string beside = file.file().beside(name);
+  std::error_code ignored;
+  if (std::filesystem::exists(beside, ignored)) return beside;
+  for (const std::string& path : {name, file.file().beside("../" + name)}) {
+    if (!std::filesystem::exists(path, ignored)) continue;
+    file.note(fmt::format("it is not beside this file, so {} is taken, as in Kernel Tuner", path));
+    return path;
+  }
+  return beside;
+}
+
+/// Whether the source declares the kernel with `count` parameters, of which the last is `__local`.
+bool ends_with_local(std::string_view source, const std::string& kernel, std::size_t count) {
+  for (auto at = source.find(kernel); at != std::string_view::npos;
+       at = source.find(kernel, at + 1)) {
+    const std::string_view rest = detail::trim(source.substr(at + kernel.size()));
+    if (!rest.starts_with('(') || (at > 0 && detail::is_word_character(source[at - 1]))) continue;
+    const auto parameters = detail::split(rest.substr(0, rest.find(')')), ',');
+    if (parameters.size() == count && parameters.back().find("local ") != std::string::npos)
+      return true;
+  }
+  return false;
 }
 
 std::int64_t capped_product(std::int64_t a, std::int64_t b) {
@@ -44,23 +64,35 @@ std::int64_t capped_product(std::int64_t a, std::int64_t b) {
 
 KernelSpecification::KernelSpecification(const Section& section, Backend language,
                                          const DynamicSpace& space, const Scope& constants)
-    : name_(section.at("KernelName").text()),
+    : name_(read_kernel_name(section, language)),
+      compiler_(read_compiler_options(section, language)),
       arguments_(read_arguments(section, language, problem_scope(space, constants))),
-      source_(read_source(section, language, options_)) {
+      path_(find_kernel_file(section.at("KernelFile"))),
+      source_(detail::reading(section.at("KernelFile").place(), [&] {
+        return SourceCode::from_file(path_, compiler_.include_paths, language);
+      })) {
   const Scope scope = config_scope(space, constants);
+  const Settings config = space.config(space.default_point());
   read_block(section, scope);
-  read_grid(section, scope);
+  read_grid(section, scope, config);
+  read_shared_memory(section, scope);
   for (const Passed& passed : arguments_.passed)
     local_sizes_.push_back(passed.local_size ? read_size(*passed.local_size, scope) : nullptr);
-  const auto shared = section.find("SharedMemory");
-  const detail::BackendTraits& traits = detail::traits_of(language);
-  if (shared && traits.is_cpp) shared_bytes_ = read_size(*shared, scope);
-  if (shared && !traits.is_cpp && shared->json() != 0)
-    shared->note(fmt::format("{} has no such memory; pass a Local argument", traits.title));
-
-  const Settings config = space.config(space.default_point());
   for (const auto* sizes : {&block_, &grid_}) {
     for (const Size& size : *sizes) size(config);
+  }
+}
+
+void KernelSpecification::read_shared_memory(const Section& section, const Scope& scope) {
+  const auto shared = section.find("SharedMemory");
+  if (!shared) return;
+  if (detail::traits_of(source_.language()).is_cpp) {
+    shared_bytes_ = read_size(*shared, scope);
+  } else if (ends_with_local(detail::read_source(path_), name_, arguments_.passed.size() + 1)) {
+    // KTT passes it as one more argument. Kernel Tuner ignores it, so the kernel may have none.
+    arguments_.passed.push_back({.local_size = shared, .element_bytes = 1});
+  } else if (shared->json() != 0) {
+    shared->note("the kernel has no __local parameter for it after its Arguments");
   }
 }
 
@@ -91,7 +123,7 @@ void KernelSpecification::read_block(const Section& section, const Scope& scope)
       return option.find(sibling) != std::string::npos;
     };
     if (std::ranges::count(scope.variables, sibling) > 0 || !source_.mentions(sibling) ||
-        source_.mentions("define " + sibling) || std::ranges::any_of(options_, sets_it))
+        source_.mentions("define " + sibling) || std::ranges::any_of(compiler_.options, sets_it))
       continue;
     block_names_.emplace_back(sibling, i);
     sizes.note(fmt::format(
@@ -100,14 +132,15 @@ void KernelSpecification::read_block(const Section& section, const Scope& scope)
   }
 }
 
-void KernelSpecification::read_grid(const Section& section, const Scope& scope) {
+void KernelSpecification::read_grid(const Section& section, const Scope& scope,
+                                    const Settings& config) {
   const auto divided = [](const Size& work, const std::vector<Size>& divisors,
                           const std::string& place) {
-    return [=](const Settings& config) {
+    return [=](const Settings& chosen) {
       std::int64_t each = 1;
-      for (const Size& divisor : divisors) each = capped_product(each, divisor(config));
+      for (const Size& divisor : divisors) each = capped_product(each, divisor(chosen));
       if (each == 0) throw UsageError(place + ": it is divided by zero");
-      return ceil_div(work(config), each);
+      return ceil_div(work(chosen), each);
     };
   };
   const std::vector<Section> problem = section.items("ProblemSize");
@@ -120,7 +153,8 @@ void KernelSpecification::read_grid(const Section& section, const Scope& scope) 
     section.fail("GridDivX, GridDivY and GridDivZ need a ProblemSize");
   const auto global = problem.empty() ? section.at("GlobalSize") : section.find("GlobalSize");
   const auto type = section.find("GlobalSizeType");
-  const bool counts_threads = type && type->one_of({"OpenCL", "CUDA", "Vulkan"}) == 0;
+  const bool counts_threads = type ? type->one_of({"OpenCL", "CUDA", "Vulkan"}) == 0
+                                   : !detail::traits_of(source_.language()).is_cpp;
   const bool uses_problem = has_divisors || !global;
   if (!uses_problem) static_cast<void>(global->at("X"));
   if (problem.size() > axes.size()) problem.back().fail("a grid has three dimensions at most");
@@ -135,6 +169,15 @@ void KernelSpecification::read_grid(const Section& section, const Scope& scope) 
     if (divisors.empty() && (uses_problem || counts_threads)) divisors = {block_.at(i)};
     grid_.at(i) = work ? Size(divided(read_size(*work, scope), divisors, work->place()))
                        : [](const Settings&) { return 1; };
+    if (uses_problem || i >= problem.size() || !problem[i].json().is_number_unsigned()) continue;
+    const std::int64_t blocks = grid_.at(i)(config);
+    const std::int64_t other =
+        ceil_div(problem[i].count(), std::max<std::int64_t>(block_.at(i)(config), 1));
+    if (blocks == other) continue;
+    problem[i].note(fmt::format(
+        "Kernel Tuner would launch {} blocks for this, and hone launches the {} of GlobalSize, as "
+        "KTT does; give GridDiv{} for Kernel Tuner's grid",
+        other, blocks, axes.at(i)));
   }
 }
 
@@ -160,7 +203,7 @@ void KernelSpecification::launch(Plan& plan, const Settings& config) const {
                       .block = {threads(0), threads(1), threads(2)},
                       .macros = config,
                       .shared_bytes = shared_bytes_ ? shared_bytes_(config) : 0,
-                      .compiler_options = options_};
+                      .compiler_options = compiler_.options};
   for (const auto& [name, axis] : block_names_)
     launch.macros.set(name, std::int64_t{threads(axis)});
   // The plan knows each buffer's type, so any will do for its handle.
@@ -184,6 +227,11 @@ void KernelSpecification::launch(Plan& plan, const Settings& config) const {
       launch.symbols.push_back({arguments_.arrays[i].slot.name, buffer(static_cast<int>(i))});
   }
   source_.launch(plan, launch);
+  for (std::size_t i = 0; i < arguments_.arrays.size(); ++i) {
+    const Array& array = arguments_.arrays[i];
+    if (array.layout.is_padded && array.slot.is_written())
+      clear_padding(plan, static_cast<int>(i), array.slot);
+  }
 }
 
 }  // namespace hone::t1

@@ -2,6 +2,7 @@
 
 #include "hone/dsl/dynamic_space.hpp"
 #include "tuner/t1/arguments.hpp"
+#include "tuner/t1/compiler_options.hpp"
 
 namespace hone::t1 {
 
@@ -22,12 +23,14 @@ class KernelSpecification {
 
   static Size read_size(const Section& section, const Scope& scope);
   void read_block(const Section& section, const Scope& scope);
-  void read_grid(const Section& section, const Scope& scope);
+  void read_grid(const Section& section, const Scope& scope, const Settings& config);
+  void read_shared_memory(const Section& section, const Scope& scope);
   [[nodiscard]] std::string kernel_name(const Settings& config) const;
 
   std::string name_;
-  std::vector<std::string> options_;
+  CompilerOptions compiler_;
   KernelArguments arguments_;
+  std::string path_;
   SourceCode source_;
   std::array<Size, 3> block_, grid_;
   /// Macros that stand for a dimension of the block.
