@@ -9,7 +9,7 @@ namespace hone::cli {
 /// Warns of damaged lines. Throws UsageError if there is no trial.
 std::vector<detail::JournalSection> sections_with_trials(const std::string& path);
 
-/// A Kernel Tuner cache, a T4 file, or a hone journal of one problem.
+/// A Kernel Tuner cache, a T4 file, KTT's results, or a hone journal of one problem.
 detail::Recording load_recording(const std::string& path);
 
 /// Those of each --prior. Here a journal may hold several problems.

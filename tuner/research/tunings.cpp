@@ -5,8 +5,10 @@
 #include <unordered_set>
 
 #include "hone/dsl/error.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
+#include "tuner/search/measures.hpp"
 #include "tuner/search/recording.hpp"
 
 namespace hone::research {
@@ -52,27 +54,28 @@ Tuning of_section(const detail::JournalSection& section) {
   return tuning;
 }
 
-/// T4 files spell their unit in many ways, "miliseconds" among them.
-double microseconds_in(const std::string& unit, const std::string& path) {
-  const std::string word = detail::lower(detail::trim(unit));
-  if (word.empty() || word == "ms" || word.starts_with("mil")) return 1e3;
-  if (word == "us" || word == "µs" || word.starts_with("micro")) return 1;
-  if (word == "ns" || word.starts_with("nano")) return 1e-3;
-  if (word == "s" || word.starts_with("sec")) return 1e6;
-  throw UsageError(
-      fmt::format("{}: the time unit '{:.60}' is unknown; valid units: seconds, "
-                  "milliseconds, microseconds, nanoseconds",
-                  path, unit));
-}
-
 /// Another tuner's word for a failure, as a journal's if there is one.
 std::string status_of(const std::string& failure) {
   const std::string word = detail::lower(detail::trim(failure));
   if (word.starts_with("compil")) return "compile";
-  if (word.starts_with("runtime")) return "launch";
+  if (word.starts_with("runtime") || word == "computationfailed" || word == "devicelimitsexceeded")
+    return "launch";
   if (word == "timeout") return "timeout";
-  if (word.starts_with("correct")) return "wrong";
+  if (word.starts_with("correct") || word == "validationfailed") return "wrong";
   return word.starts_with("invalid") || word == "constraints" ? "invalid" : "failed";
+}
+
+/// Of a config that was tried twice, the later result counts.
+std::optional<Settings> best_by_objective(const detail::RecordedFile& file) {
+  const detail::RecordedFile::Record* best = nullptr;
+  std::unordered_set<std::string> seen;
+  for (auto record = file.records.rbegin(); record != file.records.rend(); ++record) {
+    if (!seen.insert(to_string(record->config)).second || !record->cost) continue;
+    if (!record->time)
+      throw UsageError(fmt::format("a report shows times, and it has {} alone", file.objective));
+    if (best == nullptr || record->cost <= best->cost) best = &*record;
+  }
+  return best != nullptr ? std::optional(best->config) : std::nullopt;
 }
 
 Tuning of_recorded_file(const std::string& path) {
@@ -82,7 +85,12 @@ Tuning of_recorded_file(const std::string& path) {
                 .problem = file.problem_size.empty() ? "" : "size=" + file.problem_size,
                 .device = std::string(detail::trim(file.device)),
                 .details = {name}};
-  const double scale = microseconds_in(file.time_unit, path);
+  const double scale =
+      detail::reading(path, [&] { return detail::microseconds_per(file.time_unit); });
+  if (!file.objective.empty()) {
+    tuning.details.push_back("the winner is the best by " + file.objective);
+    tuning.winner = detail::reading(path, [&] { return best_by_objective(file); });
+  }
   for (detail::RecordedFile::Record& record : file.records) {
     Attempt& attempt = tuning.trials.emplace_back(Attempt{
         std::move(record.config), record.time ? "ok" : status_of(record.failure), record.failure});

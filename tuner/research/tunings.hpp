@@ -39,8 +39,8 @@ struct Tuning {
   [[nodiscard]] const Attempt* best() const;
 };
 
-/// Reads journals, Kernel Tuner caches and T4 files. Throws UsageError with the path and the cause,
-/// also for a file with no trial.
+/// Reads journals, Kernel Tuner caches, T4 files and KTT's results. Throws UsageError with the path
+/// and the cause, also for a file with no trial.
 std::vector<Tuning> read_tunings(const std::vector<std::string>& paths);
 
 }  // namespace hone::research

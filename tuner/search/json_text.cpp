@@ -46,6 +46,9 @@ JsonText::int_type JsonText::underflow() {
   if (bytes_ == 0 && (has_utf16_bom(buffer_) || buffer_.find('\0') < 2)) {
     throw UsageError("it is UTF-16 or binary; save it as UTF-8");
   }
+  if (bytes_ == 0 && trim(without_bom(buffer_)).starts_with("<?xml")) {
+    throw UsageError("it is XML; have KTT save its results with the OutputFormat JSON");
+  }
   // Finish the last word, so that none is split between two chunks.
   for (int c = 0; is_letter(buffer_.back()) && buffer_.size() < chunk + 8;) {
     if (c = gzgetc(file_.get()); c < 0) break;

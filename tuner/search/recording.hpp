@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hone/tuner/strategy.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 
@@ -30,26 +31,31 @@ class Recording {
   std::shared_ptr<const State> state_;
 };
 
-/// All that a Kernel Tuner cache or a T4 file says, in its order.
+/// All that a Kernel Tuner cache, a T4 file or KTT's results say, in its order.
 struct RecordedFile {
   struct Record : Prior::Result {
     /// The file's word for a failure, if it has one.
     std::string failure{};
     /// The times of the single runs, if it has them.
     std::vector<double> runs{};
+    /// What it is ranked by: less is better. Nothing if it failed.
+    std::optional<double> cost{};
   };
 
   /// Empty where the file does not say. Kernel Tuner's times are in milliseconds.
   std::string kernel, device, problem_size, time_unit;
+  /// What the costs stand for. Empty if they are the times.
+  std::string objective;
   std::vector<Record> records;
 };
 
 /// Reads what read_recording does, under the same rules.
-RecordedFile read_recorded_file(const std::filesystem::path& path);
+RecordedFile read_recorded_file(const std::filesystem::path& path, const Warn& warnings = {});
 
-/// Reads a Kernel Tuner cache or a T4 results file, gzipped or not. Of a file that was cut short it
-/// reads the complete records. Times keep the file's unit. Throws UsageError, naming the file and
-/// the cause, also for more than 4 GiB of text or 2,000,000 records.
-Recording read_recording(const std::filesystem::path& path);
+/// Reads a Kernel Tuner cache, a T4 results file or KTT's JSON results, gzipped or not. Of a file
+/// that was cut short it reads the complete records. Its times are the records' costs, and it warns
+/// of an objective that it cannot use. Throws UsageError, naming the file and the cause, also for
+/// more than 4 GiB of text or 2,000,000 records.
+Recording read_recording(const std::filesystem::path& path, const Warn& warnings = {});
 
 }  // namespace hone::detail

@@ -88,6 +88,26 @@ TEST_CASE("report joins the parts of one search, and reads a cache that was cut 
   CHECK(console.read("report.html").starts_with("<!doctype html>"));
 }
 
+TEST_CASE("report takes KTT's unit and failures, and a T4 file's objective") {
+  const Console console;
+  console.write("ktt.json",
+                R"({"Metadata": {"Device": "T4", "TimeUnit": "Nanoseconds"}, "Results": [
+    {"KernelName": "k", "Configuration": [{"Name": "x", "Value": 1}], "Status": "Ok", "TotalDuration": 7000},
+    {"KernelName": "k", "Configuration": [{"Name": "x", "Value": 2}], "Status": "ValidationFailed", "TotalDuration": 5}]})");
+  console.write("t4.json", R"({"results": [
+    {"configuration": {"x": 1}, "objectives": ["energy"], "measurements":
+      [{"name": "time", "value": 1, "unit": "s"}, {"name": "energy", "value": 9}]},
+    {"configuration": {"x": 2}, "objectives": ["energy"], "measurements":
+      [{"name": "time", "value": 2, "unit": "s"}, {"name": "energy", "value": 8}]}]})");
+  const Document tunings = console.json("hone report ktt.json t4.json")["tunings"];
+  CHECK(tunings[0] == Document{{"workload", "k"},
+                               {"device", "T4"},
+                               {"trials", 2},
+                               {"best", {{"config", {{"x", 1}}}, {"time_us", 7}}}});
+  CHECK(tunings[1]["best"] == Document{{"config", {{"x", 2}}}, {"time_us", 2e6}});
+  check_holds(console.read("report.html"), R"("wrong","ValidationFailed")");
+}
+
 TEST_CASE("report names a file that it cannot use, and overwrites no input") {
   const Console console;
   console.write("cache.json", small_cache);

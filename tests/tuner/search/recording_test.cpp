@@ -32,6 +32,16 @@ constexpr std::string_view t4 = R"({"schema_version": "1.0.0", "results": [
 {"configuration": {"block": 64, "kind": "b"}, "invalidity": "correctness", "correctness": 0,
  "measurements": [{"name": "time", "value": 0.1}]}]})";
 
+constexpr std::string_view ktt = R"({"Metadata": {"TimeUnit": "Microseconds"}, "Results": [
+{"Configuration": [{"Name": "block", "Value": 128}, {"Name": "kind", "Value": "b"}],
+ "KernelName": "k", "Status": "Ok", "TotalDuration": 2.5, "ComputationResults": [{"Duration": 2}]},
+{"Configuration": [{"Name": "block", "Value": 32}, {"Name": "kind", "Value": "b"}],
+ "KernelName": "k", "Status": "CompilationFailed", "TotalDuration": 0},
+{"Configuration": [{"Name": "block", "Value": 64}, {"Name": "kind", "Value": "a\"NaN"}],
+ "KernelName": "k", "Status": "Ok", "TotalDuration": 1.25},
+{"Configuration": [{"Name": "block", "Value": 64}, {"Name": "kind", "Value": "b"}],
+ "Status": "ValidationFailed", "KernelName": "k" , "TotalDuration": 0.1}]})";
+
 constexpr std::string_view described =
     "block=32,kind=b failed; block=64,kind=a\"NaN 1.25; block=64,kind=b failed; "
     "block=128,kind=b 2.5; ";
@@ -62,13 +72,52 @@ Recording read(std::string_view text, bool gzipped = false) {
   return detail::read_recording(File(text, gzipped).path);
 }
 
-TEST_CASE("caches and T4 files read alike, however they were saved") {
-  for (const std::string_view text : {cache, t4}) {
+TEST_CASE("caches, T4 files and KTT's results read alike, however they were saved") {
+  for (const std::string_view text : {cache, t4, ktt}) {
     CHECK(describe(read(text)) == described);
     CHECK(describe(read(text, true)) == described);
     CHECK(describe(read("\xEF\xBB\xBF" + replaced(text, "\n", "\r\n"))) == described);
     CHECK(describe(read(replaced(text, "2.5", "\"2.5\""))) == described);
   }
+}
+
+TEST_CASE("each T4 measurement has its own unit, or else the file's") {
+  const File file(R"({"results": [
+    {"configuration": {"x": 1}, "measurements": [{"name": "time", "value": 500, "unit": "us"}]},
+    {"configuration": {"x": 2}, "measurements": [{"name": "time", "value": 2, "unit": ""}]},
+    {"configuration": {"x": 3}, "objectives": ["wall"], "times": {"runtimes": [1, 3]},
+     "measurements": [{"name": "wall", "value": 3e6, "unit": "Nanoseconds"}]}],
+    "metadata": {"timeunit": "seconds"}})");
+  CHECK(describe(detail::read_recording(file.path)) == "x=1 0.5; x=2 2000; x=3 3; ");
+  const detail::RecordedFile whole = detail::read_recorded_file(file.path);
+  CHECK(whole.time_unit == "ms");
+  CHECK(whole.records[2].runs == std::vector<double>{1000, 3000});
+}
+
+TEST_CASE("a file is ranked by its objective, or a warning says why not") {
+  const std::string results = R"({"results": [
+    {"configuration": {"x": 1}, "objectives": ["@"], "times": {"runtimes": [1]},
+     "measurements": [{"name": "@", "value": 4, "unit": "J"}]},
+    {"configuration": {"x": 2}, "objectives": ["@"], "times": {"runtimes": [3]},
+     "measurements": [{"name": "@", "value": 2, "unit":"J"}]}]})";
+  const std::string cached = R"({"tune_params_keys": ["x"], "objective": "@", "cache": {
+    "1": {"x": 1, "time": 1, "@": 4}, "2": {"x": 2, "time": 3, "@": 2}}})";
+  const auto ranked = [](const std::string& text, const std::string& objective) {
+    std::string warning;
+    const auto keep = [&](const std::string& message) { warning = message; };
+    const std::string costs =
+        describe(detail::read_recording(File(replaced(text, "@", objective)).path, keep));
+    return costs + warning;
+  };
+  for (const std::string& text : {results, cached}) {
+    CHECK(ranked(text, "nvml_energy") == "x=1 4; x=2 2; ");
+    CHECK(ranked(text, "GFLOP/s") == "x=1 0.25; x=2 0.5; ");
+    CHECK(ranked(text, "score").starts_with("x=1 1; x=2 3; "));
+    check_holds(ranked(text, "score"), ".json: its objective is score, but the file does not say");
+    check_holds(ranked(replaced(text, ": 4", ": -4"), "loss"), "has a value above 0");
+  }
+  check_holds(ranked(replaced(results, ":\"J", ":\"mJ"), "energy"), "its units differ (J, mJ)");
+  check_holds(ranked(replaced(results, "[\"@", "[\"time\", \"@"), "energy"), "by one alone");
 }
 
 TEST_CASE("a cache may name its parameters after its records") {
@@ -126,6 +175,11 @@ TEST_CASE("a bad file is refused with its name and the cause") {
   CHECK(message(replaced(cache, "\"time\"", "\"ms\"")) ==
         Contains("none of the 4 recorded configs"));
   CHECK(message(replaced(t4, "\"correct\"", "\"ok\"")) == Contains("unknown invalidity 'ok'"));
+  CHECK(message(replaced(ktt, "\"Ok", "\"Fine")) == Contains("record 1: unknown Status 'Fine'"));
+  CHECK(message(replaced(ktt, "\"k\" ,", "\"j\",")) ==
+        Contains("record 4: it is of the kernel 'j'"));
+  CHECK(message(replaced(cache, "block", "time")) == Contains("'time' is both a parameter"));
+  CHECK(message("<?xml version=\"1.0\"?>") == Contains("it is XML"));
   CHECK(message(R"({"results": []})") == Contains("no configs were recorded"));
   CHECK(message(R"({"results": [3]})") == Contains("record 1: it is not an object"));
   CHECK(message(std::string(100'000, '[')) == Contains("nested"));

@@ -58,7 +58,7 @@ void replay(const Invocation& call) {
 
 Command replay_command() {
   return {"replay",
-          "Run a strategy against a recorded space: a journal, a Kernel Tuner cache or a T4 file",
+          "Run a strategy against a recorded space: a journal, or Kernel Tuner, T4 or KTT results",
           Command::Subject::file,
           {strategy_option(),
            {"budget", "N", "the most configs to try (default: the strategy decides)"},

@@ -21,7 +21,8 @@ function cards(tuning) {
   const spread = winner.spread === null ? "spread not recorded"
     : `spread ± ${timeText(winner.spread, 2)} (${digits(100 * winner.spread / winner.time, 2)}%)`;
   return html("div", { class: "cards" },
-    card("time", tuning.finalists.length ? "Winner" : "Fastest trial", timeText(winner.time), faint(spread)),
+    card("time", tuning.finalists.length || winner.time > tuning.best.time ? "Winner" : "Fastest trial",
+      timeText(winner.time), faint(spread)),
     tuning.default && card("speed-up", "Speed-up over the default", ratioText(tuning.default.time / winner.time),
       faint(`the default takes ${timeText(tuning.default.time)}`)),
     rateCard("bandwidth", "Bandwidth", tuning.bytes, tuning.peakBytes, "B", winner),
