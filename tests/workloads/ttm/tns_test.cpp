@@ -187,13 +187,83 @@ TEST_CASE("a matrix has a row on each line") {
   const auto matrix = [](std::string_view text) {
     return detail::parse_matrix<float>(at_once(text), "u.txt");
   };
-  for (const char* text :
-       {"1 2\n3 4e0\n", "\xEF\xBB\xBF# U\r\n1,2\r\n\r\n3, 4", "1\t2\n 3  4 \n"}) {
+  for (const char* text : {"1 2\n3 4e0\n", "\xEF\xBB\xBF# U\r\n1,2\r\n\r\n3, 4", "1\t2\n 3  4 \n",
+                           "\"1\",\"2\"\n3,4\n,\n"}) {
     CHECK(matrix(text).values == std::vector<float>{1, 2, 3, 4});
     CHECK(matrix(text).columns == 2);
   }
   check_holds(message_of<UsageError>([&] { matrix("1 2\n\n3\n"); }), "u.txt:3: expected 2 numbers");
   check_holds(message_of<UsageError>([&] { matrix("1,5 2,5\n"); }), "found '5 2'");
+}
+
+std::string matrix_refusal(std::string_view text) {
+  return message_of<UsageError>([&] { detail::parse_matrix<float>(at_once(text), "u.txt"); });
+}
+
+TEST_CASE("Tensor Toolbox's and Matrix Market's files are read as their banners say") {
+  CHECK(parsed("SpTensor \r\n3\r\n2 3 4 \r\n2\r\n1 3 1 1.5\r\n2 1 4 -20\r\n") == two_entries);
+  CHECK(parsed("sptensor\n2\n5 6\n0\n") == Tensor{{5, 6}, {}, {}});
+  check_holds(refusal("sptensor\n2\n5 6\n2\n1 1 1\n"), "a.tns:4: the header promises 2 entries");
+  check_holds(refusal("sptensor\n2\n5 6\n1\n0 1 1\n"), "a.tns:5: an index is 0");
+  const std::string market = "%%MatrixMarket matrix coordinate ";
+  CHECK(parsed(market + "integer general\n% c\n4 5 1\n2 1 7\n") == Tensor{{4, 5}, {1, 0}, {7}});
+  CHECK(parsed(market + "pattern symmetric\n3 3 2\n1 1\n3 2\n") ==
+        Tensor{{3, 3}, {0, 0, 2, 1, 1, 2}, {1, 1, 1}});
+  CHECK(parsed(market + "real skew-symmetric\n2 2 1\n2 1 7\n") ==
+        Tensor{{2, 2}, {1, 0, 0, 1}, {7, -7}});
+  check_holds(refusal(market + "real symmetric\n3 2 1\n3 1 7\n"), "must be square");
+
+  const std::string array = "%%MatrixMarket matrix array real general\n2 3\n1\n2\n3\n4\n5\n";
+  CHECK(detail::parse_matrix<float>(at_once(array + "6\n"), "u").values ==
+        std::vector<float>{1, 3, 5, 2, 4, 6});
+  check_holds(matrix_refusal(array), "promises 2 x 3 numbers, and there are 5");
+}
+
+TEST_CASE("any other format is refused by its name") {
+  for (const auto& [text, name] : std::vector<std::pair<std::string, std::string>>{
+           {"tensor\n2\n1 1\n5\n", ":1: this is a Tensor Toolbox tensor"},
+           {"\nmatrix\n2\n1 1\n5\n", ":2: this is a Tensor Toolbox matrix"},
+           {"ktensor\n", "Tensor Toolbox ktensor"},
+           {"%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 2 3\n", "complex"},
+           {"%%MatrixMarket matrix array real symmetric\n1 1\n1\n", "Matrix Market"},
+           {"# name: a\n# type: diagonal matrix\n1\n2\n", "Octave"},
+           {"\x93NUMPY\x01", "NumPy"},
+           {"MATLAB 5.0 MAT-file", "MATLAB"}}) {
+    check_holds(refusal(text), name);
+    check_holds(matrix_refusal(text), name);
+  }
+  check_holds(matrix_refusal("sptensor\n"), "sptensor, which hone does not read as a dense matrix");
+  check_holds(matrix_refusal("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n"),
+              "Matrix Market");
+}
+
+TEST_CASE("no value is taken for a comment, and no empty row is passed over") {
+  for (const std::string value :
+       {"#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#WERT!", "#n/a", "1.#INF", "50%"}) {
+    const std::string found = "found '" + value + "'";
+    check_holds(matrix_refusal(value + ",2\n3,4\n"),
+                "u.txt:1: expected a finite f32 number, " + found);
+    check_holds(matrix_refusal("1 " + value + "\n3 " + value + "\n"), found);
+    check_holds(matrix_refusal("1\n" + value + "\n"), found);
+    check_holds(refusal("1 1 " + value + "\n"), found);
+    check_holds(refusal("1 1 1.5\n" + value + " 1 1.5\n"), found);
+  }
+  check_holds(matrix_refusal("1,2\n,\n3,4\n"), "u.txt:3: a row before this one has empty cells");
+  check_holds(matrix_refusal("#####,2\n3,4\n"), "found '#####'");
+  CHECK(parsed("#####\n#N/A is left out\n#1 1 1 9\n1 3 1 1.5#a\n2 1 4 -20% b\n") == two_entries);
+}
+
+TEST_CASE("a semicolon or a decimal comma is named as the cause") {
+  for (const char* text : {"1;1;2.5\n2;2;3.5\n", "1 1 2.5\n1; 2; 3.5\n"}) {
+    check_holds(refusal(text), "semicolon");
+    check_holds(matrix_refusal(text), "semicolon");
+  }
+  for (const char* text : {"1 1 2,5\n", "1\t1\t2,5\n", "1;1;2,5\n", "1 1 2.5\n1 2 3,5\n"}) {
+    check_holds(refusal(text), "decimal comma");
+    check_holds(matrix_refusal(text), "decimal comma");
+  }
+  check_holds(refusal("1,1,2.5\n"), "the line has a comma");
+  CHECK(matrix_refusal("1,2\n3,x\n").ends_with("found 'x'"));
 }
 
 TEST_SUITE_END();

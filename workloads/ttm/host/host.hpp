@@ -47,7 +47,7 @@ struct DenseMatrix {
   std::vector<T> values;
 };
 
-/// A row on each line, with blanks or commas between its numbers.
+/// A row on each line, with blanks or commas between its numbers, or a Matrix Market array.
 template <class T>
 DenseMatrix<T> parse_matrix(const Lines& lines, const std::string& name);
 template <class T>

@@ -1,4 +1,4 @@
-// Reads a .tns file: works out its form, and has all cores parse its entries.
+// Reads a .tns file: has all cores parse its entries, and joins them.
 
 #include <fmt/core.h>
 
@@ -6,14 +6,12 @@
 
 #include "support/parallel.hpp"
 #include "workloads/input/text_file.hpp"
-#include "workloads/ttm/host/tns_entries.hpp"
+#include "workloads/ttm/host/tns_start.hpp"
 
 namespace hone {
 namespace detail {
 namespace {
 
-/// The lines of a header and of the first entry tell the form.
-constexpr std::size_t telling_lines = 3;
 constexpr std::int64_t least_run_bytes = 64 << 10;
 
 template <class T>
@@ -21,45 +19,36 @@ class TnsReader {
   using Last = TnsColumns::Last;
 
  public:
-  TnsReader(const std::string& name, const TnsForm& asked) : form(asked), name_(name) {
-    if (form.index_base.value_or(0) != 0 && form.index_base != 1) {
-      throw UsageError(fmt::format("indices count from 0 or 1, not {}", *form.index_base));
-    }
-    columns_.sizes.fill(max_tensor_size);
-  }
+  TnsReader(const std::string& name, const TnsForm& asked) : name_(name), start_(name, asked) {}
 
   SparseTensor<T> read(const Lines& lines) {
     std::string_view text = without_byte_order_mark(lines(), name_);
     std::int64_t number = 0;
-    std::vector<Line> first;
-    while (first.size() < telling_lines && !text.empty()) {
-      Line line{std::string(take_line(text)), ++number};
-      line.fields = std::ssize(fields_of(line.text));
-      if (line.fields > 0) first.push_back(std::move(line));
+    for (bool needs_more = true; needs_more && !text.empty();) {
+      needs_more = start_.add(take_line(text), ++number);
       if (text.empty()) text = lines();
     }
-    if (first.empty()) throw UsageError(fmt::format("{}: has no entries", name_));
-    const std::span<const Line> entries = std::span(first).subspan(read_header(first));
-    if (!entries.empty()) choose_columns(entries.front());
-    for (const Line& line : entries) {
+    const std::span<const TnsStart::Line> entries = start_.settle();
+    form = start_.form;
+    columns_ = start_.columns;
+    for (const TnsStart::Line& line : entries) {
       lines_ = line.number - 1;
       parse_runs(line.text);
     }
     for (lines_ = number; !text.empty(); text = lines()) parse_runs(text);
-    if (stated_entries_ && *stated_entries_ != count_) {
-      fail(first.front().number, fmt::format("the header promises {} entries, and there are {}",
-                                             *stated_entries_, count_));
+    if (start_.stated_entries.value_or(count_) != count_) {
+      fail(start_.stated_entries_line,
+           fmt::format("the header promises {} entries, and there are {}", *start_.stated_entries,
+                       count_));
     }
-    return assemble();
+    SparseTensor<T> tensor = assemble();
+    if (start_.mirror != Banner::Mirror::none) add_mirror_images(tensor);
+    return tensor;
   }
 
   TnsForm form;
 
  private:
-  struct Line {
-    std::string text;
-    std::int64_t number = 0, fields = 0;
-  };
   struct Run {
     TnsEntries<T> entries;
     /// The lines before it.
@@ -67,74 +56,7 @@ class TnsReader {
   };
 
   [[noreturn]] void fail(std::int64_t line, const std::string& what) const {
-    throw UsageError(fmt::format("{}:{}: {}{}", name_, line, what, guess_));
-  }
-
-  std::int64_t header_number(const Line& line, std::int64_t field, std::string_view what,
-                             std::int64_t least, std::int64_t most) const {
-    const std::string_view text = fields_of(line.text)[field];
-    const std::optional<std::int64_t> number = parse_count(text);
-    if (number && *number >= least && *number <= most) return *number;
-    fail(line.number, fmt::format("expected a header's {}, from {} to {}, found {}", what, least,
-                                  most, in_quotes(text)));
-  }
-
-  /// Returns its number of lines. It is the order, perhaps with the number of entries, and then the
-  /// sizes; or one line of sizes, perhaps with the number of entries.
-  std::size_t read_header(const std::vector<Line>& first) {
-    const Line& top = first.front();
-    const auto fields = [&](std::size_t i) { return i < first.size() ? first[i].fields : 0; };
-    const bool order_first =
-        top.fields == 1 || (top.fields == 2 && parse_count(fields_of(top.text)[0]) == fields(1) &&
-                            (fields(1) > 2 || fields(2) == 3 || form.header == true));
-    if (!form.header && !order_first && fields(1) == top.fields + 1) {
-      guess_ = fmt::format(" (line {} is a field short, so it was taken as a header)", top.number);
-    }
-    if (!form.header) form.header = order_first || !guess_.empty();
-    if (!*form.header) return 0;
-
-    std::int64_t order = top.fields;
-    if (order_first) {
-      order = header_number(top, 0, "order", 2, max_order);
-      if (fields(1) != order) {
-        fail(first[std::min<std::size_t>(first.size() - 1, 1)].number,
-             fmt::format("expected the {} sizes of the header, found {}", order, fields(1)));
-      }
-    } else if (fields(1) == top.fields && top.fields > 2 && form.values != false) {
-      --order;
-    }
-    if (order > max_order) fail(top.number, too_many_modes(order));
-    if (top.fields == (order_first ? 2 : order + 1)) {
-      stated_entries_ = header_number(top, top.fields - 1, "number of entries", 0, max_tensor_size);
-    }
-    for (int mode = 0; mode < order; ++mode) {
-      columns_.sizes[mode] =
-          header_number(first[order_first ? 1 : 0], mode, "size", 1, max_tensor_size);
-    }
-    columns_.count = stated_order_ = int(order);
-    columns_.last = Last::index;
-    return order_first ? 2 : 1;
-  }
-
-  static std::string too_many_modes(std::int64_t order) {
-    return fmt::format("the order is {}; valid orders are 2 to {}", order, max_order);
-  }
-
-  void choose_columns(const Line& entry) {
-    if (stated_order_ > 0) {
-      form.values = form.values.value_or(entry.fields != stated_order_);
-      columns_.count = stated_order_ + int{*form.values};
-    } else {
-      if (!form.values && entry.fields <= 2) form.values = false;
-      // A first value that no index could be settles it, and makes for clearer messages.
-      const bool is_whole =
-          fields_of(entry.text).back().find_first_not_of("0123456789") == std::string_view::npos;
-      if (!form.values && (entry.fields > max_order || !is_whole)) form.values = true;
-      const std::int64_t order = entry.fields - int{form.values.value_or(false)};
-      if (order < 2 || order > max_order) fail(entry.number, too_many_modes(order));
-      columns_.count = int(entry.fields);
-    }
-    columns_.last = !form.values ? Last::either : *form.values ? Last::value : Last::index;
+    start_.fail(line, what);
   }
 
   void parse_runs(std::string_view text) {
@@ -222,9 +144,9 @@ class TnsReader {
     choose_base(order);
     const std::int32_t base = *form.index_base;
     SparseTensor<T> tensor;
-    for (int mode = 0; mode < std::max(order, stated_order_); ++mode) {
+    for (int mode = 0; mode < std::max(order, start_.stated_order); ++mode) {
       tensor.sizes.push_back(
-          std::int32_t(stated_order_ > 0 ? columns_.sizes[mode] : largest(mode) + 1 - base));
+          std::int32_t(start_.stated_order > 0 ? columns_.sizes[mode] : largest(mode) + 1 - base));
     }
     tensor.indices.reserve(count_ * order);
     tensor.values.reserve(count_);
@@ -244,12 +166,19 @@ class TnsReader {
     return tensor;
   }
 
+  void add_mirror_images(SparseTensor<T>& matrix) const {
+    for (std::int64_t i = 0; i < count_; ++i) {
+      const std::int32_t row = matrix.indices[2 * i], column = matrix.indices[2 * i + 1];
+      if (row == column) continue;
+      const T value = matrix.values[i];
+      matrix.indices.insert(matrix.indices.end(), {column, row});
+      matrix.values.push_back(start_.mirror == Banner::Mirror::same ? value : -value);
+    }
+  }
+
   const std::string& name_;
-  /// For messages: a reading that may be the real cause of an error.
-  std::string guess_;
+  TnsStart start_;
   TnsColumns columns_;
-  int stated_order_ = 0;
-  std::optional<std::int64_t> stated_entries_;
   std::vector<Run> runs_;
   std::int64_t lines_ = 0, count_ = 0;
 };

@@ -7,6 +7,7 @@
 
 #include "support/text.hpp"
 #include "workloads/input/text_file.hpp"
+#include "workloads/ttm/host/data_line.hpp"
 
 namespace hone::detail {
 namespace {
@@ -48,7 +49,7 @@ std::optional<std::int64_t> parse_count(std::string_view field) {
 
 std::vector<std::string_view> fields_of(std::string_view line) {
   std::vector<std::string_view> fields;
-  line = without_comment(line);
+  line = data_of(line);
   while (!line.empty()) fields.push_back(take_field(line));
   return fields;
 }
@@ -64,7 +65,10 @@ void TnsEntries<T>::parse(std::string_view text, const TnsColumns& form) {
   if (form.last != TnsColumns::Last::value) last.reserve(expected);
   while (!text.empty() && error.empty()) {
     ++lines;
-    if (text.size() <= unended || !parse_plain(text, form)) parse_line(take_line(text), form);
+    if (text.size() > unended && parse_plain(text, form)) continue;
+    const std::string_view line = take_line(text);
+    parse_line(line, form);
+    if (!error.empty()) error += punctuation_hint(line, false);
   }
 }
 
