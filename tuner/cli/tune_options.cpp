@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <cmath>
 
+#include "dsl/describe/value_list.hpp"
 #include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/progress.hpp"
@@ -21,7 +22,7 @@ std::vector<Parameter> slice_of(const Invocation& call) {
     const std::size_t equals = text.find('=');
     if (equals == std::string::npos)
       throw UsageError(fmt::format("--values: expected name=a,b,c, found '{}'", text));
-    const auto values = detail::split(text.substr(equals + 1), ',');
+    const auto values = detail::parse_values(text.substr(equals + 1));
     slice.push_back(
         {std::string(detail::trim(text.substr(0, equals))), {values.begin(), values.end()}});
   }

@@ -67,10 +67,6 @@ std::string_view take_field(std::string_view& line) {
   return field;
 }
 
-std::string_view without_comment(std::string_view line) {
-  return trim(line.substr(0, line.find_first_of("#%")));
-}
-
 template <class T>
 std::optional<T> parse_real(std::string_view field) {
   if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);

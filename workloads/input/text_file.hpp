@@ -40,9 +40,6 @@ std::string_view take_line(std::string_view& text);
 /// Takes the next run of what is not a space or a tab off a line. Empty if there is none.
 std::string_view take_field(std::string_view& line);
 
-/// The line up to a `#` or a `%`, trimmed.
-std::string_view without_comment(std::string_view line);
-
 /// Nothing unless the whole field is a number that is finite as a float or a double.
 template <class T>
 std::optional<T> parse_real(std::string_view field);

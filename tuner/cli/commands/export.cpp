@@ -55,10 +55,9 @@ Table trial_table(const std::vector<JournalSection>& sections) {
       }
     }
   }
-  Table table{{"tuning", "workload", "problem", "device"}};
-  table[0].insert(table[0].end(), names.begin(), names.end());
-  table[0].insert(table[0].end(), {"status", "time_us", "spread_us", "repeats", "registers",
-                                   "shared_bytes", "spill_bytes", "occupancy", "message"});
+  Table table{detail::table_heading({"tuning", "workload", "problem", "device"}, names,
+                                    {"status", "time_us", "spread_us", "repeats", "registers",
+                                     "shared_bytes", "spill_bytes", "occupancy", "message"})};
   const auto cell = [](const auto& value) { return value ? fmt::format("{}", *value) : ""; };
   for (const JournalSection& section : sections) {
     const detail::Conditions& own = section.conditions;
