@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 
@@ -17,15 +18,26 @@ std::span<const T> read_only(std::span<const std::byte> bytes) {
 }
 
 template <class T>
-void fill_random(std::span<T> values, std::uint64_t seed) {
+T made_up(std::size_t position, std::int64_t index, bool is_wide = false) {
+  const real_t<T> bound = !is_wide ? 1 : std::is_same_v<T, double> ? 2048 : 256;
+  const auto bits = static_cast<std::int64_t>(random_bits(position + 1, index));
+  return T(static_cast<real_t<T>>(bits) * real_t<T>(0x1p-63) * bound);
+}
+
+template <class T>
+void fill_random(std::span<T> values, std::size_t position, bool is_wide) {
   if constexpr (!std::is_integral_v<T>) {
     parallel_for(std::ssize(values), [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t i = begin; i < end; ++i) {
-        const auto bits = static_cast<std::int64_t>(random_bits(seed, i));
-        values[i] = T(static_cast<real_t<T>>(bits) * real_t<T>(0x1p-63));
-      }
+      for (std::int64_t i = begin; i < end; ++i) values[i] = made_up<T>(position, i, is_wide);
     });
   }
+}
+
+template <class T>
+T element_at(const std::byte* bytes) {
+  T value{};
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
+  return value;
 }
 
 /// Room for a sum that is taken in another order, or for a few roundings of a storage type.
@@ -76,7 +88,8 @@ bool agrees(T actual, T expected, Tolerance tolerance) {
 }  // namespace
 
 void generate_inputs(const Workload& workload, const Settings& problem,
-                     const std::vector<Slot>& slots, std::span<const HostView> views) {
+                     const std::vector<Slot>& slots, std::span<const HostView> views,
+                     const std::vector<std::size_t>& wide) {
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const Slot& slot = slots[i];
     if (!slot.is_read()) continue;
@@ -87,10 +100,26 @@ void generate_inputs(const Workload& workload, const Settings& problem,
           workload.name(), slot.name));
     }
     with_element_type(slot.type, [&]<class T>(T) {
-      fill_random(std::span(static_cast<T*>(views[i].data), views[i].count), i + 1);
+      fill_random(std::span(static_cast<T*>(views[i].data), views[i].count), i,
+                  std::ranges::count(wide, i) > 0);
     });
   }
   workload.model().inputs(problem, views);
+}
+
+bool is_made_up(const Slot& slot, std::size_t position, std::span<const std::byte> values) {
+  std::atomic<bool> is_same = !values.empty() && !is_integer(slot.type);
+  with_element_type(slot.type, [&]<class T>(T) {
+    if constexpr (!std::is_integral_v<T>) {
+      const auto given = read_only<T>(values);
+      parallel_for(std::ssize(given), [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t i = begin; i < end && is_same.load(std::memory_order_relaxed); ++i) {
+          if (!agrees(given[i], made_up<T>(position, i), {})) is_same = false;
+        }
+      });
+    }
+  });
+  return is_same;
 }
 
 Tolerance default_tolerance(Type type, std::span<const std::byte> expected) {
@@ -110,18 +139,30 @@ std::int64_t find_mismatch(Type type, std::span<const std::byte> actual,
   });
 }
 
+bool agrees(Type type, const std::byte* actual, const std::byte* expected, Tolerance tolerance) {
+  return with_element_type(type, [&]<class T>(T) {
+    return agrees(element_at<T>(actual), element_at<T>(expected), tolerance);
+  });
+}
+
+bool is_nan(Type type, const std::byte* element) {
+  return with_element_type(
+      type, [&]<class T>(T) { return std::isnan(static_cast<real_t<T>>(element_at<T>(element))); });
+}
+
+std::string element_text(Type type, const std::byte* element) {
+  return with_element_type(type, [&]<class T>(T) -> std::string {
+    if constexpr (std::is_integral_v<T>) {
+      return std::to_string(element_at<T>(element));
+    } else {
+      return fmt::format("{}", static_cast<real_t<T>>(element_at<T>(element)));
+    }
+  });
+}
+
 std::string mismatch_text(const Slot& slot, std::int64_t index, const std::byte* actual,
                           const std::byte* expected, Tolerance tolerance) {
-  const auto text = [&](const std::byte* bytes) {
-    return with_element_type(slot.type, [&]<class T>(T value) {
-      std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
-      if constexpr (std::is_integral_v<T>) {
-        return std::to_string(value);
-      } else {
-        return fmt::format("{}", static_cast<real_t<T>>(value));
-      }
-    });
-  };
+  const auto text = [&](const std::byte* bytes) { return element_text(slot.type, bytes); };
   return fmt::format("{}[{}] {}, expected {}{}", slot.name, index,
                      actual == nullptr ? "was not written" : "is " + text(actual), text(expected),
                      is_integer(slot.type) || actual == nullptr

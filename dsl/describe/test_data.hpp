@@ -9,8 +9,14 @@ namespace hone::detail {
 
 /// Seeded random real numbers in [-1, 1) in all that is read, and then whatever the workload's
 /// `inputs` sets. Throws UsageError if there are integer inputs and the workload has no `inputs`.
+/// The slots in `wide` get the same numbers times 256, or for doubles 2,048: enough to overflow an
+/// exponential, and a power of two, so that sums round as they did.
 void generate_inputs(const Workload& workload, const Settings& problem,
-                     const std::vector<Slot>& slots, std::span<const HostView> views);
+                     const std::vector<Slot>& slots, std::span<const HostView> views,
+                     const std::vector<std::size_t>& wide = {});
+
+/// Whether a slot holds nothing but the numbers that `generate_inputs` makes up for its position.
+bool is_made_up(const Slot& slot, std::size_t position, std::span<const std::byte> values);
 
 /// For a workload that asks for none.
 Tolerance default_tolerance(Type type, std::span<const std::byte> expected);
@@ -18,6 +24,11 @@ Tolerance default_tolerance(Type type, std::span<const std::byte> expected);
 /// The first element at which the two differ by more than the tolerance, or -1.
 std::int64_t find_mismatch(Type type, std::span<const std::byte> actual,
                            std::span<const std::byte> expected, Tolerance tolerance);
+
+/// The same test of one element.
+bool agrees(Type type, const std::byte* actual, const std::byte* expected, Tolerance tolerance);
+bool is_nan(Type type, const std::byte* element);
+std::string element_text(Type type, const std::byte* element);
 
 /// "y[3] is 1.5, expected 2 (tolerance ...)". `actual` is null if the element was not written.
 std::string mismatch_text(const Slot& slot, std::int64_t index, const std::byte* actual,

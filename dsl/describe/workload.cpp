@@ -86,6 +86,7 @@ void WorkloadModel::reference_plan(Plan&, const Settings&) const {}
 std::optional<Tolerance> WorkloadModel::tolerance_of(std::size_t) const { return std::nullopt; }
 const WorkloadModel* WorkloadModel::open(const Settings&, Settings&) const { return nullptr; }
 bool WorkloadModel::run(const Settings&, Run&) const { return false; }
+std::string WorkloadModel::reference_version() const { return ""; }
 
 void WorkloadModel::add_field(const char* field, const Setting& like,
                               const std::vector<std::string>* choices) {

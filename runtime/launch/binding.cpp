@@ -114,11 +114,10 @@ class BoundProblem final : public Binding {
 
   [[gnu::noinline]] void call_and_verify(Variant& chosen, const Stream& stream,
                                          RawArguments arguments) {
-    const HostData data(argument_slots(chooser_->workload, problem_));
-    data.download(stream, arguments);
-    const Verifier verifier(chooser_->workload, problem_, stream, data, chosen.verification);
+    const LaunchVerifier verifier(chooser_->workload, problem_, stream, arguments,
+                                  chosen.verification);
     chosen.executable.call(stream.native(), arguments);
-    verifier.check(arguments);
+    verifier.check();
     chosen.unverified = false;
   }
 

@@ -5,6 +5,7 @@
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/launch/neighbours.hpp"
+#include "runtime/verify/verify.hpp"
 #include "support/reading.hpp"
 #include "support/text.hpp"
 
@@ -26,6 +27,22 @@ std::vector<const TunedConfig*> configs_of(const TunedEntry& entry) {
 
 Verification verification_of(const TunedEntry& entry, const TunedConfig& tuned) {
   return {entry.found.reference != "none", entry.found.tolerance, tuned.reference_config};
+}
+
+bool has_other_reference(const Workload& workload, const TunedEntry& entry,
+                         const TunedConfig& tuned, const DeviceInfo& device) {
+  const Verification terms = verification_of(entry, tuned);
+  // The first release says "default" of any config, and keeps no fingerprint.
+  const std::string kind = reference_kind(workload, terms);
+  if (kind != entry.found.reference && (kind != "config" || entry.found.reference != "default"))
+    return true;
+  try {
+    return !tuned.reference_fingerprint.empty() &&
+           tuned.reference_fingerprint !=
+               reference_fingerprint(workload, entry.problem, device, terms);
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 class Lookup {
@@ -110,7 +127,7 @@ class Lookup {
           passed_over_ = fmt::format("the config in {} does not apply: {}", file->path, reason_);
           continue;
         }
-        const std::string change = staleness(*entry, *tuned, found->plan, target_);
+        const std::string change = staleness(workload_, *entry, *tuned, found->plan, target_);
         found->verification = verification_of(*entry, *tuned);
         found->choice.match = change.empty() ? Match::exact : Match::stale;
         found->choice.note =
@@ -152,13 +169,15 @@ class Lookup {
 
 }  // namespace
 
-std::string staleness(const TunedEntry& entry, const TunedConfig& tuned, const PlanData& plan,
-                      const Target& target) {
+std::string staleness(const Workload& workload, const TunedEntry& entry, const TunedConfig& tuned,
+                      const PlanData& plan, const Target& target) {
   std::vector<std::string> changes;
   if (!entry.found.final) changes.emplace_back("its tuning was stopped before the final");
   if (plan.fingerprint() != tuned.fingerprint) {
     changes.emplace_back("the generated code, its options or its launch has changed");
   }
+  if (has_other_reference(workload, entry, tuned, target.device))
+    changes.emplace_back("the reference that it was verified against has changed");
   if (!target.toolchain.empty() && target.toolchain != entry.found.toolchain) {
     changes.push_back(
         fmt::format("the toolchain was {} and is {}", entry.found.toolchain, target.toolchain));

@@ -18,8 +18,8 @@ struct Found {
 using Objection = std::function<std::string(const PlanData&)>;
 
 /// What has changed since the config was tuned, or "" if nothing has.
-std::string staleness(const TunedEntry& entry, const TunedConfig& tuned, const PlanData& plan,
-                      const Target& target);
+std::string staleness(const Workload& workload, const TunedEntry& entry, const TunedConfig& tuned,
+                      const PlanData& plan, const Target& target);
 
 /// The first config, in the order of the matches, whose constraints hold, whose plan fits the
 /// device, and against which there is no objection. Throws NotTuned in strict mode, and UsageError

@@ -15,6 +15,23 @@ namespace hone::detail {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// An installed or embedded entry cannot be changed, so an earlier file's record withdraws it.
+std::shared_ptr<const TunedFile> without_withdrawn(std::shared_ptr<const TunedFile> file,
+                                                   const Catalog::Files& earlier) {
+  for (const auto& other : earlier) {
+    if (other->withdrawn.empty() || !same_model(other->device, file->device)) continue;
+    TunedFile rest = *file;
+    std::erase_if(rest.entries,
+                  [&](const TunedEntry& entry) { return other->withdrawal_of(entry) != nullptr; });
+    file = std::make_shared<const TunedFile>(std::move(rest));
+  }
+  return file;
+}
+
+}  // namespace
+
 Catalog::Catalog(std::string workload, const LaunchOptions& options, TunedFileCache* cache)
     : workload_(std::move(workload)),
       options_(options),
@@ -86,7 +103,7 @@ Catalog::Files Catalog::read(const std::vector<Source>& sources) {
     } catch (const UsageError& error) {
       pass_over(source.path, error.what());
     }
-    if (entry->second) result.push_back(entry->second);
+    if (entry->second) result.push_back(without_withdrawn(entry->second, result));
   }
   return result;
 }

@@ -10,7 +10,8 @@ namespace hone::detail {
 
 /// The tuned configs of one workload, from the caller's folder, then the program's embedded ones,
 /// then those installed with hone. A file is read once, when it is first needed; one that cannot be
-/// read gives a warning and is passed over. Safe to use from many threads.
+/// read gives a warning and is passed over. So is an entry that an earlier file has withdrawn. Safe
+/// to use from many threads.
 class Catalog {
  public:
   using Files = std::vector<std::shared_ptr<const TunedFile>>;

@@ -99,10 +99,11 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
   DeviceInfo device = file_->device;
   if (changes.fence_language != 0)
     parts.head["device"]["fence_language"] = device.fence_language = changes.fence_language;
-  std::set<std::string> saved;
+  std::set<std::string> saved, cleared;
   for (const TunedEntry& entry : changes.saved) {
     add_new_element(parts.entries, path, entry.problem, to_json(entry));
     saved.insert(parts.entries.back()->problem);
+    if (changes.clears_records) cleared.insert(result_key(entry));
   }
 
   std::map<std::string, std::pair<const WithdrawnEntry*, Json>> records;
@@ -123,9 +124,8 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
     add_new_element(parts.withdrawn, path, record->entry.problem, std::move(object));
   }
   for (const auto& element : parts_->withdrawn) {
-    const bool is_cleared = changes.clears_records && saved.contains(element->problem);
-    if (!is_cleared && !records.contains(result_key(element->value.entry)))
-      parts.withdrawn.push_back(element);
+    const std::string key = result_key(element->value.entry);
+    if (!cleared.contains(key) && !records.contains(key)) parts.withdrawn.push_back(element);
   }
 
   for (Elements* elements : {&parts.entries, &parts.withdrawn}) {

@@ -11,7 +11,8 @@ struct TunedChanges {
   std::vector<TunedEntry> saved;
   /// Each takes the place of the record of the same result, and of any entry that it covers.
   std::vector<WithdrawnEntry> withdrawn;
-  /// Whether the records of the saved problems go.
+  /// Whether a saved entry ends the record of the same result, having been verified anew. Records
+  /// of other results stay, since a copy of the file may still have those.
   bool clears_records = false;
   /// That of the saved entries' device. An older file or driver may have known of no fence.
   int fence_language = 0;

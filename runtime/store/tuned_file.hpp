@@ -97,7 +97,7 @@ std::optional<TunedFile> read_tuned_file(const std::string& path);
 /// Throws UsageError if `save_entry` would: the file is damaged, newer, another's, or read-only.
 void check_can_save(const std::string& path, const std::string& workload, const DeviceInfo& device,
                     TunedFileCache* cache = nullptr);
-/// Adds the entry, or replaces that of its problem, and drops the problem's withdrawn entries. The
+/// Adds the entry, or replaces that of its problem, and drops any record of the same result. The
 /// rest of the file is kept as it is. Throws UsageError if the result could not be read again.
 void save_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
                 const TunedEntry& entry, TunedFileCache* cache = nullptr);

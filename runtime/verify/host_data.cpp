@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "dsl/describe/elements.hpp"
 #include "dsl/describe/test_data.hpp"
 #include "runtime/devices/context.hpp"
 #include "support/hash.hpp"
@@ -22,6 +24,13 @@ std::int64_t padded(std::int64_t bytes) { return ceil_div(bytes, page_bytes) * p
 void populate(std::span<std::byte> bytes, int advice) {
   parallel_for(ceil_div(std::ssize(bytes), page_bytes), [&](std::int64_t begin, std::int64_t end) {
     madvise(bytes.data() + begin * page_bytes, (end - begin) * page_bytes, advice);
+  });
+}
+
+void fill_with_zeros(std::span<std::byte> bytes) {
+  populate(bytes, MADV_POPULATE_WRITE);
+  parallel_for(std::ssize(bytes), [&](std::int64_t begin, std::int64_t end) {
+    std::ranges::fill(bytes.subspan(begin, end - begin), std::byte{});
   });
 }
 
@@ -77,8 +86,53 @@ std::vector<HostView> HostData::views(bool for_reference) const {
   return result;
 }
 
-void HostData::generate(const Workload& workload, const Settings& problem) const {
-  generate_inputs(workload, problem, slots_, views(false));
+void HostData::generate(const Workload& workload, const Settings& problem,
+                        const std::vector<std::size_t>& wide) const {
+  generate_inputs(workload, problem, slots_, views(false), wide);
+}
+
+void HostData::clear(bool outputs_only) const {
+  if (!outputs_only) return fill_with_zeros(bytes());
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].role == Role::output) fill_with_zeros(expected_[i]);
+  }
+}
+
+std::vector<std::size_t> HostData::made_up_buffers() const {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].role != Role::scalar && is_made_up(slots_[i], i, initial_[i])) found.push_back(i);
+  }
+  return found;
+}
+
+Settings HostData::scalars() const {
+  Settings found;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    if (slot.role != Role::scalar) continue;
+    // By way of its shortest text, so that a float is not given the digits of a double.
+    const std::string text = element_text(slot.type, initial_[i].data());
+    try {
+      found.set(slot.name, parse_setting(slot.name, text,
+                                         is_integer(slot.type) ? Setting(std::int64_t{}) : 0.0));
+    } catch (const UsageError&) {
+      found.set(slot.name, text);
+    }
+  }
+  return found;
+}
+
+bool HostData::has_non_finite_input() const {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const bool has_one = with_element_type(slots_[i].type, [&]<class T>(T) {
+      return std::ranges::any_of(elements<T>(initial_[i]), [](T value) {
+        return !std::isfinite(static_cast<real_t<T>>(value));
+      });
+    });
+    if (has_one) return true;
+  }
+  return false;
 }
 
 void HostData::download(const Stream& stream, RawArguments arguments) const {
@@ -123,6 +177,11 @@ std::optional<Tolerance> HostData::run_host_reference(const Workload& workload,
     if (slots_[i].role == Role::in_out) std::ranges::copy(initial_[i], expected_[i].begin());
   }
   return workload.model().reference(problem, views(true));
+}
+
+void HostData::run_host_reference_again(const Workload& workload, const Settings& problem) const {
+  clear(true);
+  workload.model().reference(problem, views(true));
 }
 
 void check_memory(const std::vector<Slot>& slots, const DeviceInfo& device) {

@@ -24,9 +24,17 @@ class HostData {
   /// A scalar as a launch takes it.
   [[nodiscard]] RawArgument scalar(std::size_t slot) const;
 
-  /// Seeded random real numbers in [-1, 1), and then whatever the workload's `inputs` sets. Throws
-  /// UsageError if there are integer inputs and the workload has no `inputs`.
-  void generate(const Workload& workload, const Settings& problem) const;
+  /// As `generate_inputs`.
+  void generate(const Workload& workload, const Settings& problem,
+                const std::vector<std::size_t>& wide = {}) const;
+  /// Makes all of the memory zero again, as it is when it is new, or that of the pure outputs.
+  void clear(bool outputs_only) const;
+  /// The buffers that hold nothing but the numbers that hone has made up.
+  [[nodiscard]] std::vector<std::size_t> made_up_buffers() const;
+  /// Each scalar by its name. One that a Setting or JSON cannot hold as a number is text.
+  [[nodiscard]] Settings scalars() const;
+  /// Whether an input is NaN or infinite.
+  [[nodiscard]] bool has_non_finite_input() const;
   /// The present contents of the caller's buffers.
   void download(const Stream& stream, RawArguments arguments) const;
   /// Makes the present contents of the outputs the expected ones.
@@ -38,6 +46,8 @@ class HostData {
   /// tolerance that the workload asks for, if it does.
   [[nodiscard]] std::optional<Tolerance> run_host_reference(const Workload& workload,
                                                             const Settings& problem) const;
+  /// Runs the host reference on what it has left in the arguments that it updates.
+  void run_host_reference_again(const Workload& workload, const Settings& problem) const;
 
  private:
   [[nodiscard]] std::vector<HostView> views(bool for_reference) const;

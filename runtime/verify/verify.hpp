@@ -1,10 +1,8 @@
 #pragma once
 
-// Checking outputs on the host, in the caller's process. The tuner compares on the device.
+// Verifying one plan in the caller's process.
 
-#include "runtime/execute/executable.hpp"
-#include "runtime/verify/host_data.hpp"
-#include "runtime/verify/verification.hpp"
+#include "runtime/verify/test_rig.hpp"
 
 namespace hone::detail {
 
@@ -14,44 +12,38 @@ std::vector<std::optional<Tolerance>> asked_tolerances(const Workload& workload,
                                                        std::optional<Tolerance> of_workload,
                                                        std::optional<Tolerance> of_caller);
 
-/// `asked`, or else the default for the type and the expected values.
-Tolerance tolerance_for(Type type, std::span<std::byte> expected, std::optional<Tolerance> asked);
-
 /// Whether an output with this tolerance is compared at all.
 bool is_compared(std::optional<Tolerance> tolerance);
 
-/// "y[3] is 1.5, expected 2 (tolerance ...)".
-std::string describe_mismatch(const Slot& slot, std::int64_t index, const std::byte* actual,
-                              const std::byte* expected, Tolerance tolerance);
+/// What a config is compared with, as an entry names it: "host", "plan", "default", "config" or
+/// "none".
+std::string reference_kind(const Workload& workload, const Verification& verification);
 
-/// What an output is filled with before a run: NaN for real numbers, something unlikely for
-/// integers.
-std::uint8_t poison_of(Type type);
+/// The plan that gives the expected outputs of a workload that has no host reference.
+PlanData reference_plan_of(const Workload& workload, const Settings& problem,
+                           const DeviceInfo& device, const Verification& verification);
 
-/// A copy of the inputs on a device, with poisoned outputs.
-class DeviceData {
+/// It changes with the reference, as far as that is known without running it. Empty for none.
+std::string reference_fingerprint(const Workload& workload, const Settings& problem,
+                                  const DeviceInfo& device, const Verification& verification);
+
+/// Checks a launch on the caller's own buffers, which have no poison and no guards.
+class LaunchVerifier {
  public:
-  DeviceData(const Stream& stream, const HostData& data);
-  [[nodiscard]] RawArguments arguments() const { return arguments_; }
-
- private:
-  std::vector<Allocation> allocations_;
-  std::vector<RawArgument> arguments_;
-};
-
-/// The expected outputs of some inputs, from the workload's reference of whichever kind.
-class Verifier {
- public:
-  Verifier(const Workload& workload, const Settings& problem, const Stream& stream,
-           const HostData& data, const Verification& verification = {});
+  /// Works out what the arguments should hold after the launch, from what they hold now.
+  LaunchVerifier(const Workload& workload, const Settings& problem, Stream stream,
+                 RawArguments arguments, const Verification& verification);
 
   /// Waits for the stream, and throws WrongResult if an output differs.
-  void check(RawArguments arguments) const;
+  void check() const;
 
  private:
+  void run_on_a_copy(const PlanData& reference) const;
+
   std::string what_;
   Stream stream_;
-  const HostData& data_;
+  RawArguments arguments_;
+  HostData data_;
   std::vector<Tolerance> tolerances_;
 };
 

@@ -95,7 +95,7 @@ TEST_CASE("a problem that JSON cannot hold costs the record none of the others")
   CHECK(problems[0].count == INT64_MAX);
 }
 
-TEST_CASE("a withdrawn entry is kept with its reason, until its problem is saved again") {
+TEST_CASE("a withdrawn entry is kept with its reason, until that very result is saved again") {
   const SavedFile file;
   TunedEntry wrong = stored_entry(1.0);
   wrong.best.reference_fingerprint = "reference";
@@ -120,9 +120,10 @@ TEST_CASE("a withdrawn entry is kept with its reason, until its problem is saved
   file.withdraw(stored_entry(2.0, std::int64_t{16}));
   CHECK(file.read().entries.size() == 1);
   CHECK(file.read().withdrawn.size() == 2);
-  file.save(stored_entry(std::int64_t{1}));
-  CHECK(file.read().withdrawn.size() == 1);
   file.save(stored_entry(2.0));
+  CHECK(file.read().withdrawn.size() == 2);
+  file.save(wrong);
+  file.save(stored_entry(2.0, std::int64_t{16}));
   CHECK(read_text(file.path).find("withdrawn") == std::string::npos);
 }
 

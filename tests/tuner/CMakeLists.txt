@@ -8,8 +8,10 @@ hone_add_test_program(tuner_tests
           exchange_test.cpp expression_test.cpp interruption_test.cpp race_test.cpp source_test.cpp
           t1_file_test.cpp t1_tune_test.cpp timeout_test.cpp tune_test.cpp winner_test.cpp
           outputs_test.cpp cuda_headers_test.cpp t1_meaning_test.cpp
+          finalist_test.cpp planted_faults_test.cpp reference_test.cpp
   LIBRARIES hone_test_console)
-foreach(name IN ITEMS tune winner interruption source t1_meaning t1_tune command_line)
+foreach(name IN ITEMS tune winner interruption source t1_meaning t1_tune command_line finalist
+                      planted_faults reference)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
     --test-suite-exclude=cpu,cuda,front_guard,memory,nvrtc)
 endforeach()

@@ -6,7 +6,10 @@
 #include "hone/dsl/error.hpp"
 #include "runtime/measure/device_lock.hpp"
 #include "runtime/measure/timer.hpp"
+#include "runtime/store/catalog.hpp"
+#include "runtime/store/paths.hpp"
 #include "runtime/verify/verify.hpp"
+#include "support/warn.hpp"
 #include "tuner/cli/progress.hpp"
 
 namespace hone::cli {
@@ -30,20 +33,21 @@ class CommandRun final : public Run {
     outcome.choice = binding->choice();
     outcome.is_measured = true;
     data_.emplace(slots).generate(workload, problem);
-    // On the terms that the config was tuned on, unless the caller sets others.
-    detail::Verification terms = binding->verification();
-    terms.enabled &= settings_.verify;
-    if (settings_.tolerance) terms.tolerance = settings_.tolerance;
-    outcome.checked = terms.enabled;
-    const detail::Verifier verifier(workload, problem, stream_, *data_, terms);
+    outcome.scalars = data_->scalars();
+    const detail::Verification terms = terms_from(binding->verification());
+    const auto tolerances = detail::asked_tolerances(
+        workload, terms.enabled ? data_->run_host_reference(workload, problem) : std::nullopt,
+        terms.tolerance);
+    note(terms, tolerances);
+
     const detail::DeviceLock device(stream_.device().context());
     const std::scoped_lock turn(device);
-    const detail::DeviceData buffers(stream_, *data_);
-    binding->call(stream_, buffers.arguments());
-    verifier.check(buffers.arguments());
+    detail::TestRig rig(stream_, *data_, {tolerances});
+    verify(rig, terms);
     // Timing runs the plan again and again, which may change what it updates in place.
-    if (keeps_outputs) data_->download_outputs(stream_, buffers.arguments());
-    outcome.timing = binding->time(stream_, timing_, buffers.arguments());
+    if (keeps_outputs) data_->download_outputs(stream_, rig.arguments());
+    binding->call(stream_, rig.arguments());
+    outcome.timing = binding->time(stream_, timing_, rig.arguments());
   }
 
   void report(const Choice& choice, const Timing& timing) override {
@@ -77,6 +81,80 @@ class CommandRun final : public Run {
   bool keeps_outputs = true;
 
  private:
+  /// Those that the config was tuned on, unless the caller sets others.
+  [[nodiscard]] detail::Verification terms_from(detail::Verification terms) const {
+    terms.enabled &= settings_.verify;
+    if (settings_.tolerance) terms.tolerance = settings_.tolerance;
+    if (!settings_.reference_config) return terms;
+    terms.enabled = settings_.verify;
+    terms.reference_config = settings_.reference_config;
+    if (detail::reference_kind(case_.workload, terms) == "config") return terms;
+    throw UsageError(
+        "a reference config is for a workload that is verified and has no reference of its own");
+  }
+
+  void note(const detail::Verification& terms,
+            const std::vector<std::optional<Tolerance>>& tolerances) {
+    outcome.checked = terms.enabled;
+    outcome.reference = detail::reference_kind(case_.workload, terms);
+    if (outcome.reference == "config" || outcome.reference == "default") {
+      outcome.reference_config = case_.workload.space(case_.problem, stream_.device().info())
+                                     .complete(terms.reference_config.value_or(Settings{}));
+    }
+    outcome.compared.clear();
+    for (std::size_t i = 0; terms.enabled && i < tolerances.size(); ++i) {
+      const detail::Slot& slot = data_->slots()[i];
+      if (slot.is_written() && detail::is_compared(tolerances[i]))
+        outcome.compared.push_back(slot.name);
+    }
+  }
+
+  /// As a trial is verified. The binding's own buffers have no guards, so the plan is loaded again.
+  void verify(detail::TestRig& rig, const detail::Verification& terms) const {
+    const auto& [workload, problem] = case_;
+    detail::Context& context = stream_.device().context();
+    const auto load = [&](const detail::PlanData& plan) {
+      return detail::Executable(context, plan, load_kernels(context, plan), detail::guard_bytes);
+    };
+    const int reference = !terms.enabled                   ? detail::no_reference
+                          : workload.model().has_reference ? detail::host_reference
+                                                           : 0;
+    if (reference == 0) {
+      auto source = load(detail::reference_plan_of(workload, problem, context.info, terms));
+      // A reference that strays outside its buffers is no fault of the config in hand.
+      rig.keep_outputs(source, reference);
+    }
+    auto executable =
+        load(detail::make_plan(workload, problem, outcome.choice.config, context.info));
+    const std::string fault = rig.fault(executable, reference, {0, 2, 2});
+    if (fault.empty()) return;
+    if (outcome.choice.match == Match::exact && !settings_.tolerance && !settings_.reference_config)
+      withdraw(fault);
+    throw WrongResult(fmt::format("{}: {}", detail::describe(workload, problem), fault));
+  }
+
+  void withdraw(const std::string& fault) const {
+    const std::string& name = case_.workload.name();
+    const DeviceInfo& device = stream_.device().info();
+    for (const auto& file : detail::Catalog(name, options_).of_device(device)) {
+      const detail::TunedEntry* entry = file->find(case_.problem);
+      if (entry == nullptr || entry->best.config != outcome.choice.config) continue;
+      // One that was tuned on a caller's own data may need such data.
+      if (entry->found.data.starts_with("given")) return;
+      const std::string path =
+          detail::tuned_file_path(detail::configs_folder(options_.configs), name, device);
+      try {
+        detail::withdraw_entry(path, name, device, *entry, fault);
+        return detail::warn(options_.warn,
+                            "the stored config is wrong, and is withdrawn in " + path);
+      } catch (const Error& error) {
+        return detail::warn(
+            options_.warn, fmt::format("the stored config is wrong, and could not be withdrawn: {}",
+                                       error.what()));
+      }
+    }
+  }
+
   void download(std::string_view name, Type type,
                 const std::function<void*(std::size_t)>& room) const override {
     for (std::size_t i = 0; data_ && i < data_->slots().size(); ++i) {

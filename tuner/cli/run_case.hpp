@@ -19,6 +19,11 @@ struct Outcome {
   /// False if the workload has done the timing itself.
   bool is_measured = false;
   std::vector<std::pair<std::string, Run::Result>> results;
+  /// As in a TuneResult, if it is measured.
+  std::string reference;
+  std::optional<Settings> reference_config;
+  std::vector<std::string> compared;
+  Settings scalars;
 
   /// In units of 10^9 bytes a second.
   [[nodiscard]] double rate(double time_us) const {
@@ -32,6 +37,7 @@ struct RunSettings {
   bool verify = true;
   /// In place of the entry's or the workload's.
   std::optional<Tolerance> tolerance;
+  std::optional<Settings> reference_config;
 };
 
 /// From --repeats and --cache.

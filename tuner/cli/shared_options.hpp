@@ -20,6 +20,10 @@ inline Option no_verify_option() {
 inline Option prior_option() {
   return {"prior", "FILE", "results from another device or problem to start from; may be repeated"};
 }
+inline Option reference_config_option() {
+  return {"reference-config", "K=V,...",
+          "for a workload with no reference: the config that is right, in place of the default"};
+}
 inline Option strategy_option() {
   return {"strategy", "NAME", "how to search; `list` shows them all (default: auto)"};
 }

@@ -61,6 +61,13 @@ std::optional<Tolerance> tolerance_of(const Invocation& call) {
   return Tolerance{number(0), number(1)};
 }
 
+std::optional<Settings> reference_config_of(const Invocation& call) {
+  if (!call.has("reference-config")) return std::nullopt;
+  return detail::reading("--reference-config", [&] {
+    return parse_settings(detail::join(call.all("reference-config"), ","));
+  });
+}
+
 TuneOptions tune_options(const Invocation& call) {
   TuneOptions options{
       .budget = call.integer("budget", 1),
@@ -78,7 +85,8 @@ TuneOptions tune_options(const Invocation& call) {
       .should_stop = Interrupts::seen,
       .verify = !call.flag("no-verify"),
       .tolerance = tolerance_of(call),
-      .shard = shard_of(call)};
+      .shard = shard_of(call),
+      .reference_config = reference_config_of(call)};
   options.timeout_seconds = call.seconds("timeout").value_or(options.timeout_seconds);
   if (call.has("reference-per"))
     options.reference_per = detail::split(detail::join(call.all("reference-per"), ","), ',');

@@ -11,5 +11,7 @@ TuneOptions tune_options(const Invocation& call);
 
 /// From --tolerance.
 std::optional<Tolerance> tolerance_of(const Invocation& call);
+/// From --reference-config.
+std::optional<Settings> reference_config_of(const Invocation& call);
 
 }  // namespace hone::cli

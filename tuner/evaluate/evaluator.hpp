@@ -17,6 +17,8 @@ struct Order {
   bool as_production = false;
   /// If it is above 0, a plan is timed only while it might beat that.
   double best_us = 0;
+  /// As in a Request.
+  Runs runs;
 };
 
 /// The seconds that a device stood waiting ahead of an order.
@@ -36,6 +38,9 @@ struct Evaluation {
   /// The device's id, with its rank in a cluster.
   std::string where;
   std::optional<std::size_t> culprit;
+  Survey survey;
+  /// Whether the failure is that of the reference plan. On the usual data, that throws instead.
+  bool reference_failed = false;
 };
 
 /// Carries out orders on devices of one model, many at a time and in any order. Only `poll` waits.

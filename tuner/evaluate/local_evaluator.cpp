@@ -81,6 +81,7 @@ class LocalEvaluator final : public Evaluator {
   void set_references(const std::vector<PlanData>& plans) override {
     references_.clear();
     for (const PlanData& plan : plans) references_.emplace_back(pool_, plan, true);
+    for (LocalDevice& device : devices_) device.references.clear();
   }
 
   void submit(Order order) override {
@@ -257,6 +258,7 @@ class LocalEvaluator final : public Evaluator {
       return send(device, Task::reference, std::move(request), 10 * rules_.timeout_seconds);
     }
     request.references = order.references;
+    request.runs = order.runs;
     request.best_us = order.best_us > 0 ? best_us_ : 0;
     for (const PlanInWork& plan : device.pending->plans) request.plans.push_back(plan.compiled());
     const double allowance = order.task == Task::audit ? audit_allowance
@@ -273,6 +275,13 @@ class LocalEvaluator final : public Evaluator {
     if (device.worker->was_killed() && device.pending &&
         !std::exchange(device.pending->repeated, true))
       return;
+    if (step == Task::reference && reply->status != Status::ok &&
+        rules_.data_set != DataSet::usual) {
+      device.references.clear();
+      finish(*std::exchange(device.pending, std::nullopt), std::move(*reply)).reference_failed =
+          true;
+      return;
+    }
     if (step == Task::load || step == Task::reference) {
       if (reply->status == Status::ok) return;
       throw Error(fmt::format("{} failed on {} ({}): {}",
@@ -295,7 +304,8 @@ class LocalEvaluator final : public Evaluator {
                       .message = std::move(reply.text),
                       .resources = reply.resources,
                       .effort = reply.effort,
-                      .culprit = reply.culprit};
+                      .culprit = reply.culprit,
+                      .survey = std::move(reply.survey)};
     for (auto& samples : reply.samples) {
       if (samples.empty()) {
         result.status = Status::launch;

@@ -6,6 +6,7 @@
 #include "hone/dsl/error.hpp"
 #include "hone/runtime/options.hpp"
 #include "runtime/devices/context.hpp"
+#include "runtime/verify/verification.hpp"
 
 namespace hone::detail {
 
@@ -34,8 +35,10 @@ enum class Task : std::uint8_t {
   load,
   /// Runs a plan, and keeps its outputs on the device as the expected ones of a reference.
   reference,
-  /// Runs a plan with nothing to compare it with. An `ok` reply's text says what looks amiss.
+  /// Runs a plan as a reference, for the survey alone.
   probe,
+  /// Verifies a plan, and does not time it.
+  verify,
   /// Verifies and times a plan.
   trial,
   /// As `trial`, for a plan that is measured although it has been before.
@@ -48,16 +51,13 @@ enum class Task : std::uint8_t {
   calibrate
 };
 
-/// What outputs are compared with, if it is not the outputs of the reference plan with that number.
-inline constexpr int no_reference = -1;
-inline constexpr int host_reference = -2;
-
 /// How the plans of one problem are run and judged.
 struct Rules {
   CacheState cache{};
   double timeout_seconds = 0;
   /// One for each argument. An empty one stands for the default.
   std::vector<std::optional<Tolerance>> tolerances;
+  DataSet data_set = DataSet::usual;
 };
 
 struct Request {
@@ -71,6 +71,8 @@ struct Request {
   /// Whether the outputs of earlier references are freed first.
   bool forget = false;
   double best_us = 0;
+  /// All the runs of `verify`, or those that follow a trial's own.
+  Runs runs;
 };
 
 /// What a trial cost, and when it had the device.
@@ -90,6 +92,8 @@ struct Reply {
   Effort effort;
   /// The plan that failed in a race, where that is known.
   std::optional<std::size_t> culprit;
+  /// Of the reference that a single plan was compared with, or of a probe.
+  Survey survey;
 };
 
 std::string encode(const Request& request);

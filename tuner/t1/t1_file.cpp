@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "dsl/describe/wire.hpp"
 #include "dsl/hardware/backends.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -26,7 +27,7 @@ class FileModel final : public detail::WorkloadModel {
     for (const auto& [field, value] : problem_) add_field(field.c_str(), value, nullptr);
     for (const Array& array : arrays()) add_parameter(array.slot.type, array.slot.role);
     has_inputs = true;
-    has_reference = kernel_ && kernel_->arguments().has_reference;
+    has_reference = has_fixed_reference = kernel_ && kernel_->arguments().has_reference;
   }
 
   [[nodiscard]] std::optional<Settings> default_problem(const DeviceInfo&) const override {
@@ -65,6 +66,17 @@ class FileModel final : public detail::WorkloadModel {
   }
   [[nodiscard]] std::optional<Tolerance> tolerance_of(std::size_t slot) const override {
     return arrays()[slot].tolerance;
+  }
+
+  [[nodiscard]] std::string reference_version() const override {
+    detail::Hasher hasher;
+    for (const Array& array : arrays()) {
+      if (!array.expected) continue;
+      std::vector<std::byte> values(array.slot.bytes());
+      array.expected(values);
+      hasher << array.slot.name << detail::hash(values) << detail::to_bytes(array.tolerance);
+    }
+    return hasher.digest();
   }
 
  private:

@@ -5,21 +5,30 @@
 #include <ctime>
 
 #include "runtime/measure/timer.hpp"
+#include "runtime/verify/verify.hpp"
+#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {
 
 TunedConfig tuned(const Job& job, const Trial& trial) {
-  TunedConfig result{trial.config, trial.timing.median_us, trial.timing.spread_us,
-                     trial.fingerprint};
-  if (job.references.configs.empty()) return result;
-  const Settings& reference =
-      job.references.configs.at(*job.references.of(*job.space.find(trial.config)));
-  if (reference != job.space.config(job.space.default_point())) result.reference_config = reference;
-  return result;
+  const Verification terms = verification_of(job, trial.config);
+  return {
+      trial.config,           trial.timing.median_us,
+      trial.timing.spread_us, trial.fingerprint,
+      terms.reference_config, reference_fingerprint(job.workload, job.problem, job.device, terms)};
 }
 
 }  // namespace
+
+Verification verification_of(const Job& job, const Settings& config) {
+  Verification terms{job.options.verify, job.options.tolerance, std::nullopt};
+  if (job.references.configs.empty()) return terms;
+  const Settings& reference =
+      job.references.configs.at(*job.references.of(*job.space.find(config)));
+  if (reference != job.space.config(job.space.default_point())) terms.reference_config = reference;
+  return terms;
+}
 
 TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
                      const TuneResult& outcome, const TunedEntry* stored) {
@@ -39,6 +48,7 @@ TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
   found.driver = target.driver;
   found.cache = to_string(cache_state_for(job.device, job.options.cache));
   found.reference = outcome.reference;
+  found.data = join(outcome.data, ",");
   found.tolerance = job.options.tolerance;
   found.reference_per = job.options.reference_per;
   found.objective = job.options.objective ? job.options.objective->name : "";

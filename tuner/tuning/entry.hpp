@@ -1,11 +1,16 @@
 #pragma once
 
 #include "runtime/compile/target.hpp"
-#include "tuner/tuning/final.hpp"
+#include "runtime/store/tuned_file.hpp"
+#include "runtime/verify/verification.hpp"
+#include "tuner/tuning/podium.hpp"
 
 namespace hone::detail {
 
-/// What is saved of a tuning that has a winner. A refresh keeps the stored entry's account of its
+/// How the job verifies this config.
+Verification verification_of(const Job& job, const Settings& config);
+
+/// What is saved of a podium with a winner. A refresh keeps the stored entry's account of its
 /// search.
 TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
                      const TuneResult& outcome, const TunedEntry* stored);

@@ -37,8 +37,7 @@ std::string suspicion(const std::vector<Trial>& trials, const std::vector<Settin
   };
   if (count_failures(trials).wrong > 0 && std::ranges::none_of(trials, agrees)) {
     return "\nNo config agrees with the one that serves as the reference, so that one may be what "
-           "is wrong. "
-           "Give a reference of your own, another default, or a tolerance.";
+           "is wrong. Give a reference of your own, `--reference-config`, or a tolerance.";
   }
   constexpr int least_evidence = 3;
   struct Tally {
@@ -62,12 +61,40 @@ std::string suspicion(const std::vector<Trial>& trials, const std::vector<Settin
       worst->second.wrong, worst->first.first, worst->first.second);
 }
 
-void throw_all_failed(const Job& job, const std::vector<Trial>& trials) {
+void throw_all_failed(const Job& job, const std::vector<Trial>& trials, const Settings& scalars) {
   const std::string text = fmt::format(
       "{}: no config works: {}", describe(job.workload, job.problem), describe_failures(trials));
   if (count_failures(trials).wrong == 0) throw Error(text);
   throw WrongResult(
-      text + "\nWhen every config that runs is wrong, suspect the reference or the tolerance too.");
+      text + "\nWhen every config that runs is wrong, suspect the reference or the tolerance too." +
+      (scalars.empty() ? "" : "\nThe scalars were " + to_string(scalars) + "."));
+}
+
+bool is_proved_wrong(const Trial& trial) {
+  return trial.status == Status::wrong || trial.status == Status::crash;
+}
+
+void warn_of_blind_spots(const Job& job, const Survey& survey) {
+  if (!survey.first_unwritten.empty()) {
+    job.warn(fmt::format("the reference leaves outputs as they are, so every config must: {}",
+                         survey.first_unwritten));
+  }
+  if (2 * survey.nans > survey.compared) {
+    job.warn(fmt::format("{} of the {} outputs are NaN in the reference, so they show little",
+                         survey.nans, survey.compared));
+  }
+  const std::string unseen =
+      !survey.first_dwarfed.empty() ? survey.first_dwarfed
+      : 2 * survey.unseen > survey.compared
+          ? fmt::format("{} of the {} outputs are below the absolute tolerance", survey.unseen,
+                        survey.compared)
+          : "";
+  if (!unseen.empty()) {
+    job.warn(
+        fmt::format("{}, so a config that writes zeros there would pass. Give a tolerance "
+                    "that is relative alone, such as `--tolerance 0,1e-4`",
+                    unseen));
+  }
 }
 
 }  // namespace hone::detail

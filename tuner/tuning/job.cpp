@@ -50,6 +50,12 @@ Order Job::order(Task task, const Point& point, PlanData plan, bool as_productio
   return result;
 }
 
+Order Job::verification(PlanData plan, int reference, const Runs& runs) {
+  Order result{0, Task::verify, {}, {reference}, true, 0, runs};
+  result.plans.push_back(std::move(plan));
+  return result;
+}
+
 void Job::record(Trial& trial, const Evaluation& evaluation) const {
   trial.status = evaluation.status;
   trial.message = evaluation.message;
@@ -68,9 +74,13 @@ std::optional<double> Job::cost(const Trial& trial) const {
                                options.objective->name, to_string(trial.config)));
 }
 
+void Job::check_stop() const {
+  if (options.should_stop && options.should_stop()) throw Stopped();
+}
+
 std::vector<Evaluation> Job::poll(bool may_wait) {
   constexpr double longest_wait_seconds = 0.05;
-  if (options.should_stop && options.should_stop()) throw Stopped();
+  check_stop();
   std::vector<Evaluation> finished = evaluator.poll(may_wait ? longest_wait_seconds : 0);
   // What stops the tuning may also be what has made an order fail.
   if (options.should_stop && options.should_stop())

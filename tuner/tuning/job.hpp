@@ -21,8 +21,14 @@ struct References {
   /// The parameters that change the answer, and the reference for each combination of their values.
   std::vector<std::size_t> parameters;
   std::map<Point, int> by_values;
-  /// The config of each reference plan. Empty for the workload's own `reference_plan`.
+  /// By number. There is none for a host reference.
+  std::vector<PlanData> plans;
+  /// The config of each plan. Empty for the workload's own `reference_plan`.
   std::vector<Settings> configs;
+  /// Beside `configs`: the others that might have served, the nearest first.
+  std::vector<std::vector<Point>> nearby;
+  /// The configs that have been seen to run in the search for these.
+  std::vector<Point> working;
 
   [[nodiscard]] Point values_of(const Point& point) const;
   /// Nothing if no config with this one's values runs.
@@ -47,11 +53,15 @@ class Job {
   [[nodiscard]] std::pair<Trial, std::optional<PlanData>> trace(const Point& point) const;
   /// An order for one config's plan, with a new ticket.
   Order order(Task task, const Point& point, PlanData plan, bool as_production);
+  /// An order to verify a plan against that reference, and not to time it.
+  static Order verification(PlanData plan, int reference, const Runs& runs);
   /// Completes a trial.
   void record(Trial& trial, const Evaluation& evaluation) const;
   /// What is minimised: the objective, or else the time. Nothing for a failure.
   [[nodiscard]] std::optional<double> cost(const Trial& trial) const;
 
+  /// Throws Stopped if the caller has asked to stop.
+  void check_stop() const;
   /// The orders that have finished. Throws Stopped, and UsageError for a kernel that no config
   /// mends.
   std::vector<Evaluation> poll(bool may_wait = true);

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/compile/misuse.hpp"
+#include "runtime/verify/guarded_data.hpp"
+#include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/search/nearest.hpp"
+#include "tuner/tuning/probing.hpp"
 #include "tuner/tuning/slice.hpp"
 
 namespace hone::detail {
@@ -13,88 +15,6 @@ namespace {
 
 constexpr std::size_t most_candidates = 36;
 constexpr std::size_t most_references = 1024;
-constexpr std::size_t probes_at_once = 4;
-
-/// The search for one reference.
-struct ReferenceSearch {
-  std::vector<Point> candidates;
-  std::size_t next = 0;
-  std::optional<std::pair<Point, PlanData>> chosen;
-  /// The first that ran, with outputs that look amiss.
-  std::optional<std::pair<Point, PlanData>> doubtful;
-  /// The first candidate that would not do.
-  std::optional<Trial> refused;
-};
-
-class Prober {
- public:
-  Prober(Job& job, bool outputs_matter, std::function<void()> meanwhile)
-      : job_(job), outputs_matter_(outputs_matter), meanwhile_(std::move(meanwhile)) {}
-
-  void run(std::vector<ReferenceSearch>& searches) {
-    for (std::size_t each = 1; round(searches, each);)
-      each = std::max<std::size_t>(probes_at_once, 2 * each);
-    for (ReferenceSearch& search : searches) {
-      if (!search.chosen) search.chosen = std::move(search.doubtful);
-    }
-  }
-
- private:
-  struct Probe {
-    ReferenceSearch* search;
-    Point point;
-    Trial trial;
-    std::optional<PlanData> plan;
-  };
-
-  /// False if there was nothing left to try.
-  bool round(std::vector<ReferenceSearch>& searches, std::size_t each) {
-    std::vector<Probe> probes;
-    std::vector<Order> orders;
-    for (ReferenceSearch& search : searches) {
-      for (std::size_t i = 0; i < each && !search.chosen && search.next < search.candidates.size();
-           ++i) {
-        const Point& point = search.candidates[search.next++];
-        auto [trial, plan] = job_.trace(point);
-        if (plan) orders.push_back(job_.order(Task::probe, point, *plan, true));
-        probes.push_back({&search, point, std::move(trial), std::move(plan)});
-      }
-    }
-    if (meanwhile_ && !orders.empty()) {
-      job_.evaluator.submit({0, Task::compile, orders[0].plans, {}, true, 0});
-      std::exchange(meanwhile_, nullptr)();
-    }
-    const std::vector<Evaluation> evaluations = job_.evaluate(std::move(orders));
-    auto evaluation = evaluations.begin();
-    for (Probe& probe : probes) {
-      if (probe.plan) job_.record(probe.trial, *evaluation++);
-      judge(probe);
-    }
-    return !probes.empty();
-  }
-
-  void judge(Probe& probe) const {
-    ReferenceSearch& search = *probe.search;
-    if (search.chosen) return;
-    const std::string mismatch = marked_text(probe.trial.message, mismatch_mark);
-    if (!mismatch.empty() && !search.refused) {
-      throw UsageError(
-          fmt::format("{}: {}{}", describe(job_.workload, job_.problem), mismatch_mark, mismatch));
-    }
-    if (probe.trial.status == Status::ok) {
-      const bool looks_right = probe.trial.message.empty() || !outputs_matter_;
-      auto& place = looks_right ? search.chosen : search.doubtful;
-      if (!place) place.emplace(probe.point, std::move(*probe.plan));
-      if (looks_right) return;
-      probe.trial.status = Status::wrong;
-    }
-    if (!search.refused) search.refused = std::move(probe.trial);
-  }
-
-  Job& job_;
-  bool outputs_matter_;
-  std::function<void()> meanwhile_;
-};
 
 std::vector<std::size_t> positions_of(const DynamicSpace& space,
                                       const std::vector<std::string>& names) {
@@ -117,7 +37,11 @@ std::vector<std::size_t> positions_of(const DynamicSpace& space,
 /// candidates come from the whole space, so that a slice or a shard has the same references.
 std::vector<ReferenceSearch> searches_for(const Job& job, const SearchSpace& searched,
                                           const std::vector<std::size_t>& parameters) {
-  std::vector<Point> origins{job.space.default_point()};
+  const auto& named = job.options.reference_config;
+  const auto named_point = [&] { return *job.space.find(job.space.complete(*named)); };
+  const Point first =
+      named ? reading("the reference config", named_point) : job.space.default_point();
+  std::vector<Point> origins{first};
   for (const std::size_t i : parameters) {
     const std::size_t values = job.space.parameters[i].values.size();
     if (origins.size() * values > most_references) {
@@ -139,7 +63,9 @@ std::vector<ReferenceSearch> searches_for(const Job& job, const SearchSpace& sea
       fixed.push_back({job.space.parameters[i].name, {job.space.parameters[i].values[origin[i]]}});
     if (!fixed.empty() && !unless_empty(sliced(searched.description(), fixed))) continue;
     searches.push_back(
-        {nearest_points(SearchSpace(sliced(correct, fixed)), origin, most_candidates)});
+        {named && origin == first
+             ? std::vector<Point>{first}
+             : nearest_points(SearchSpace(sliced(correct, fixed)), origin, most_candidates)});
   }
   return searches;
 }
@@ -149,67 +75,77 @@ std::string failure_text(const Trial& trial) {
                      trial.message);
 }
 
-void report(const Job& job, const ReferenceSearch& search, bool is_reference) {
+void report(const Job& job, const ReferenceSearch& search) {
   constexpr std::size_t longest_sample = 600;
-  if (!search.refused || !is_reference) return;
-  const std::string failure = failure_text(*search.refused).substr(0, longest_sample);
-  const Settings chosen = search.chosen ? job.space.config(search.chosen->first) : Settings{};
-  job.warn(!search.chosen
-               ? fmt::format(
-                     "{}\nNothing near it runs either, so configs with such values are passed over",
-                     failure)
-           : chosen == search.refused->config
-               ? fmt::format("{}\nNothing near it does better, so it is the reference all the same",
-                             failure)
-               : fmt::format("{}\nThe reference is the nearest config that runs: {}", failure,
-                             to_string(chosen)));
+  const Probe& first = search.probes.at(0);
+  const std::string doubt = doubt_about(first.survey);
+  if (first.ran() && doubt.empty()) return;
+  const std::string flaw =
+      first.ran() ? fmt::format("{} fails (wrong): {}", to_string(first.trial.config), doubt)
+                  : failure_text(first.trial).substr(0, longest_sample);
+  job.warn(
+      flaw + "\n" +
+      (!search.chosen ? "Nothing near it runs either, so configs with such values are passed over"
+       : search.chosen == 0 ? "Nothing near it does better, so it is the reference all the same. "
+                              "`--reference-config` names another"
+                            : "The reference is the nearest config that runs: " +
+                                  to_string(search.probes[*search.chosen].trial.config)));
+}
+
+[[noreturn]] void throw_none_runs(const Job& job, const ReferenceSearch& search) {
+  const Trial& first = search.probes.at(0).trial;
+  const std::string text =
+      fmt::format("{}: {}: {}", describe(job.workload, job.problem),
+                  job.options.reference_config
+                      ? "the reference config does not work"
+                      : fmt::format("no config works, of the {} nearest to the default",
+                                    search.candidates.size()),
+                  failure_text(first));
+  if (first.status == Status::compile) throw UsageError(text);
+  throw Error(text);
 }
 
 bool is_hand_written(const Job& job) {
   const auto plan = job.trace(job.space.default_point()).second;
-  return !plan || std::ranges::any_of(plan->kernels, [](const Kernel& kernel) {
-    return kernel.source.hand_written;
-  });
+  return !plan || is_hand_written(*plan);
 }
 
 }  // namespace
 
-std::string choose_references(Job& job, const SearchSpace& space,
+std::string choose_references(Job& job, const SearchSpace& space, const HostData& data,
                               const std::function<void()>& meanwhile) {
   const WorkloadModel& model = job.workload.model();
   const bool by_configs = job.options.verify && !model.has_reference && !model.has_reference_plan;
   References references{.parameters = positions_of(job.space, job.options.reference_per)};
-  if (!by_configs && !references.parameters.empty()) {
+  if (!by_configs && (!references.parameters.empty() || job.options.reference_config)) {
     throw UsageError(
-        "a reference per value is for a workload that is verified and has no reference of its own");
+        fmt::format("{} is for a workload that is verified and has no reference of its own",
+                    job.options.reference_config ? "a reference config" : "a reference per value"));
   }
 
   std::vector<ReferenceSearch> searches;
   if (by_configs || is_hand_written(job)) {
     searches = searches_for(job, space, references.parameters);
-    Prober(job, by_configs, meanwhile).run(searches);
+    run_probes(job, searches, by_configs ? &data : nullptr, meanwhile);
     if (std::ranges::none_of(
-            searches, [](const ReferenceSearch& search) { return search.chosen.has_value(); })) {
-      const Trial& first = *searches[0].refused;
-      const std::string text = fmt::format(
-          "{}: no config works, of the {} nearest to the default: {}",
-          describe(job.workload, job.problem), searches[0].candidates.size(), failure_text(first));
-      if (first.status == Status::compile) throw UsageError(text);
-      throw Error(text);
-    }
+            searches, [](const ReferenceSearch& search) { return search.chosen.has_value(); }))
+      throw_none_runs(job, searches.at(0));
   }
 
-  // Times of two versions of a hand-written kernel are then two tunings, which no reader mixes.
-  const std::string version =
-      !by_configs && !searches.empty() ? searches[0].chosen->second.fingerprint() : "";
-  std::vector<PlanData> plans;
+  std::string version;
+  std::vector<PlanData>& plans = references.plans;
   for (ReferenceSearch& search : searches) {
-    report(job, search, by_configs);
-    if (!by_configs || !search.chosen) continue;
-    references.by_values[references.values_of(search.chosen->first)] =
-        static_cast<int>(plans.size());
-    references.configs.push_back(job.space.config(search.chosen->first));
-    plans.push_back(std::move(search.chosen->second));
+    if (by_configs) report(job, search);
+    if (!search.chosen) continue;
+    Probe& chosen = search.probes[*search.chosen];
+    references.working.push_back(chosen.point);
+    // Times of two versions of a hand-written kernel are then two tunings, which no reader mixes.
+    if (!by_configs) version = chosen.trial.fingerprint;
+    if (!by_configs) continue;
+    references.by_values[references.values_of(chosen.point)] = static_cast<int>(plans.size());
+    references.configs.push_back(chosen.trial.config);
+    references.nearby.push_back(std::move(search.candidates));
+    plans.push_back(std::move(*chosen.plan));
   }
   if (job.options.verify && !model.has_reference && model.has_reference_plan) {
     plans.push_back(make_reference_plan(job.workload, job.problem, job.device));
@@ -217,18 +153,16 @@ std::string choose_references(Job& job, const SearchSpace& space,
   }
   references.common = !plans.empty() ? 0 : job.options.verify ? host_reference : no_reference;
   job.evaluator.set_references(plans);
+  version += !plans.empty() ? plans[0].fingerprint() : job.options.verify ? "" : "unverified";
   job.references = std::move(references);
+  if (job.references.parameters.empty()) return version;
 
   // A value that is added to such a parameter brings a reference of its own, and changes no
   // verdict.
-  if (!job.references.parameters.empty()) {
-    return join(job.references.parameters,
-                [&](std::size_t i) { return job.space.parameters[i].name; }) +
-           job.trace(job.space.default_point()).first.fingerprint;
-  }
-  return version + (!plans.empty()       ? plans[0].fingerprint()
-                    : job.options.verify ? ""
-                                         : "unverified");
+  return join(job.references.parameters,
+              [&](std::size_t i) { return job.space.parameters[i].name; }) +
+         job.trace(job.space.default_point()).first.fingerprint +
+         to_string(job.options.reference_config.value_or(Settings{}));
 }
 
 }  // namespace hone::detail

@@ -40,19 +40,24 @@ Json to_json(const TuneResult& result) {
   Json failed, seconds;
   for (const auto& [key, field] : failure_keys) failed[key] = result.failed.*field;
   for (const auto& [key, field] : seconds_keys) seconds[key] = result.seconds.*field;
-  return {{"best", measured_json(result.best)},
-          {"general", measured_json(result.general)},
-          {"default", measured_json(result.default_config)},
-          {"tie", result.tie},
-          {"evaluated", result.evaluated},
-          {"reused", result.reused},
-          {"failed", failed},
-          {"reference", result.reference},
-          {"saved", path(result.saved)},
-          {"journal", path(result.journal)},
-          {"skipped", result.skipped},
-          {"stopped", result.stopped},
-          {"seconds", seconds}};
+  return {
+      {"best", measured_json(result.best)},
+      {"general", measured_json(result.general)},
+      {"default", measured_json(result.default_config)},
+      {"tie", result.tie},
+      {"evaluated", result.evaluated},
+      {"reused", result.reused},
+      {"failed", failed},
+      {"reference", result.reference},
+      {"reference_config", result.reference_config ? to_json(*result.reference_config) : Json()},
+      {"compared", result.compared},
+      {"data", result.data},
+      {"scalars", to_json(result.scalars)},
+      {"saved", path(result.saved)},
+      {"journal", path(result.journal)},
+      {"skipped", result.skipped},
+      {"stopped", result.stopped},
+      {"seconds", seconds}};
 }
 
 TuneResult result_of(const Json& object) {
@@ -67,7 +72,12 @@ TuneResult result_of(const Json& object) {
                     .journal = path("journal"),
                     .skipped = boolean_at(object, "skipped"),
                     .stopped = boolean_at(object, "stopped"),
-                    .reference = text_at(object, "reference")};
+                    .reference = text_at(object, "reference"),
+                    .compared = member(object, "compared"),
+                    .data = member(object, "data"),
+                    .scalars = settings_at(object, "scalars")};
+  if (has(object, "reference_config"))
+    result.reference_config = settings_at(object, "reference_config");
   for (const auto& [key, field] : failure_keys)
     result.failed.*field = integer_at(member(object, "failed"), key);
   for (const auto& [key, field] : seconds_keys)

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "dsl/describe/workload.hpp"
-#include "runtime/launch/arguments.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/store/paths.hpp"
@@ -14,6 +13,7 @@
 #include "support/clock.hpp"
 #include "support/hash.hpp"
 #include "tuner/search/search.hpp"
+#include "tuner/tuning/dissent.hpp"
 #include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/final.hpp"
@@ -87,10 +87,9 @@ class Tuning {
     const std::vector<Slot> slots = argument_slots(job_.workload, job_.problem);
     check_memory(slots, job_.device);
     job_.evaluator.wake();
-    const HostData data(slots);
-    const std::shared_ptr<void> in_use(nullptr, [&](void*) { job_.evaluator.end(); });
-    Hasher inputs = begin(data);
-    inputs << choose_references(job_, whole, [&] {
+    DataSets data(job_, slots, {cache_, options_.timeout_seconds}, setup_.stream, setup_.arguments);
+    Hasher inputs = take_in(data);
+    inputs << choose_references(job_, whole, data.host(), [&] {
       if (earlier.sections.empty() && space && !options_.refresh)
         compile_ahead(job_, *space, strategy);
     });
@@ -118,7 +117,7 @@ class Tuning {
                            resumes ? section->trials : std::vector<Trial>{}, journal);
     }
     account_for(outcome);
-    options_.shard ? conclude_shard(outcome) : conclude(whole, outcome, journal);
+    options_.shard ? conclude_shard(outcome) : conclude(whole, outcome.trials, data, journal);
     return std::move(result_);
   }
 
@@ -133,6 +132,9 @@ class Tuning {
     if (found.reference == "none") options_.verify = false;
     if (!options_.tolerance) options_.tolerance = found.tolerance;
     if (options_.reference_per.empty()) options_.reference_per = found.reference_per;
+    if (!options_.reference_config && found.reference == "config" && options_.verify &&
+        reference_kind(job_.workload, {}) == "default")
+      options_.reference_config = stored_->best.reference_config;
   }
 
   void find_stored() {
@@ -157,6 +159,7 @@ class Tuning {
     };
     TuneResult result{
         .best = as_measured(stored_->best), .skipped = true, .reference = stored_->found.reference};
+    result.reference_config = stored_->best.reference_config;
     if (stored_->general) result.general = as_measured(*stored_->general);
     return result;
   }
@@ -184,36 +187,28 @@ class Tuning {
     }
   }
 
-  /// Makes the inputs and hands them to the devices. A verdict is reused only while the result, a
-  /// hash of them and of what outputs are judged by, is the same.
-  Hasher begin(const HostData& data) {
-    if (setup_.stream != nullptr) {
-      check_arguments(job_.workload.name(), data.slots(), setup_.stream->device().context(),
-                      setup_.arguments);
-      data.download(*setup_.stream, setup_.arguments);
-    } else {
-      data.generate(job_.workload, job_.problem);
-    }
-    const auto of_workload =
-        options_.verify ? data.run_host_reference(job_.workload, job_.problem) : std::nullopt;
-    const auto tolerances = asked_tolerances(job_.workload, of_workload, options_.tolerance);
+  /// A verdict is reused only while the result, a hash of the inputs and of what outputs are judged
+  /// by, is the same.
+  Hasher take_in(const DataSets& data) {
     Hasher inputs;
-    inputs << data.hash(options_.verify && job_.workload.model().has_reference);
-    for (const auto& tolerance : tolerances) {
+    inputs << data.host().hash(options_.verify && job_.workload.model().has_reference);
+    for (std::size_t i = 0; i < data.tolerances().size(); ++i) {
+      const auto& tolerance = data.tolerances()[i];
       inputs << (tolerance ? fmt::format("{:.3g} {:.3g}", tolerance->absolute, tolerance->relative)
                            : "");
+      const Slot& slot = data.host().slots()[i];
+      if (options_.verify && slot.is_written() && is_compared(tolerance))
+        result_.compared.push_back(slot.name);
     }
+    result_.data = {data.is_generated() ? "generated" : "given"};
+    result_.scalars = data.host().scalars();
     result_.seconds.setup = now() - start_;
-    job_.evaluator.begin(data, {cache_, options_.timeout_seconds, tolerances});
     return inputs;
   }
 
   void account_for(const SearchOutcome& outcome) {
-    const WorkloadModel& model = job_.workload.model();
-    result_.reference = !options_.verify           ? "none"
-                        : model.has_reference      ? "host"
-                        : model.has_reference_plan ? "plan"
-                                                   : "default";
+    result_.reference =
+        reference_kind(job_.workload, {options_.verify, {}, options_.reference_config});
     result_.stopped = outcome.stopped;
     result_.reused = outcome.reused;
     result_.evaluated = std::ssize(outcome.trials) - outcome.reused;
@@ -245,44 +240,96 @@ class Tuning {
   void announce(const Podium& podium) {
     result_.best = measured(podium.finalists[*podium.best]);
     result_.tie = podium.tie;
+    const Verification terms = verification_of(job_, result_.best.config);
+    result_.reference = reference_kind(job_.workload, terms);
+    if (!job_.references.configs.empty()) {
+      result_.reference_config =
+          terms.reference_config.value_or(job_.space.config(job_.space.default_point()));
+    }
+    for (const DataSet set : podium.passed)
+      result_.data.push_back(enumerator_names<DataSet>()[int(set)]);
     if (podium.general) result_.general = measured(podium.finalists[*podium.general]);
     if (podium.default_config)
       result_.default_config = measured(podium.finalists[*podium.default_config]);
   }
 
-  void conclude(const SearchSpace& searched, const SearchOutcome& outcome, JournalWriter& journal) {
+  /// Withdraws what is stored and has proved wrong. Returns whether the entry is gone.
+  bool retract(const std::vector<Trial>& trials) {
+    if (stored_ == nullptr) return false;
+    const auto failure_of = [&](const TunedConfig& tuned) -> const Trial* {
+      const auto found = std::ranges::find_if(trials, [&](const Trial& trial) {
+        return is_proved_wrong(trial) &&
+               job_.space.find(tuned.config) == job_.space.find(trial.config);
+      });
+      return found != trials.end() ? &*found : nullptr;
+    };
+    if (const Trial* failure = failure_of(stored_->best)) {
+      withdraw_entry(path_, job_.workload.name(), job_.device, *stored_, failure->message);
+      job_.warn(fmt::format("the stored config {} is withdrawn, since it is wrong: {}",
+                            to_string(stored_->best.config), failure->message));
+      return true;
+    }
+    if (stored_->general && failure_of(*stored_->general) != nullptr) {
+      TunedEntry rest = *stored_;
+      rest.general.reset();
+      save_entry(path_, job_.workload.name(), job_.device, rest);
+    }
+    return false;
+  }
+
+  /// The trials, with the final's verdicts.
+  std::vector<Trial> with_verdicts(std::vector<Trial> trials, const Finalists& finalists,
+                                   JournalWriter& journal) {
+    for (const Trial& finalist : finalists.trials()) {
+      if (finalist.status == Status::ok) continue;
+      // So that the next run does not invite it again.
+      if (is_proved_wrong(finalist)) journal.add(finalist);
+      for (Trial& trial : trials) {
+        if (trial.status != Status::ok || runner_key(job_, trial) != runner_key(job_, finalist))
+          continue;
+        trial.status = finalist.status;
+        trial.message = finalist.message;
+      }
+    }
+    return trials;
+  }
+
+  void conclude(const SearchSpace& searched, std::vector<Trial> trials, DataSets& data,
+                JournalWriter& journal) {
     const Timed timed(result_.seconds.final);
+    Finalists finalists(job_, data);
     Podium podium;
     Peaks peaks;
     try {
-      if (!result_.stopped) podium = hold_final(job_, searched, outcome.trials, stored_);
+      if (!result_.stopped) check_for_dissent(job_, trials);
+      if (!result_.stopped) podium = hold_final(job_, finalists, searched, trials, stored_);
       if (podium.best && !result_.journal.empty()) peaks = device_peaks(job_, target_);
     } catch (const Stopped&) {
       result_.stopped = true;
     }
-    for (const Trial& finalist : podium.finalists) {
-      // So that the next run does not invite it again.
-      if (finalist.status == Status::wrong || finalist.status == Status::crash)
-        journal.add(finalist);
-    }
-    if (result_.stopped) podium = without_final(job_, outcome.trials);
+    trials = with_verdicts(std::move(trials), finalists, journal);
+    result_.failed = count_failures(trials);
+    const bool is_withdrawn = retract(finalists.trials()) || retract(trials);
+    if (result_.stopped) podium = without_final(job_, trials);
     if (!podium.best && result_.stopped) throw Stopped();
     if (!podium.best)
-      throw_all_failed(job_, outcome.trials.empty() ? podium.finalists : outcome.trials);
-    warn_of_failures(outcome.trials);
+      throw_all_failed(job_, trials.empty() ? finalists.trials() : trials, result_.scalars);
+    warn_of_failures(trials);
+    warn_of_blind_spots(job_, podium.survey);
 
     if (options_.refresh && !podium.stored_works) {
       throw Error(
-          fmt::format("{}: the stored config {} no longer applies or works. Its entry is left as "
-                      "it is: tune the problem again",
-                      describe(job_.workload, job_.problem), to_string(stored_->best.config)));
+          fmt::format("{}: the stored config {} no longer applies or works. Its entry is {}: tune "
+                      "the problem again",
+                      describe(job_.workload, job_.problem), to_string(stored_->best.config),
+                      is_withdrawn ? "withdrawn" : "left as it is"));
     }
 
     announce(podium);
     if (!result_.stopped)
       journal.add(FinalRecord{result_.best.config, podium.finalists, podium.source, peaks});
     // Only a final may replace a stored winner.
-    if ((result_.stopped && stored_ != nullptr) || podium.stored_stays) return;
+    if ((result_.stopped && stored_ != nullptr && !is_withdrawn) || podium.stored_stays) return;
     if (stored_ != nullptr && stored_->found.reference != "none" && !options_.verify)
       job_.warn("the stored config was verified, and its entry gives way to one that is not");
     save_entry(path_, job_.workload.name(), job_.device,

@@ -27,6 +27,21 @@ constexpr int least_race_rounds = 5;
 constexpr int most_race_rounds = 41;
 constexpr double race_seconds = 0.4;
 
+constexpr Runs first_run{0, 1, 1}, second_run{1, 1, 1};
+/// A config that cannot win, and takes longer than this, is spared the second.
+constexpr double dear_us = 2'000;
+/// The number under which a probe's outputs are kept, for a moment.
+constexpr int probed = -3;
+
+Reply verdict(const std::function<std::string()>& find_fault) {
+  try {
+    std::string fault = find_fault();
+    return fault.empty() ? Reply{} : reply_of(Status::wrong, std::move(fault));
+  } catch (const LaunchRefused& error) {
+    return reply_of(Status::launch, error.what());
+  }
+}
+
 void append(std::vector<double>& samples, const std::vector<double>& more) {
   std::ranges::copy_if(more, std::back_inserter(samples),
                        [](double sample) { return sample >= least_us; });
@@ -53,19 +68,17 @@ std::unique_ptr<Executable> Measurer::load(CompiledPlan compiled) {
   return std::make_unique<Executable>(context_, std::move(compiled.plan), functions, guard_bytes);
 }
 
-Reply Measurer::verify(Executable& executable, int reference, std::string_view stage) {
-  before_run();
-  rig_->reset(executable);
-  try {
-    for (const std::string_view name : {prepare_stage, stage, finish_stage})
-      executable.run(stream_.native(), name, rig_->arguments());
-  } catch (const DeviceError& error) {
-    stream_.synchronize();
-    return reply_of(Status::launch, error.what());
-  }
-  stream_.synchronize();
-  std::string fault = rig_->fault(executable, reference);
-  return fault.empty() ? Reply{} : reply_of(Status::wrong, std::move(fault));
+Reply Measurer::verify(Executable& executable, int reference, const Runs& runs,
+                       std::string_view stage) {
+  Reply reply = verdict([&] { return rig_->fault(executable, reference, runs, stage); });
+  reply.survey = rig_->survey(reference);
+  return reply;
+}
+
+Reply Measurer::keep_outputs(Executable& executable, int reference) {
+  Reply reply = verdict([&] { return rig_->keep_outputs(executable, reference); });
+  reply.survey = rig_->survey(reference);
+  return reply;
 }
 
 void Measurer::before_run() {
@@ -109,14 +122,13 @@ std::vector<double> Measurer::sample(Executable& executable, const Request& requ
 Reply Measurer::trial(Executable& executable, const Request& request) {
   const auto& launches =
       std::ranges::find(executable.plan().stages, main_stage, &Stage::name)->launches;
-  if (std::ranges::all_of(
-          launches, [](const Launch& launch) { return std::ranges::min(launch.grid) == 0; })) {
-    const Reply verdict = verify(executable, request.references[0]);
-    return verdict.status != Status::ok
-               ? verdict
-               : reply_of(Status::launch, "it launches nothing, so it has no time");
+  const int reference = request.references[0];
+  Reply reply = verify(executable, reference, first_run);
+  if (reply.status == Status::ok && std::ranges::all_of(launches, [](const Launch& launch) {
+        return std::ranges::min(launch.grid) == 0;
+      })) {
+    return reply_of(Status::launch, "it launches nothing, so it has no time");
   }
-  Reply reply = verify(executable, request.references[0]);
   double measure_seconds = 0;
   if (reply.status == Status::ok) {
     std::vector<double> samples;
@@ -125,11 +137,13 @@ Reply Measurer::trial(Executable& executable, const Request& request) {
       samples = sample(executable, request);
     }
     if (samples.empty()) return reply_of(Status::launch, "the timer gives it no time");
-    // A race, or state left from one run to the next, may show only now.
-    const bool may_win = request.best_us == 0 || Timing::of(samples).median_us < request.best_us;
-    if (may_win) reply = verify(executable, request.references[0]);
+    // It comes after the timed runs, since state that is left from one to the next may show only
+    // now.
+    if (request.best_us == 0 || Timing::of(samples).median_us < std::max(request.best_us, dear_us))
+      reply = verify(executable, reference, second_run);
+    if (reply.status == Status::ok) reply = verify(executable, reference, request.runs);
     if (request.task == Task::audit && reply.status == Status::ok) {
-      reply = verify(executable, request.references[0], audit_stage);
+      reply = verify(executable, reference, first_run, audit_stage);
       if (reply.status != Status::ok) reply.text.insert(0, "in its audit, ");
     }
     reply.resources = executable.resources();
@@ -144,10 +158,10 @@ Reply Measurer::race(Request request) {
   std::vector<std::unique_ptr<Executable>> runners;
   for (CompiledPlan& plan : request.plans) {
     Executable& runner = *runners.emplace_back(load(std::move(plan)));
-    if (Reply verdict = verify(runner, request.references.at(runners.size() - 1));
-        verdict.status != Status::ok) {
-      verdict.culprit = runners.size() - 1;
-      return verdict;
+    if (Reply reply = verify(runner, request.references.at(runners.size() - 1), first_run);
+        reply.status != Status::ok) {
+      reply.culprit = runners.size() - 1;
+      return reply;
     }
   }
   warm_up(*runners.front());
@@ -187,13 +201,15 @@ Reply Measurer::run_alone(Request request) {
     stream_.synchronize();
     return reply_of(Status::launch, error.what());
   }
-  if (request.task != Task::reference && request.task != Task::probe)
-    return trial(*executable, request);
-  if (request.forget) rig_->forget_references();
-  Reply reply = verify(*executable, no_reference);
-  if (reply.status != Status::ok) return reply;
-  if (request.task == Task::probe) return reply_of(Status::ok, rig_->doubt());
-  rig_->keep_outputs(request.references.at(0));
+  if (request.task == Task::verify)
+    return verify(*executable, request.references.at(0), request.runs);
+  if (request.task == Task::reference) {
+    if (request.forget) rig_->forget_references();
+    return keep_outputs(*executable, request.references.at(0));
+  }
+  if (request.task != Task::probe) return trial(*executable, request);
+  Reply reply = keep_outputs(*executable, probed);
+  rig_->forget(probed);
   return reply;
 }
 
@@ -201,6 +217,7 @@ Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) 
   if (request.task == Task::load) {
     // Freeing disturbs no other process, and the end of a tuning should not wait for one.
     rig_.reset();
+    data_.reset();
     if (!attached) return {};
   }
   const std::scoped_lock turn(device_lock_);
@@ -208,8 +225,9 @@ Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) 
   last_started_ = 0;
   before_run();
   if (request.task == Task::load) {
-    rig_.emplace(stream_, HostData(std::move(request.slots), std::move(attached)),
-                 request.rules.tolerances);
+    rig_.emplace(stream_, data_.emplace(std::move(request.slots), std::move(attached)),
+                 TestRig::Options{request.rules.tolerances, request.rules.data_set, true,
+                                  [this] { before_run(); }});
     timer_.prepare(request.rules.cache);
     return {};
   }

@@ -4,8 +4,8 @@
 
 #include "runtime/measure/device_lock.hpp"
 #include "runtime/measure/timer.hpp"
+#include "runtime/verify/test_rig.hpp"
 #include "tuner/protocol/protocol.hpp"
-#include "tuner/worker/test_rig.hpp"
 
 namespace hone::detail {
 
@@ -20,8 +20,9 @@ class Measurer {
 
  private:
   std::unique_ptr<Executable> load(CompiledPlan compiled);
-  /// Runs "prepare", that stage and "finish" on fresh data.
-  Reply verify(Executable& executable, int reference, std::string_view stage = main_stage);
+  Reply verify(Executable& executable, int reference, const Runs& runs,
+               std::string_view stage = main_stage);
+  Reply keep_outputs(Executable& executable, int reference);
   Reply run_alone(Request request);
   Reply trial(Executable& executable, const Request& request);
   std::vector<double> sample(Executable& executable, const Request& request);
@@ -35,6 +36,7 @@ class Measurer {
   Context& context_;
   Timer timer_;
   DeviceLock device_lock_;
+  std::optional<HostData> data_;
   std::optional<TestRig> rig_;
   /// The latest programs, since one holds several candidates.
   std::deque<std::pair<std::string, std::shared_ptr<Module>>> modules_;

@@ -1,10 +1,12 @@
 // hone run: looks a problem up as production does, verifies it and times it.
 
 #include <fmt/core.h>
+#include <set>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/store/json.hpp"
 #include "support/warn.hpp"
+#include "tuner/cli/checks_text.hpp"
 #include "tuner/cli/kernel_guard.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/run_case.hpp"
@@ -36,6 +38,13 @@ Json json_of(const Case& which, const Outcome& outcome, const Device& device, Ca
               {"time_us", verified ? detail::microseconds(timing.median_us) : Json()},
               {"verified", verified && outcome.checked},
               {"result", result_json(outcome)}};
+  if (outcome.is_measured) {
+    result["reference"] = outcome.reference;
+    result["reference_config"] =
+        outcome.reference_config ? detail::to_json(*outcome.reference_config) : Json();
+    result["compared"] = outcome.compared;
+    result["scalars"] = detail::to_json(outcome.scalars);
+  }
   if (!verified) {
     result["error"] = outcome.mismatch;
     return result;
@@ -88,6 +97,17 @@ Table table_of(const std::vector<Case>& cases, const std::vector<Outcome>& outco
   return table;
 }
 
+/// Each line once. A workload's own reference goes without saying.
+void print_checks(const std::vector<Outcome>& outcomes) {
+  std::set<std::string> lines;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.reference_config)
+      lines.insert(checks_text(outcome.reference, outcome.reference_config, outcome.compared));
+    if (!outcome.scalars.empty()) lines.insert(scalars_text(outcome.scalars));
+  }
+  for (const std::string& line : lines) fmt::print("{}\n", line);
+}
+
 /// The part of a rank other than 0, which prints nothing.
 void assist(const std::vector<Case>& cases, LaunchOptions options, const TimingOptions& timing,
             const RunSettings& settings) {
@@ -106,7 +126,8 @@ void assist(const std::vector<Case>& cases, LaunchOptions options, const TimingO
 void run(const Invocation& call) {
   if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
   detail::Distributor distributor(call.text("device"));
-  const RunSettings settings{&distributor, !call.flag("no-verify"), tolerance_of(call)};
+  const RunSettings settings{&distributor, !call.flag("no-verify"), tolerance_of(call),
+                             reference_config_of(call)};
   const Stream& stream = distributor.stream();
   const Device device = stream.device();
   const TimingOptions timing = timing_options(call, device.info());
@@ -139,6 +160,7 @@ void run(const Invocation& call) {
     fmt::print("{} on {} ({}){}\n", call.subject, device.info().name, device.id(),
                is_own_run(outcomes) ? "" : method);
     print_table(table_of(cases, outcomes, false));
+    print_checks(outcomes);
     for (std::size_t i = 0; i < cases.size(); ++i) {
       if (outcomes[i].results.empty()) continue;
       if (cases.size() > 1)
@@ -164,6 +186,7 @@ Command run_command() {
            cache_option(),
            {"repeats", "N", "the number of timed runs (default: 21)"},
            tolerance_option(),
+           reference_config_option(),
            no_verify_option(),
            csv_option()},
           run};

@@ -36,7 +36,8 @@ std::string why_stale(const StoredCase& item, const detail::Target& target) {
       if (!space.find(tuned->config)) return "a value is not written as the space has it";
       const detail::PlanData plan = detail::make_plan(workload, problem, config, target.device);
       plan.check_limits(target.device);
-      if (std::string change = staleness(*item.entry, *tuned, plan, target); !change.empty())
+      if (std::string change = staleness(workload, *item.entry, *tuned, plan, target);
+          !change.empty())
         return change;
     } catch (const Error& error) {
       return error.what();
@@ -54,11 +55,12 @@ class Report {
     }
   }
 
-  /// It comes before `check`, since a record may cover the entry of another file.
+  /// Only while the problem has no new entry there.
   void note_withdrawn(const detail::TunedFile& file) {
     for (const detail::WithdrawnEntry& record : file.withdrawn) {
-      const std::string place = place_of(file.workload, file.device);
-      withdrawn_.emplace(place + detail::key_of(record.entry.problem), &record);
+      if (file.find(record.entry.problem) != nullptr) continue;
+      withdrawn_.insert(place_of(file.workload, file.device) +
+                        detail::key_of(record.entry.problem));
       add("withdrawn", file, record.entry.problem, record.reason);
     }
   }
@@ -67,10 +69,6 @@ class Report {
   void check(const StoredCase& item, const detail::Target& target) {
     const std::string key =
         place_of(item.file->workload, target.device) + detail::key_of(item.entry->problem);
-    const auto [first, last] = withdrawn_.equal_range(key);
-    if (std::any_of(first, last,
-                    [&](const auto& held) { return held.second->covers(*item.entry); }))
-      return;
     if (detail::Catalog::has_its_name(*item.file) && !seen_.insert(key).second) return;
     const std::string reason = why_stale(item, target);
     reason.empty() ? void(++current_) : add("stale", *item.file, item.entry->problem, reason);
@@ -122,8 +120,7 @@ class Report {
     if (!withdrawn_.empty()) fmt::print("The withdrawn ones were found wrong: tune them again.\n");
   }
 
-  std::set<std::string> seen_;
-  std::multimap<std::string, const detail::WithdrawnEntry*> withdrawn_;
+  std::set<std::string> seen_, withdrawn_;
   std::size_t current_ = 0;
   Json lists_{{"stale", Json::array()},
               {"missing", Json::array()},

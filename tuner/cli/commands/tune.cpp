@@ -6,6 +6,7 @@
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
+#include "tuner/cli/checks_text.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/recordings.hpp"
@@ -45,6 +46,14 @@ Json result_json(const Case& which, const DeviceInfo& device, const TuneResult& 
   return object;
 }
 
+void print_checks(const TuneResult& result) {
+  if (!result.scalars.empty()) fmt::print("  {}\n", scalars_text(result.scalars));
+  const auto passed = [&](const char* set) { return std::ranges::count(result.data, set) > 0; };
+  fmt::print("  {}{}{}\n", checks_text(result.reference, result.reference_config, result.compared),
+             passed("second_run") ? "; also in a second run with no reset" : "",
+             passed("wide") ? "; also on inputs with a wide range" : "");
+}
+
 void print_result(const Case& which, const TuneOptions& options, const TuneResult& result) {
   const auto line = [](const char* label, const Measured& measured) {
     fmt::print("  {:8}{} ± {}  {}\n", label, time_text(measured.time_us),
@@ -59,10 +68,7 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
       "  seconds: setup {:.1f}, compile {:.1f}, verify {:.1f}, measure {:.1f}, idle {:.1f}, final "
       "{:.1f}; search {:.1f} alongside\n",
       s.setup, s.compile, s.verify, s.measure, s.idle, s.final, s.search);
-  if (result.reference == "default")
-    fmt::print(
-        "  there is no reference, so outputs were checked against those of the default config\n");
-  if (result.reference == "none") fmt::print("  outputs were not checked\n");
+  print_checks(result);
   if (options.shard) {
     if (result.best.time_us > 0) line("best", result.best);
     fmt::print(
@@ -192,6 +198,7 @@ Command tune_command() {
        {"values", "K=A,B,...", "search only these values of a parameter; may be repeated"},
        prior_option(),
        tolerance_option(),
+       reference_config_option(),
        {"reference-per", "K,...",
         "parameters that change the answer: each of their values gets a reference of its own"},
        no_verify_option(),

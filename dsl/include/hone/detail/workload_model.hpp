@@ -118,6 +118,8 @@ class WorkloadModel {
   std::vector<Slot> signature;
   std::vector<Option> options;
   bool has_inputs = false, has_reference = false, has_reference_plan = false;
+  /// Whether the host reference gives the same outputs whatever the inputs are, as a file does.
+  bool has_fixed_reference = false;
 
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
   virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;
@@ -139,6 +141,8 @@ class WorkloadModel {
   [[nodiscard]] virtual const WorkloadModel* open(const Settings& given, Settings& problem) const;
   /// False if the workload leaves `hone run` to hone.
   virtual bool run(const Settings& problem, Run& run) const;
+  /// It changes with the host reference, as far as that is known without running it.
+  [[nodiscard]] virtual std::string reference_version() const;
 
  protected:
   void add_field(const char* field, const Setting& like, const std::vector<std::string>* choices);
@@ -157,6 +161,7 @@ class Model final : public WorkloadModel {
     name = w_.name;
     if constexpr (requires { &W::summary; }) summary = w_.summary;
     if constexpr (requires { &W::all_by_default; }) all_by_default = w_.all_by_default;
+
     if constexpr (requires { &W::tags; }) tags = w_.tags();
     if constexpr (requires { &W::options; }) options = w_.options();
     const Problem blank{};
@@ -262,6 +267,11 @@ class Model final : public WorkloadModel {
   bool run([[maybe_unused]] const Settings& problem, [[maybe_unused]] Run& run) const override {
     if constexpr (requires { &W::run; }) w_.run(typed(problem), run);
     return requires { &W::run; };
+  }
+
+  std::string reference_version() const override {
+    if constexpr (requires { &W::reference_version; }) return std::to_string(w_.reference_version);
+    return "";
   }
 
  private:

@@ -78,6 +78,9 @@ struct TuneOptions {
   std::optional<Objective> objective;
   /// Search only this part of the space, for the journal alone: no final is held, nothing is saved.
   std::optional<Shard> shard;
+  /// For a workload with no reference: the config whose outputs are right, in place of the default.
+  /// Parameters that it leaves out have their defaults, and its values may be text.
+  std::optional<Settings> reference_config;
 };
 
 /// A verified config and its median time.
@@ -112,8 +115,18 @@ struct TuneResult {
   bool skipped = false;
   bool stopped = false;
   TuneSeconds seconds;
-  /// What outputs were checked against: "host", "plan", "default" (the default config) or "none".
+  /// What the best's outputs were checked against: "host", "plan", "default" (the default config),
+  /// "config" (another one) or "none".
   std::string reference;
+  /// The config, for "default" and "config".
+  std::optional<Settings> reference_config;
+  /// The names of the outputs that were compared.
+  std::vector<std::string> compared;
+  /// The data on which the best was right: "generated" or "given" (the caller's own), and then
+  /// "second_run" and "wide" if it passed those checks of the final.
+  std::vector<std::string> data;
+  /// The values of the scalar arguments.
+  Settings scalars;
 };
 
 struct TunerOptions {

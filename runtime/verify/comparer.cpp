@@ -1,4 +1,4 @@
-#include "tuner/worker/comparer.hpp"
+#include "runtime/verify/comparer.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ constexpr int firsts_slot = 2;
 constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
 
 template <class T>
-Value<bool> agrees(const Value<T>& actual, const Value<T>& expected, Tolerance tolerance) {
+Value<bool> is_close(const Value<T>& actual, const Value<T>& expected, Tolerance tolerance) {
   if constexpr (std::is_integral_v<T>) {
     return actual == expected;
   } else {
@@ -42,7 +42,7 @@ PlanData comparison(const DeviceInfo& device, Slot slot, Tolerance tolerance) {
       Var<std::int64_t> first("first", none);
       for (const Index i :
            range(global_id(), argument("count", slot.count), block_count() * block)) {
-        const Value<bool> same = agrees(actual[i], expected[i], tolerance);
+        const Value<bool> same = is_close(actual[i], expected[i], tolerance);
         first = min(first, select(same, none, cast<std::int64_t>(i)));
       }
       const auto of_block = group_min(first, block);

@@ -4,7 +4,7 @@
 
 namespace hone::detail {
 
-/// Compares two buffers on the device, by the same rule as the host's Verifier.
+/// Compares two buffers on the device, by the same rule as `find_mismatch` on the host.
 class Comparer {
  public:
   Comparer(Stream stream, const Slot& slot, Tolerance tolerance);
