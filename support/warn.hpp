@@ -9,8 +9,9 @@ namespace hone::detail {
 /// Takes warnings.
 using Warn = std::function<void(const std::string&)>;
 
-/// To stderr. No work should be lost because that is full or closed, so a failure is ignored.
-inline void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
+/// To stderr. No work should be lost because that is full or closed, so a failure is ignored,
+/// and raises no SIGPIPE.
+void say(const std::string& text);
 
 inline void warn(const std::string& message) { say("hone: warning: " + message + "\n"); }
 

@@ -8,6 +8,8 @@
 #include <condition_variable>
 #include <thread>
 
+#include "support/warn.hpp"
+
 namespace hone::detail {
 
 DeviceLock::DeviceLock(const std::string& hardware, std::chrono::milliseconds notice_delay)
@@ -27,8 +29,7 @@ void DeviceLock::lock() const {
     std::unique_lock held(mutex);
     std::condition_variable_any().wait_for(held, stop, notice_delay_, [] { return false; });
     if (!stop.stop_requested())
-      write_all(STDERR_FILENO,
-                "hone: still waiting for another hone process that has the device\n");
+      say("hone: still waiting for another hone process that has the device\n");
   });
   while (flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) {
   }
