@@ -11,6 +11,7 @@
 #include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/command.hpp"
+#include "tuner/search/watch.hpp"
 #include "tuner/t1/t1_file.hpp"
 
 namespace hone::cli {
@@ -62,7 +63,8 @@ void adopt_budget(Invocation& call, t1::T1File& file) {
 }  // namespace
 
 void adopt_t1_file(Invocation& call, const std::string& command, const std::string& path) {
-  t1::T1File file = t1::read_t1_file(path, command == "space");
+  t1::T1File file = detail::within(call.seconds("time"),
+                                   [&] { return t1::read_t1_file(path, command == "space"); });
   call.subject = path;
   call.file_case = Case{file.workload, file.problem};
   call.notes = file.notes;

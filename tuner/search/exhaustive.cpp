@@ -1,7 +1,9 @@
+#include <numeric>
+
 #include "tuner/search/draw.hpp"
+#include "tuner/search/listing.hpp"
 #include "tuner/search/point_table.hpp"
 #include "tuner/search/strategies.hpp"
-#include "tuner/search/walk.hpp"
 
 namespace hone::detail {
 namespace {
@@ -11,29 +13,27 @@ constexpr std::size_t most_shuffled = 1'000'000;
 /// Shuffled, so that a run that is cut short is a fair sample and drift favours no region.
 class Exhaustive final : public Strategy {
  public:
-  explicit Exhaustive(const SearchSetup& setup) : space_(setup.space) {
-    if (auto points = space_.list(most_shuffled)) {
-      Random random(setup.seed);
-      shuffled_ = std::move(*points);
-      shuffle(shuffled_, random);
+  explicit Exhaustive(const SearchSetup& setup)
+      : space_(setup.space), random_(setup.seed), listing_(Listing::of(space_, most_shuffled)) {
+    if (listing_) {
+      shuffled_.resize(listing_->size());
+      std::iota(shuffled_.begin(), shuffled_.end(), 0);
+      shuffle(shuffled_, random_);
     } else {
       route_ = whole_route(space_.description());
       walk_.emplace(space_.description(), route_);
     }
-    const Point first = space_.description().default_point();
-    if (space_.valid(first)) shuffled_.push_back(first);
   }
 
   std::optional<Point> ask() override {
+    Point point = space_.description().default_point();
+    if (!std::exchange(has_begun_, true) && space_.valid(point) && is_new(point)) return point;
     while (!shuffled_.empty()) {
-      Point point = std::move(shuffled_.back());
+      listing_->write(shuffled_.back(), point);
       shuffled_.pop_back();
-      if (seen_.insert(point).second) return point;
+      if (is_new(point)) return point;
     }
-    while (walk_ && walk_->next()) {
-      if (seen_.insert(walk_->point()).second) return walk_->point();
-    }
-    return std::nullopt;
+    return walk_on();
   }
 
   void tell(const Point& point, std::optional<double> /*time*/) override {
@@ -41,8 +41,33 @@ class Exhaustive final : public Strategy {
   }
 
  private:
+  bool is_new(const Point& point) { return seen_.insert(point).second; }
+
+  /// Draws get it over the stretches in which nothing is valid. It gives up where they find nothing
+  /// either, and the walk has no hope of ending.
+  std::optional<Point> walk_on() {
+    for (int stretch = 1; walk_; ++stretch) {
+      for (int attempt = 0; is_barren_ && attempt < 256; ++attempt) {
+        if (Point point = space_.sample(random_); is_new(point)) return point;
+      }
+      is_barren_ = false;
+      for (walk_->allow(1 << 20); walk_->next();) {
+        if (is_new(walk_->point())) return walk_->point();
+      }
+      is_barren_ = walk_->gave_up();
+      if (!is_barren_ ||
+          (stretch == 8 && estimated_steps(space_.description(), route_) > counting_steps))
+        walk_.reset();
+    }
+    return std::nullopt;
+  }
+
   SearchSpace space_;
-  std::vector<Point> shuffled_;
+  Random random_;
+  std::optional<Listing> listing_;
+  /// The numbers of the listing's points that are still to come.
+  std::vector<std::uint32_t> shuffled_;
+  bool has_begun_ = false, is_barren_ = false;
   Route route_;
   std::optional<Walk> walk_;
   PointTable seen_;

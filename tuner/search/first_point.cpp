@@ -6,7 +6,7 @@
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
-#include "tuner/search/walk.hpp"
+#include "tuner/search/guesses.hpp"
 
 namespace hone::detail {
 namespace {
@@ -20,18 +20,31 @@ struct Outcome {
   bool gave_up = false;
 };
 
-/// Many short walks escape a hopeless early choice. One long walk proves that there is nothing.
+std::optional<Point> near_a_landmark(const DynamicSpace& space, const Route& route,
+                                     std::uint64_t attempts, Random& random) {
+  const std::vector<Point> marks = landmarks(space);
+  for (std::uint64_t attempt = 0; attempt < attempts; ++attempt) {
+    Point point = marks[attempt % marks.size()];
+    if (attempt >= marks.size()) nudge(space, route, random, point);
+    if (meets(space, route, point)) return point;
+  }
+  return std::nullopt;
+}
+
+/// The quick ways go first. Only a whole walk proves that there is nothing.
 Outcome solve(const DynamicSpace& space, const Route& route, std::uint64_t steps) {
   Random random(0);
-  for (std::uint64_t length = 1 << 10, spent = 0; spent < steps; length += length / 16) {
-    Walk walk(space, route, length, random);
-    if (walk.next()) return {walk.point()};
-    if (!walk.gave_up()) return {};
-    spent += length;
-  }
-  Walk walk(space, route, steps);
-  if (walk.next()) return {walk.point()};
-  return {std::nullopt, walk.gave_up()};
+  const auto any = [](const Point&) { return true; };
+  std::optional<Point> found = by_restarts(space, route, steps >> 10, random, any);
+  const auto keep = [&](const Point& point) {
+    found = point;
+    return false;
+  };
+  if (found || walk_through(space, route, steps >> 10, keep)) return {found};
+  found = near_a_landmark(space, route, steps >> 9, random);
+  if (!found) found = by_restarts(space, route, steps >> 3, random, any);
+  if (found || walk_through(space, route, steps, keep)) return {found};
+  return {std::nullopt, true};
 }
 
 Outcome solve_all(const DynamicSpace& space, const std::vector<std::size_t>& constraints,
@@ -88,8 +101,8 @@ Point first_valid_point(const DynamicSpace& space) {
   if (outcome.point) return *outcome.point;
   if (!outcome.gave_up) throw UsageError("the space is empty: " + blame(space));
   throw UsageError(fmt::format(
-      "found no valid config in {} steps: it seems that {}; give a default that is valid",
-      2 * search_steps, blame(space)));
+      "found no valid config in a long search: it seems that {}; give a default that is valid",
+      blame(space)));
 }
 
 }  // namespace hone::detail

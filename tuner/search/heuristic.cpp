@@ -4,6 +4,7 @@
 
 #include "tuner/search/draw.hpp"
 #include "tuner/search/values.hpp"
+#include "tuner/search/walk.hpp"
 
 namespace hone::detail {
 namespace {
@@ -63,6 +64,7 @@ bool Heuristic::stalled() const {
 }
 
 std::optional<Point> Heuristic::random_untried() {
+  if (is_spent_) return std::nullopt;
   for (int attempt = 0; !leftovers_ && attempt < 4096; ++attempt) {
     Point point = space_.sample(random_);
     if (!tried_.contains(point)) return point;
@@ -77,7 +79,12 @@ std::optional<Point> Heuristic::random_untried() {
     leftovers_->pop_back();
     if (!tried_.contains(point)) return point;
   }
-  return std::nullopt;
+  if (leftovers_) return std::nullopt;
+  // Where valid points are very rare, draws stay near the few that are known.
+  auto point = by_restarts(space_.description(), whole_route(space_.description()), 1 << 22,
+                           random_, [&](const Point& found) { return !tried_.contains(found); });
+  is_spent_ = !point;
+  return point;
 }
 
 std::vector<Point> Heuristic::fresh_neighbours(const Point& point) const {

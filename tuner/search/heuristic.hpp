@@ -58,6 +58,8 @@ class Heuristic : public Strategy {
   /// The space in random order, listed once sampling finds only tried points.
   std::optional<std::vector<Point>> leftovers_;
   bool listable_ = true;
+  /// Set once a long search has found no untried point in a space that cannot be listed.
+  bool is_spent_ = false;
 };
 
 }  // namespace hone::detail

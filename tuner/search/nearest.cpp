@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "tuner/search/watch.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -20,6 +22,7 @@ std::pair<int, std::int64_t> remoteness(const Point& a, const Point& b) {
 /// Gives a valid point as many of the origin's values as it can take.
 Point drawn_towards(const SearchSpace& space, Point point, const Point& origin) {
   for (bool moved = true; std::exchange(moved, false);) {
+    Watch::heed();
     for (std::size_t i = 0; i < point.size(); ++i) {
       const std::uint32_t own = std::exchange(point[i], origin[i]);
       if (own != origin[i] && !space.valid(point)) point[i] = own;

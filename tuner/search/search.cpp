@@ -6,6 +6,7 @@
 #include "support/text.hpp"
 #include "tuner/search/point_table.hpp"
 #include "tuner/search/values.hpp"
+#include "tuner/search/watch.hpp"
 
 namespace hone::detail {
 namespace {
@@ -67,6 +68,7 @@ Search::~Search() = default;
 std::optional<Point> Search::propose() {
   const int chances = state_->in_flight > 0 ? repeats_before_waiting : repeats_before_ending;
   for (int chance = 0; chance < chances; ++chance) {
+    Watch::heed();
     std::optional<Point> point = state_->strategy->ask();
     if (!point) break;
     if (!state_->setup.space.valid(*point)) {

@@ -3,24 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 #include <numeric>
 
 #include "hone/dsl/error.hpp"
-#include "tuner/search/draw.hpp"
 #include "tuner/search/first_point.hpp"
-#include "tuner/search/point_table.hpp"
-#include "tuner/search/walk.hpp"
+#include "tuner/search/route_sampler.hpp"
+#include "tuner/search/watch.hpp"
 
 namespace hone {
 
+using detail::counting_steps;
 using detail::Level;
 using detail::Route;
 using detail::Walk;
 
 namespace {
-
-constexpr std::uint64_t counting_steps = 1'000'000'000;
 
 void check_shape(const DynamicSpace& space) {
   for (const Parameter& parameter : space.parameters) {
@@ -46,54 +43,6 @@ bool in_range(const std::vector<Parameter>& parameters, const Point& point) {
   });
 }
 
-/// The valid choices along a route of which few are valid, listed when they are first needed.
-class SparseRoute {
- public:
-  /// False if they are too many, or too slow to find.
-  bool draw(const DynamicSpace& space, const Route& route, Random& random, Point& point) {
-    std::call_once(is_listed_, [&] { list(space, route); });
-    if (values_.empty()) return false;
-    const std::size_t first = random.below(values_.size() / route.size()) * route.size();
-    for (std::size_t i = 0; i < route.size(); ++i) point[route[i].parameter] = values_[first + i];
-    return true;
-  }
-
- private:
-  void list(const DynamicSpace& space, const Route& route) {
-    constexpr std::size_t most_values = 4 << 20;
-    Walk walk(space, route, 8 << 20);
-    while (values_.size() < most_values && walk.next()) {
-      for (const Level& level : route) values_.push_back(walk.point()[level.parameter]);
-    }
-    if (walk.gave_up() || values_.size() >= most_values) values_ = {};
-  }
-
-  std::once_flag is_listed_;
-  std::vector<std::uint32_t> values_;
-};
-
-/// Draws the route's parameters. Rejection is uniform, so it goes first, and then a list.
-/// Backtracking is not uniform, but it still works where both fail.
-bool draw(const DynamicSpace& space, const Route& route, SparseRoute& sparse, Random& random,
-          Point& point) {
-  const auto draw_level = [&](const Level& level) {
-    point[level.parameter] = detail::draw_value(space.parameters[level.parameter], random);
-    return std::ranges::all_of(level.constraints,
-                               [&](std::size_t c) { return space.constraints[c].holds(point); });
-  };
-  for (int attempt = 0; attempt < 256; ++attempt) {
-    if (std::ranges::all_of(route, draw_level)) return true;
-  }
-  if (sparse.draw(space, route, random, point)) return true;
-  for (std::uint64_t steps = 1 << 8; steps < (1 << 17); steps += steps / 4) {
-    Walk walk(space, route, steps, random);
-    if (!walk.next()) continue;
-    for (const Level& level : route) point[level.parameter] = walk.point()[level.parameter];
-    return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 struct SearchSpace::State {
@@ -104,7 +53,7 @@ struct SearchSpace::State {
   Route whole_route;
   Point known_valid;
   /// Beside `routes`.
-  mutable std::vector<SparseRoute> sparse;
+  mutable std::vector<detail::RouteSampler> samplers;
 };
 
 SearchSpace::SearchSpace(DynamicSpace space) {
@@ -112,7 +61,7 @@ SearchSpace::SearchSpace(DynamicSpace space) {
   State state{std::move(space)};
   state.known_valid = detail::first_valid_point(state.space);
   state.routes = detail::independent_routes(state.space);
-  state.sparse = std::vector<SparseRoute>(state.routes.size());
+  state.samplers = std::vector<detail::RouteSampler>(state.routes.size());
   state.whole_route = detail::whole_route(state.space);
   state_ = std::make_shared<State>(std::move(state));
 }
@@ -154,13 +103,11 @@ bool SearchSpace::valid(const Point& point) const {
 }
 
 Point SearchSpace::sample(Random& random) const {
+  detail::Watch::heed();
   if (const auto& listed = state_->listed) return (*listed)[random.below(listed->size())];
   Point point = state_->known_valid;
-  for (std::size_t i = 0; i < state_->routes.size(); ++i) {
-    const Route& route = state_->routes[i];
-    if (draw(state_->space, route, state_->sparse[i], random, point)) continue;
-    for (const Level& level : route) point[level.parameter] = state_->known_valid[level.parameter];
-  }
+  for (std::size_t i = 0; i < state_->routes.size(); ++i)
+    state_->samplers[i].draw(state_->space, state_->routes[i], state_->known_valid, random, point);
   return point;
 }
 
@@ -170,6 +117,7 @@ std::vector<Point> SearchSpace::neighbours(const Point& point) const {
   Point other = point;
   for (std::size_t i = 0; i < point.size(); ++i) {
     for (other[i] = 0; other[i] < parameters()[i].values.size(); ++other[i]) {
+      if (other[i] % 64 == 0) detail::Watch::heed();
       if (other[i] != point[i] && valid(other)) found.push_back(other);
     }
     other[i] = point[i];
@@ -184,10 +132,10 @@ std::uint64_t SearchSpace::count() const {
     double combinations = 1;
     for (const Level& level : route)
       combinations *= double(parameters()[level.parameter].values.size());
-    // A walk that has no hope of ending is not begun.
-    const bool is_hopeless = combinations > counting_steps &&
-                             detail::estimated_steps(state_->space, route) > counting_steps;
-    Walk walk(state_->space, route, is_hopeless ? 0 : counting_steps);
+    Walk walk(state_->space, route,
+              combinations <= counting_steps
+                  ? counting_steps
+                  : detail::steps_worth_taking(state_->space, route, counting_steps, 500'000));
     std::uint64_t choices = 0;
     while (walk.next()) ++choices;
     if (walk.gave_up() || __builtin_mul_overflow(total, choices, &total)) {
@@ -213,29 +161,26 @@ void SearchSpace::for_each(const std::function<bool(const Point&)>& visit) const
 }
 
 std::optional<std::vector<Point>> SearchSpace::list(std::size_t limit) const {
-  std::vector<Point> points;
-  if (const auto& listed = state_->listed) {
-    if (listed->size() > limit) return std::nullopt;
-    for (std::size_t i = 0; i < listed->size(); ++i) points.push_back((*listed)[i]);
-    return points;
-  }
-  // Counting first spares the memory of a list that would be thrown away.
-  const std::uint64_t steps = (1 << 20) + 256 * std::min<std::uint64_t>(limit, counting_steps);
-  double total = 1;
-  for (const Route& route : state_->routes) {
-    Walk walk(state_->space, route, steps);
-    double choices = 0;
-    while (walk.next()) {
-      if (++choices * total > static_cast<double>(limit)) return std::nullopt;
-    }
-    if (walk.gave_up()) return std::nullopt;
-    total *= choices;
-  }
-  for_each([&](const Point& point) {
-    points.push_back(point);
-    return true;
-  });
+  const auto listing = detail::Listing::of(*this, limit);
+  if (!listing) return std::nullopt;
+  std::vector<Point> points(listing->size(), Point(parameters().size()));
+  for (std::size_t i = 0; i < points.size(); ++i) listing->write(i, points[i]);
   return points;
+}
+
+std::optional<detail::Listing> detail::Listing::of(const SearchSpace& space, std::size_t limit) {
+  const SearchSpace::State& state = *space.state_;
+  if (!state.listed) {
+    return along(state.space, state.routes, limit,
+                 (1 << 20) + 256 * std::min<std::uint64_t>(limit, counting_steps));
+  }
+  if (state.listed->size() > limit) return std::nullopt;
+  Listing listing;
+  Part& all = listing.parts_.emplace_back();
+  for (std::size_t i = 0; i < space.parameters().size(); ++i) all.route.push_back({i});
+  for (std::size_t i = 0; i < state.listed->size(); ++i) all.add(state.listed->view(i));
+  listing.size_ = all.count;
+  return listing;
 }
 
 }  // namespace hone

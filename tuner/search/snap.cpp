@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "tuner/search/point_table.hpp"
+#include "tuner/search/watch.hpp"
 
 namespace hone::detail {
 namespace {
@@ -50,6 +51,7 @@ Point Snap::operator()(std::span<const double> position) {
   PointTable seen;
   closest.emplace(0, seen.insert(point).first);
   while (!closest.empty() && seen.size() < most_examined) {
+    Watch::heed();
     point = seen[closest.top().second];
     closest.pop();
     if (space_.valid(point)) return point;

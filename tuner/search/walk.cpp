@@ -4,6 +4,9 @@
 #include <numeric>
 #include <utility>
 
+#include "tuner/search/foresight.hpp"
+#include "tuner/search/watch.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -19,7 +22,25 @@ double combinations(const DynamicSpace& space, std::size_t constraint,
   return product;
 }
 
+/// One whose verdicts can be remembered is quicker to test on them all.
+bool is_worth_foreseeing(const DynamicSpace& space, std::size_t constraint) {
+  return space.constraints[constraint].holds.target<TestWithForesight>() != nullptr &&
+         combinations(space, constraint, std::vector<bool>(space.parameters.size())) >
+             most_remembered_verdicts;
+}
+
 }  // namespace
+
+bool Level::holds(const DynamicSpace& space, const Point& point) const {
+  return std::ranges::all_of(constraints,
+                             [&](std::size_t c) { return space.constraints[c].holds(point); });
+}
+
+bool Level::may_hold(const DynamicSpace& space, const Point& point) const {
+  return std::ranges::all_of(foreseeing, [&](std::size_t c) {
+    return space.constraints[c].holds.target<TestWithForesight>()->may_hold(point, chosen);
+  });
+}
 
 std::vector<Route> independent_routes(const DynamicSpace& space,
                                       const std::vector<std::size_t>& constraints) {
@@ -45,6 +66,11 @@ std::vector<Route> independent_routes(const DynamicSpace& space,
         (std::ranges::all_of(reads(c), is_chosen) ? level.constraints : still_open).push_back(c);
       }
       open = std::move(still_open);
+      for (const std::size_t c : open) {
+        if (std::ranges::count(reads(c), parameter) > 0 && is_worth_foreseeing(space, c))
+          level.foreseeing.push_back(c);
+      }
+      if (!level.foreseeing.empty()) level.chosen = chosen;
       routes.back().push_back(std::move(level));
     }
   }
@@ -68,11 +94,11 @@ Route whole_route(const DynamicSpace& space) {
   return whole;
 }
 
-double estimated_steps(const DynamicSpace& space, const Route& route) {
+double estimated_steps(const DynamicSpace& space, const Route& route, std::size_t effort) {
   std::size_t steps_per_path = 1;
   for (const Level& level : route)
     steps_per_path += space.parameters[level.parameter].values.size();
-  const std::size_t paths = 1 + 500'000 / steps_per_path;
+  const std::size_t paths = 1 + effort / steps_per_path;
   Random random(0);
   Point point(space.parameters.size());
   double total = 0;
@@ -83,9 +109,8 @@ double estimated_steps(const DynamicSpace& space, const Route& route) {
       total += width * double(size);
       std::vector<std::uint32_t> valid;
       for (std::uint32_t& value = point[level.parameter] = 0; value < size; ++value) {
-        if (std::ranges::all_of(level.constraints,
-                                [&](std::size_t c) { return space.constraints[c].holds(point); }))
-          valid.push_back(value);
+        if (value % 64 == 0) Watch::heed();
+        if (level.holds(space, point) && level.may_hold(space, point)) valid.push_back(value);
       }
       if (valid.empty()) break;
       width *= double(valid.size());
@@ -93,6 +118,16 @@ double estimated_steps(const DynamicSpace& space, const Route& route) {
     }
   }
   return total / double(paths);
+}
+
+std::uint64_t steps_worth_taking(const DynamicSpace& space, const Route& route, std::uint64_t steps,
+                                 std::size_t effort) {
+  Route blind = route;
+  bool foresees = false;
+  for (Level& level : blind) foresees |= !std::exchange(level.foreseeing, {}).empty();
+  if (estimated_steps(space, blind, effort) <= double(steps)) return steps;
+  steps = std::min<std::uint64_t>(steps, 1 << 22);
+  return foresees && estimated_steps(space, route, effort) <= double(steps) ? steps : 0;
 }
 
 Walk::Walk(const DynamicSpace& space, const Route& route, std::uint64_t steps, Random& random)
@@ -143,7 +178,7 @@ bool Walk::next() {
       taken_[depth_--] = 0;
       continue;
     }
-    --steps_;
+    if (--steps_ % 64 == 0) Watch::heed();
     std::uint32_t& value = point_[level.parameter];
     if (taken_[depth_]++ == 0) {
       value = random_ != nullptr ? static_cast<std::uint32_t>(random_->below(size)) : 0;
@@ -152,9 +187,39 @@ bool Walk::next() {
     }
     if (!std::ranges::all_of(level.constraints, [&](std::size_t c) { return holds(c); })) continue;
     if (depth_ + 1 == route_.size()) return true;
-    ++depth_;
+    if (level.foreseeing.empty() || level.may_hold(space_, point_)) ++depth_;
   }
   return false;
+}
+
+bool walk_through(const DynamicSpace& space, const Route& route, std::uint64_t steps,
+                  const Visit& visit) {
+  Walk walk(space, route, steps);
+  const auto ends_within = [&](std::uint64_t allowed) {
+    for (walk.allow(allowed); walk.next();) {
+      if (!visit(walk.point())) return true;
+    }
+    return !walk.gave_up();
+  };
+  // Most walks are over sooner than an estimate would be.
+  const std::uint64_t first = std::min<std::uint64_t>(steps, 1 << 17);
+  if (ends_within(first)) return true;
+  // The estimate is rough, so it gets a margin.
+  return first < steps &&
+         ends_within(std::min(steps - first, steps_worth_taking(space, route, 2 * steps)));
+}
+
+std::optional<Point> by_restarts(const DynamicSpace& space, const Route& route, std::uint64_t steps,
+                                 Random& random, const Visit& is_wanted) {
+  for (std::uint64_t length = 1 << 10, spent = 0; spent < steps; length += length / 16) {
+    Walk walk(space, route, length, random);
+    while (walk.next()) {
+      if (is_wanted(walk.point())) return walk.point();
+    }
+    if (!walk.gave_up()) break;
+    spent += length;
+  }
+  return std::nullopt;
 }
 
 }  // namespace hone::detail

@@ -6,7 +6,9 @@
 
 #include "runtime/source/program_text.hpp"
 #include "support/text.hpp"
+#include "tuner/search/foresight.hpp"
 #include "tuner/search/nearest.hpp"
+#include "tuner/t1/foresight.hpp"
 
 namespace hone::t1 {
 namespace {
@@ -86,11 +88,13 @@ struct ValueTables {
     for (const Parameter& parameter : parameters) {
       auto& table = objects.emplace_back();
       for (const Setting& value : parameter.values) table.push_back(Object::of(value));
+      bounds.push_back(Bounds::of(table));
     }
   }
 
   std::vector<Parameter> parameters;
   std::vector<std::vector<Object>> objects;
+  std::vector<Bounds> bounds;
 };
 
 Constraint read_condition(const Section& condition, const Scope& scope,
@@ -114,8 +118,19 @@ Constraint read_condition(const Section& condition, const Scope& scope,
           fmt::format("{}: {}, with {}", place, error.what(), detail::join(read, chosen, ",")));
     }
   };
+  const auto foresee = [expression, tables](std::span<const std::uint32_t> point,
+                                            const std::vector<bool>& chosen) {
+    thread_local std::array<Object, most_parameters> values;
+    thread_local std::array<const Bounds*, most_parameters> open;
+    const std::vector<std::size_t>& read = expression.variables();
+    for (std::size_t i = 0; i < read.size(); ++i) {
+      values[i] = tables->objects[read[i]][point[read[i]]];
+      open[i] = chosen[read[i]] ? nullptr : &tables->bounds[read[i]];
+    }
+    return may_hold(expression, values, open);
+  };
   return {source.json().is_string() ? source.text() : detail::to_line(source.json()),
-          expression.variables(), holds};
+          expression.variables(), detail::TestWithForesight{holds, foresee}};
 }
 
 void settle_default(const Section& section, DynamicSpace& space) {

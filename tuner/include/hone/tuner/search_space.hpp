@@ -9,6 +9,9 @@
 #include "hone/dsl/dynamic_space.hpp"
 
 namespace hone {
+namespace detail {
+class Listing;
+}
 
 /// Seeded random numbers that are the same with every compiler and standard library.
 class Random {
@@ -51,6 +54,7 @@ class SearchSpace {
   [[nodiscard]] std::optional<std::vector<Point>> list(std::size_t limit) const;
 
  private:
+  friend class detail::Listing;
   struct State;
   std::shared_ptr<const State> state_;
 };

@@ -1,0 +1,87 @@
+#include "tuner/search/route_sampler.hpp"
+
+#include <algorithm>
+
+#include "tuner/search/draw.hpp"
+#include "tuner/search/guesses.hpp"
+#include "tuner/search/watch.hpp"
+
+namespace hone::detail {
+namespace {
+
+bool by_rejection(const DynamicSpace& space, const Route& route, Random& random, Point& point) {
+  const auto draw_level = [&](const Level& level) {
+    point[level.parameter] = draw_value(space.parameters[level.parameter], random);
+    return level.holds(space, point);
+  };
+  for (int attempt = 0; attempt < 256; ++attempt) {
+    if (attempt % 32 == 0) Watch::heed();
+    if (std::ranges::all_of(route, draw_level)) return true;
+  }
+  return false;
+}
+
+/// Walks from random starts, each longer than the last.
+std::optional<Point> by_backtracking(const DynamicSpace& space, const Route& route, Random& random,
+                                     std::uint64_t longest) {
+  for (std::uint64_t steps = 1 << 8; steps < longest; steps += steps / 4) {
+    if (Walk walk(space, route, steps, random); walk.next()) return walk.point();
+  }
+  return std::nullopt;
+}
+
+Point by_wandering(const DynamicSpace& space, const Route& route, Random& random, Point point) {
+  Point moved;
+  for (int attempt = 0; attempt < 64; ++attempt) {
+    moved = point;
+    nudge(space, route, random, moved);
+    if (meets(space, route, moved)) point = moved;
+  }
+  return point;
+}
+
+}  // namespace
+
+// Rejection is uniform, so it goes first, and then a list. The rest is not uniform, but it still
+// works where both fail.
+void RouteSampler::draw(const DynamicSpace& space, const Route& route, const Point& known_valid,
+                        Random& random, Point& point) {
+  if (by_rejection(space, route, random, point)) return;
+  if (!is_surveyed_) survey(space, route, known_valid);
+  if (all_) return all_->write(random.below(all_->size()), point);
+  auto found = backtracks_well_ ? by_backtracking(space, route, random, 1 << 17) : std::nullopt;
+  if (!found) found = by_wandering(space, route, random, known_[random.below(known_.size())]);
+  for (const Level& level : route) point[level.parameter] = (*found)[level.parameter];
+}
+
+void RouteSampler::survey(const DynamicSpace& space, const Route& route, const Point& known_valid) {
+  const std::scoped_lock lock(mutex_);
+  if (is_surveyed_) return;
+  constexpr std::size_t most_values = 4 << 20, most_known = 4096;
+  all_ = Listing::along(space, {&route, 1}, most_values / route.size(), 8 << 20);
+  if (!all_) {
+    // A watch may have ended an earlier survey half-way.
+    known_ = {};
+    known_.insert(known_valid);
+    Random random(0);
+    int successes = 0;
+    for (int attempt = 0; attempt < 16; ++attempt) {
+      const auto found = by_backtracking(space, route, random, 1 << 10);
+      if (found) known_.insert(*found);
+      successes += found ? 1 : 0;
+    }
+    backtracks_well_ = successes >= 8;
+    for (const Point& point : landmarks(space)) {
+      if (meets(space, route, point)) known_.insert(point);
+    }
+    for (int attempt = 0; !backtracks_well_ && attempt < 1 << 17 && known_.size() < most_known;
+         ++attempt) {
+      Point point = known_[random.below(known_.size())];
+      nudge(space, route, random, point);
+      if (meets(space, route, point)) known_.insert(point);
+    }
+  }
+  is_surveyed_ = true;
+}
+
+}  // namespace hone::detail
