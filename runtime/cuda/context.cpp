@@ -8,6 +8,7 @@
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/cuda/module.hpp"
 #include "runtime/devices/platform.hpp"
+#include "runtime/devices/process_state.hpp"
 
 namespace hone::detail {
 namespace {
@@ -67,28 +68,37 @@ class CudaContext final : public Context {
 
   std::string toolchain() override { return nvrtc_version(); }
   std::string compile(const KernelSource& source) override {
+    refuse_if_ending(Backend::cuda);
     return compile_cuda(source, info.architecture);
   }
   std::shared_ptr<Module> load(std::string_view image) override {
+    refuse_if_inherited(Backend::cuda);
     return load_cuda_module(handle, image);
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    refuse_if_inherited(Backend::cuda);
     const Housekeeping scope(handle);
     CudaDriver::Pointer memory = 0;
     cuda().check(cuda().allocate, &memory, static_cast<std::size_t>(bytes));
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime API hands out the same as a pointer.
     return {reinterpret_cast<void*>(memory), [context = handle](void* owned) {
+              if (is_inherited(Backend::cuda)) return;
               const Housekeeping release(context);
               cuda().free(pointer({owned}));
             }};
   }
 
   std::shared_ptr<void> create_stream() override {
+    refuse_if_inherited(Backend::cuda);
     const Housekeeping scope(handle);
     Handle stream = nullptr;
     cuda().check(cuda().stream_create, &stream, CudaDriver::stream_non_blocking);
-    return own(handle, stream, cuda().stream_destroy);
+    return {stream, [context = handle](Handle owned) {
+              if (is_inherited(Backend::cuda)) return;
+              const Housekeeping release(context);
+              cuda().stream_destroy(owned);
+            }};
   }
   std::unique_ptr<Stopwatch> create_stopwatch() override {
     return std::make_unique<CudaStopwatch>(handle);
@@ -133,6 +143,7 @@ class CudaContext final : public Context {
  private:
   template <class Call, class... Arguments>
   void call(const Call& function, Arguments... arguments) const {
+    refuse_if_inherited(Backend::cuda);
     const Current current(handle);
     cuda().check(function, arguments...);
   }
@@ -141,6 +152,7 @@ class CudaContext final : public Context {
 };
 
 CudaContext& primary_context(int ordinal) {
+  refuse_if_inherited(Backend::cuda);
   static std::mutex mutex;
   static auto& contexts = *new std::map<int, CudaContext>;
   const std::scoped_lock lock(mutex);

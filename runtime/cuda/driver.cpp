@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <array>
 
+#include "runtime/devices/process_state.hpp"
+
 namespace hone::detail {
 
 const CudaDriver* CudaDriver::get() {
@@ -10,12 +12,15 @@ const CudaDriver* CudaDriver::get() {
     void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (library == nullptr) return nullptr;
     static const CudaDriver loaded{library};
-    return loaded.init(0) == 0 ? &loaded : nullptr;
+    if (loaded.init(0) != 0) return nullptr;
+    note_driver_in_use(Backend::cuda);
+    return &loaded;
   }();
   return driver;
 }
 
 void CudaDriver::fail(const char* function, int status) const {
+  refuse_if_inherited(Backend::cuda);
   const char* name = nullptr;
   const char* text = nullptr;
   error_name(status, &name);

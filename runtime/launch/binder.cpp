@@ -4,6 +4,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "runtime/devices/process_state.hpp"
 #include "runtime/launch/binding.hpp"
 
 namespace hone::detail {
@@ -70,6 +71,8 @@ Binder::Binder(Workload workload, LaunchOptions options)
 Binder::~Binder() = default;
 
 std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
+  // Ahead of the lock, which another thread may have held at the fork.
+  refuse_if_inherited(device.context().info.backend);
   std::uint64_t hash = 0;
   for (const std::uint64_t word : key.words) hash = hash * 1'000'003 + word;
 
@@ -103,6 +106,7 @@ std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
 }
 
 std::shared_ptr<Binding> Binder::bind(Device device, const Settings& problem) {
+  refuse_if_inherited(device.context().info.backend);
   return make_binding(state_->current_chooser(), device, problem);
 }
 

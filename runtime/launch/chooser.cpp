@@ -1,10 +1,12 @@
 #include "runtime/launch/chooser.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/platform.hpp"
+#include "runtime/devices/process_state.hpp"
 #include "runtime/execute/kernels.hpp"
 #include "runtime/launch/arguments.hpp"
 #include "runtime/store/paths.hpp"
@@ -42,6 +44,7 @@ Chooser::~Chooser() {
 }
 
 Found Chooser::find(Context& context, const Settings& problem, RawArguments arguments) {
+  refuse_if_ending(context.info.backend);
   const auto objection = [&](const PlanData& plan) -> std::string {
     if (can_load_kernels(context, plan)) return broken_assumption(plan, arguments);
     return "its kernels are not embedded, and " +
@@ -65,6 +68,9 @@ Chooser::Counter* Chooser::counter(const Settings& problem) {
   if (options.record.empty()) return nullptr;
   const std::string key = to_string(problem);
   const std::scoped_lock lock(mutex_);
+  if (counting_process_.exchange(getpid()) != getpid()) {
+    for (auto& inherited : misses_) inherited.second.count = 0;
+  }
   if (misses_.size() >= max_recorded_problems && !misses_.contains(key)) return nullptr;
   Miss& miss = misses_[key];
   miss.problem = problem;
@@ -72,6 +78,7 @@ Chooser::Counter* Chooser::counter(const Settings& problem) {
 }
 
 void Chooser::save_record() {
+  if (counting_process_ != getpid()) return;
   std::vector<RecordedProblem> problems;
   const std::scoped_lock lock(mutex_);
   for (auto& [key, miss] : misses_) {

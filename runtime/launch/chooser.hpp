@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 
 #include "hone/detail/binder.hpp"
@@ -37,6 +39,8 @@ class Chooser {
 
   Catalog catalog_;
   std::atomic<unsigned> announced_ = 0;
+  /// The process whose launches are counted. A forked child has a copy of the counts.
+  std::atomic<pid_t> counting_process_ = 0;
   std::mutex mutex_;
   std::map<std::string, Miss> misses_;
 };

@@ -7,6 +7,7 @@
 #include "hone/dsl/error.hpp"
 #include "runtime/compile/includes.hpp"
 #include "runtime/devices/platform.hpp"
+#include "runtime/devices/process_state.hpp"
 #include "runtime/opencl/build_log.hpp"
 #include "runtime/opencl/module.hpp"
 #include "support/text.hpp"
@@ -14,11 +15,26 @@
 namespace hone::detail {
 namespace {
 
-using opencl::as_queue;
 using opencl::check;
 using opencl::own;
 using opencl::Program;
 using opencl::query;
+
+/// What takes a queue is refused in a forked child.
+cl_command_queue usable_queue(void* stream) {
+  refuse_if_inherited(Backend::opencl);
+  return opencl::as_queue(stream);
+}
+
+/// For what the caller may hold while a forked child ends, where releasing it could hang.
+template <class Object>
+std::shared_ptr<void> own_unless_inherited(Object* handle, cl_int (*release)(Object*),
+                                           cl_int status, const char* function) {
+  check(status, function);
+  return std::shared_ptr<Object>(handle, [release](Object* owned) {
+    if (!is_inherited(Backend::opencl)) release(owned);
+  });
+}
 
 cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
 
@@ -45,6 +61,8 @@ class OpenClContext final : public Context {
   std::string toolchain() override { return opencl::device_text(device_, CL_DEVICE_VERSION); }
 
   std::string compile(const KernelSource& source) override {
+    refuse_if_inherited(Backend::opencl);
+    refuse_if_ending(Backend::opencl);
     const char* text = source.text.c_str();
     cl_int status = CL_SUCCESS;
     cl_program created = clCreateProgramWithSource(context_, 1, &text, nullptr, &status);
@@ -67,13 +85,16 @@ class OpenClContext final : public Context {
   }
 
   std::shared_ptr<Module> load(std::string_view image) override {
+    refuse_if_inherited(Backend::opencl);
+    refuse_if_ending(Backend::opencl);
     return opencl::load_module(context_, device_, image);
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    refuse_if_inherited(Backend::opencl);
     cl_int status = CL_SUCCESS;
     cl_mem created = clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
-    return own(created, clReleaseMemObject, status, "clCreateBuffer");
+    return own_unless_inherited(created, clReleaseMemObject, status, "clCreateBuffer");
   }
 
   std::shared_ptr<void> part_of(const std::shared_ptr<void>& whole, std::int64_t offset,
@@ -82,24 +103,25 @@ class OpenClContext final : public Context {
     cl_int status = CL_SUCCESS;
     cl_mem created = clCreateSubBuffer(static_cast<cl_mem>(whole.get()), 0,
                                        CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
-    return own(created, clReleaseMemObject, status, "clCreateSubBuffer");
+    return own_unless_inherited(created, clReleaseMemObject, status, "clCreateSubBuffer");
   }
 
   std::shared_ptr<void> create_stream() override {
+    refuse_if_inherited(Backend::opencl);
     cl_int status = CL_SUCCESS;
     cl_command_queue created =
         clCreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, &status);
-    return own(created, clReleaseCommandQueue, status, "clCreateCommandQueue");
+    return own_unless_inherited(created, clReleaseCommandQueue, status, "clCreateCommandQueue");
   }
   std::unique_ptr<Stopwatch> create_stopwatch() override { return opencl::new_stopwatch(); }
-  void synchronize(void* stream) override { check(clFinish(as_queue(stream)), "clFinish"); }
+  void synchronize(void* stream) override { check(clFinish(usable_queue(stream)), "clFinish"); }
   std::uint64_t capture(void*) override { return 0; }
   const void* stream_identity(void* stream) override { return stream; }
 
   void upload(void* stream, Address to, const void* from, std::int64_t bytes) override {
     if (bytes > 0) {
-      check(clEnqueueWriteBuffer(as_queue(stream), buffer(to), CL_TRUE, to.offset, bytes, from, 0,
-                                 nullptr, nullptr),
+      check(clEnqueueWriteBuffer(usable_queue(stream), buffer(to), CL_TRUE, to.offset, bytes, from,
+                                 0, nullptr, nullptr),
             "clEnqueueWriteBuffer");
     }
     synchronize(stream);
@@ -107,15 +129,15 @@ class OpenClContext final : public Context {
 
   void download(void* stream, void* to, Address from, std::int64_t bytes) override {
     if (bytes == 0) return synchronize(stream);
-    check(clEnqueueReadBuffer(as_queue(stream), buffer(from), CL_TRUE, from.offset, bytes, to, 0,
-                              nullptr, nullptr),
+    check(clEnqueueReadBuffer(usable_queue(stream), buffer(from), CL_TRUE, from.offset, bytes, to,
+                              0, nullptr, nullptr),
           "clEnqueueReadBuffer");
   }
 
   void copy(void* stream, Address to, Address from, std::int64_t bytes) override {
     if (bytes == 0) return;
-    check(clEnqueueCopyBuffer(as_queue(stream), buffer(from), buffer(to), from.offset, to.offset,
-                              bytes, 0, nullptr, nullptr),
+    check(clEnqueueCopyBuffer(usable_queue(stream), buffer(from), buffer(to), from.offset,
+                              to.offset, bytes, 0, nullptr, nullptr),
           "clEnqueueCopyBuffer");
   }
 
@@ -126,8 +148,8 @@ class OpenClContext final : public Context {
     pattern.fill(value);
     std::size_t width = pattern.size();
     while ((to.offset | bytes) % width != 0) width /= 2;
-    check(clEnqueueFillBuffer(as_queue(stream), buffer(to), pattern.data(), width, to.offset, bytes,
-                              0, nullptr, nullptr),
+    check(clEnqueueFillBuffer(usable_queue(stream), buffer(to), pattern.data(), width, to.offset,
+                              bytes, 0, nullptr, nullptr),
           "clEnqueueFillBuffer");
   }
 
@@ -169,6 +191,7 @@ class OpenClContext final : public Context {
 
 /// `context` may be null, for hone's own.
 Context& context_for(cl_device_id device, cl_context context) {
+  refuse_if_inherited(Backend::opencl);
   static std::mutex mutex;
   static auto& contexts =
       *new std::map<std::pair<cl_device_id, cl_context>, std::shared_ptr<OpenClContext>>;
@@ -197,6 +220,7 @@ class OpenClPlatform final : public Platform {
 };
 
 Context& opencl_context_of(_cl_command_queue* queue) {
+  refuse_if_inherited(Backend::opencl);
   auto* const context = query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   if (context == nullptr) throw UsageError("the OpenCL queue is not valid");
   const auto properties =

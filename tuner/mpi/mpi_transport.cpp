@@ -1,6 +1,7 @@
 // hone-mpi.so: the one place that calls MPI.
 
 #include <mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -57,7 +58,8 @@ class MpiTransport final : public Transport {
   }
 
   void end(int exit_status) {
-    if (!owns_mpi_) return;
+    // A forked child has its parent's exit handlers.
+    if (!owns_mpi_ || getpid() != process_) return;
     std::fflush(nullptr);
     // Rank 0 waits for a rank that has failed, and finalising waits for every rank.
     if (has_lost_a_rank || (exit_status != 0 && rank != 0)) MPI_Abort(all_, exit_status);
@@ -103,6 +105,7 @@ class MpiTransport final : public Transport {
   }
 
   bool owns_mpi_ = false;
+  pid_t process_ = getpid();
   MPI_Comm all_ = MPI_COMM_NULL;
   std::list<Sending> sending_;
   std::list<Receiving> receiving_;
