@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
@@ -29,35 +31,81 @@ struct SocketPair {
   detail::Descriptor near, far;
 };
 
-TEST_CASE("the tuner gives each run that a worker announces the whole timeout") {
-  // This stand-in says what the test tells it to.
-  const SocketPair sockets;
-  const TempFolder folder;
-  const std::string program = folder / "worker";
-  write_text(program, fmt::format("#!/usr/bin/env bash\nexec cat <&{} >&{}\n", sockets.far.get(),
-                                  detail::worker_socket));
-  std::filesystem::permissions(program, std::filesystem::perms::owner_all);
-  const ScopedVariable stand_in("HONE_WORKER", program.c_str());
-  detail::WorkerProcess worker({});
-  const auto say = [&](const std::string& message) {
-    REQUIRE(detail::send_message(sockets.near.get(), message));
-    detail::WorkerProcess::wait_for_any({&worker}, 120);
-    REQUIRE_FALSE(worker.collect().has_value());
-  };
-  say(encode(detail::reply_of(detail::Status::ok, detail::protocol_version())));
+/// A worker that says what the test tells it to.
+struct StandIn {
+  StandIn() {
+    const std::string program = folder / "worker";
+    write_text(program, fmt::format("#!/usr/bin/env bash\necho $$ > {}\nexec cat <&{} >&{}\n",
+                                    folder / "pid", sockets.far.get(), detail::worker_socket));
+    std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+    const ScopedVariable stand_in("HONE_WORKER", program.c_str());
+    worker.emplace(std::vector<std::string>{});
+    say(encode(detail::reply_of(detail::Status::ok, detail::protocol_version())));
+  }
 
+  void say(std::string_view message) {
+    REQUIRE(detail::send_message(sockets.near.get(), message));
+    detail::WorkerProcess::wait_for_any({&*worker}, 120);
+    REQUIRE_FALSE(worker->collect().has_value());
+  }
+
+  detail::Reply reply() {
+    std::optional<detail::Reply> found;
+    REQUIRE(eventually([&] { return (found = worker->collect()).has_value(); }));
+    return *found;
+  }
+
+  SocketPair sockets;
+  TempFolder folder;
+  std::optional<detail::WorkerProcess> worker;
+};
+
+TEST_CASE_FIXTURE(StandIn, "the tuner gives each run that a worker announces the whole timeout") {
   // The tuner looks only when a message is there, and the last check is a lower bound. So a slow
   // machine cannot make this fail.
   constexpr double timeout = 0.2;
-  worker.send({}, timeout);
+  worker->send({}, timeout);
   say("");
   std::this_thread::sleep_for(std::chrono::duration<double>(timeout));
   const double second_run = detail::now();
   say("");
-  std::optional<detail::Reply> reply;
-  REQUIRE(eventually([&] { return (reply = worker.collect()).has_value(); }));
-  CHECK(reply->status == detail::Status::timeout);
+  CHECK(reply().status == detail::Status::timeout);
   CHECK(detail::now() >= second_run + timeout);
+}
+
+TEST_CASE_FIXTURE(StandIn, "a compile within a run has the limit of compiles") {
+  detail::Request request{};
+  request.rules.compile_timeout_seconds = 0.2;
+  worker->send(request, 60);
+  say(detail::run_started);
+  say(detail::compile_started);
+  CHECK(reply().text == "the compiler had not finished after 0.2 s");
+}
+
+TEST_CASE_FIXTURE(StandIn, "a worker does not time out while it is suspended") {
+  worker->send({}, 0.5);
+  say(detail::run_started);
+  const pid_t pid = std::stoi(read_text(folder / "pid"));
+  kill(pid, SIGSTOP);
+  REQUIRE(eventually([&] { return worker->is_suspended(); }));
+  for (int look = 0; look < 20; ++look) {
+    REQUIRE_FALSE(worker->collect().has_value());
+    detail::WorkerProcess::wait_for_any({&*worker}, 0.05);
+  }
+  kill(pid, SIGCONT);
+  CHECK(reply().status == detail::Status::timeout);
+}
+
+TEST_CASE_FIXTURE(StandIn, "a forked child does not end its parent's workers") {
+  const pid_t child = fork();
+  if (child == 0) {
+    worker.reset();
+    std::_Exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  worker->send({}, 60);
+  say(detail::run_started);
+  CHECK(worker->alive());
 }
 
 /// A worker announces a run only if the last announcement is 20 ms old. On any device, this chain
@@ -77,7 +125,7 @@ detail::CompiledPlan long_plan() {
   return compiled;
 }
 
-TEST_CASE("a worker announces each long run of a trial, and each turn of a race") {
+TEST_CASE("a worker announces each long run, and repeats a trial in which it was suspended") {
   const detail::CompiledPlan plan = long_plan();
   SocketPair sockets;
   const Console console;
@@ -88,7 +136,8 @@ TEST_CASE("a worker announces each long run of a trial, and each turn of a race"
   const int socket = sockets.near.get();
   REQUIRE(detail::receive_message(socket).has_value());
 
-  std::size_t announced = 0;
+  std::size_t announced = 0, compiles = 0;
+  std::function<void()> meanwhile;
   const auto ask = [&](detail::Task task, int attached = -1) {
     detail::Request request{};
     request.task = task;
@@ -97,7 +146,10 @@ TEST_CASE("a worker announces each long run of a trial, and each turn of a race"
     request.references = {detail::no_reference};
     REQUIRE(detail::send_message(socket, encode(request), attached));
     std::string message;
-    for (announced = 0; (message = detail::receive_message(socket).value()).empty();) ++announced;
+    for (announced = 0; (message = detail::receive_message(socket).value()).size() <= 1;) {
+      ++(message == detail::run_started ? announced : compiles);
+      if (meanwhile) std::exchange(meanwhile, nullptr)();
+    }
     detail::Reply reply = detail::decode_reply(message);
     REQUIRE_MESSAGE(reply.status == detail::Status::ok, reply.text);
     return reply;
@@ -107,6 +159,11 @@ TEST_CASE("a worker announces each long run of a trial, and each turn of a race"
   // Besides its timed runs, a trial is warmed up, and is verified before and after.
   const std::size_t timed_runs = ask(detail::Task::trial).samples.at(0).size();
   CHECK(announced >= timed_runs + 3);
+  // A driver for CPUs may compile at the first launch.
+  CHECK((compiles > 0) == (device().info().kind == DeviceKind::cpu));
+  meanwhile = [&] { worker.signal(SIGCONT); };
+  const std::size_t repeated_runs = ask(detail::Task::trial).samples.at(0).size();
+  CHECK(announced >= 2 * (repeated_runs + 2));
   // A turn is two runs.
   const std::size_t turns = ask(detail::Task::race).samples.at(0).size() / 2;
   CHECK(announced >= turns + 1);

@@ -8,7 +8,7 @@
 
 #include "runtime/devices/find_device.hpp"
 #include "runtime/store/tuned_file.hpp"
-#include "support/clock.hpp"
+#include "support/awake_clock.hpp"
 #include "support/parallel.hpp"
 #include "tuner/cluster/cluster_evaluator.hpp"
 #include "tuner/cluster/follower.hpp"
@@ -44,8 +44,9 @@ std::vector<DeviceGroup> groups_of(const TunerOptions& options, const Transport*
 /// Each other rank's hello.
 std::map<int, Message> roll_call(Transport& transport, const Warn& warn) {
   std::map<int, Message> hellos;
-  for (const double end = now() + roll_call_seconds;
-       std::ssize(hellos) + 1 < transport.size && now() < end;) {
+  const AwakeClock clock;
+  for (const double end = clock.now() + roll_call_seconds;
+       std::ssize(hellos) + 1 < transport.size && clock.now() < end;) {
     if (auto message = receive_next(transport, poll_seconds);
         message && message->kind == MessageKind::hello)
       hellos[message->from] = *message;

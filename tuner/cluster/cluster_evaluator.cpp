@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "support/awake_clock.hpp"
 #include "support/clock.hpp"
 
 namespace hone::detail {
@@ -40,7 +41,7 @@ class ClusterEvaluator final : public Evaluator {
     round_ = new_round();
     silence_seconds_ =
         std::clamp(rules.timeout_seconds, least_silence_seconds, most_silence_seconds);
-    last_ready_ = now();
+    last_ready_ = clock_.now();
     for (auto& [rank, member] : members_) {
       member.state = rank == 0 ? State::ready : State::absent;
       if (rank == 0) continue;
@@ -175,7 +176,7 @@ class ClusterEvaluator final : public Evaluator {
     const auto found = members_.find(message.from);
     if (message.round != round_ || found == members_.end() || found->second.state == State::failed)
       return;
-    found->second.heard = now();
+    found->second.heard = clock_.now();
     if (message.kind == MessageKind::ready) found->second.state = State::ready;
     if (message.kind == MessageKind::evaluation)
       accept(message.from, std::move(message.evaluation));
@@ -205,20 +206,22 @@ class ClusterEvaluator final : public Evaluator {
   void look_for_stalls() {
     for (auto& [rank, member] : members_) {
       if (member.state != State::ready) continue;
-      last_ready_ = now();
-      if (rank == 0 || now() - member.heard < silence_seconds_) continue;
+      last_ready_ = clock_.now();
+      if (rank == 0 || clock_.now() - member.heard < silence_seconds_) continue;
       warn_(fmt::format("rank {} has been silent for {:g} s, so its configs go to other ranks",
                         rank, silence_seconds_));
       take_back(member, State::absent);
       send_to(transport_, rank, {.kind = MessageKind::cancel, .round = round_});
     }
-    if (now() - last_ready_ > no_rank_seconds)
+    if (clock_.now() - last_ready_ > no_rank_seconds)
       throw Error("no rank that has this model of device answers");
   }
 
   Transport& transport_;
   std::unique_ptr<Evaluator> own_;
   Warn warn_;
+  /// A scheduler suspends all ranks together, and their silence then means nothing.
+  AwakeClock clock_;
   std::map<int, Member> members_;
 
   const HostData* data_ = nullptr;

@@ -6,7 +6,7 @@
 #include <map>
 #include <thread>
 
-#include "support/clock.hpp"
+#include "support/awake_clock.hpp"
 #include "tuner/cluster/message.hpp"
 #include "tuner/cluster/own_devices.hpp"
 
@@ -77,12 +77,12 @@ class OpenTasks {
   /// A new task, or else one that is overdue, since its rank may have stalled.
   std::optional<std::int64_t> issue() {
     constexpr double least_overdue_seconds = 3, overdue_factor = 4;
-    const double limit = now() - std::max(least_overdue_seconds, overdue_factor * longest_);
+    const double limit = clock_.now() - std::max(least_overdue_seconds, overdue_factor * longest_);
     const auto overdue =
         std::ranges::find_if(out_, [&](const auto& item) { return item.second < limit; });
     if (next_ >= count_ && overdue == out_.end()) return std::nullopt;
     const std::int64_t task = next_ < count_ ? next_++ : overdue->first;
-    out_[task] = now();
+    out_[task] = clock_.now();
     return task;
   }
 
@@ -90,7 +90,7 @@ class OpenTasks {
   bool settle(std::int64_t task) {
     const auto found = out_.find(task);
     if (found == out_.end()) return false;
-    longest_ = std::max(longest_, now() - found->second);
+    longest_ = std::max(longest_, clock_.now() - found->second);
     out_.erase(found);
     return true;
   }
@@ -99,6 +99,7 @@ class OpenTasks {
   std::int64_t count_, next_ = 0;
   std::map<std::int64_t, double> out_;
   double longest_ = 0;
+  AwakeClock clock_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "dsl/describe/wire.hpp"
-#include "support/clock.hpp"
+#include "support/awake_clock.hpp"
 #include "support/hash.hpp"
 
 namespace hone::detail {
@@ -55,8 +55,9 @@ void release_others(Transport& transport, const std::string& text) {
   const std::uint64_t round = new_round();
   send_to_others(transport, {.kind = MessageKind::release, .round = round, .text = text});
   std::set<int> gone{0};
-  for (const double end = now() + farewell_seconds;
-       std::ssize(gone) < transport.size && now() < end;) {
+  const AwakeClock clock;
+  for (const double end = clock.now() + farewell_seconds;
+       std::ssize(gone) < transport.size && clock.now() < end;) {
     const auto message = receive_next(transport, poll_seconds);
     if (message && message->kind == MessageKind::farewell && message->round == round)
       gone.insert(message->from);

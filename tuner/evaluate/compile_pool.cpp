@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "support/hash.hpp"
-
 #include "dsl/hardware/backends.hpp"
 #include "runtime/devices/platform.hpp"
+#include "support/hash.hpp"
+#include "support/members.hpp"
 
 namespace hone::detail {
 namespace {
@@ -25,11 +25,14 @@ std::string key_of(const KernelSource& source, bool as_production) {
   return source.fingerprint() + (as_production && !source.hand_written ? "p" : "");
 }
 
-/// Kernels can share a program if this is the same for them.
-KernelSource empty_program(KernelSource source) {
-  source.name = "batch";
-  source.text.clear();
-  return source;
+/// Whether they differ in their names and texts alone.
+bool can_share_a_program(const KernelSource& a, const KernelSource& b) {
+  const auto rest = [](const KernelSource& source) {
+    return std::apply([](const auto& /*name*/, const auto& /*text*/,
+                         const auto&... others) { return std::tie(others...); },
+                      members_of(source));
+  };
+  return rest(a) == rest(b);
 }
 
 /// Each kernel gets a namespace for its helpers, and a symbol of its own.
@@ -38,7 +41,9 @@ KernelSource merge(const std::vector<std::shared_ptr<Compilation>>& batch) {
     batch[0]->symbol = batch[0]->source.name;
     return batch[0]->source;
   }
-  KernelSource merged = empty_program(batch[0]->source);
+  KernelSource merged = batch[0]->source;
+  merged.name = "batch";
+  merged.text.clear();
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const KernelSource& source = batch[i]->source;
     batch[i]->symbol = fmt::format("{}_{}", source.name, i);
@@ -85,7 +90,7 @@ CompilePool::Batch CompilePool::next_batch() {
     batch.push_back(std::move(queue_.front()));
     queue_.pop_front();
   } while (batch.size() < size && !queue_.empty() && !batch[0]->alone && !queue_.front()->alone &&
-           empty_program(queue_.front()->source) == empty_program(batch[0]->source));
+           can_share_a_program(queue_.front()->source, batch[0]->source));
   return batch;
 }
 
@@ -97,8 +102,9 @@ void CompilePool::dispatch(double timeout_seconds) {
     }
     if (worker.process->busy()) continue;
     worker.batch = next_batch();
-    worker.process->send({Task::compile, merge(worker.batch)},
-                         timeout_seconds * static_cast<double>(worker.batch.size()));
+    Request request{Task::compile, merge(worker.batch)};
+    request.rules.compile_timeout_seconds = timeout_seconds;
+    worker.process->send(request, timeout_seconds);
   }
 }
 
@@ -134,7 +140,7 @@ void CompilePool::finish(const Batch& batch, Reply reply) {
     } else {
       const bool timed_out = reply.status == Status::timeout;
       compilation->status = timed_out ? Status::timeout : Status::compile;
-      compilation->log = (timed_out ? "the compiler had " : "") + *text;
+      compilation->log = *text;
     }
     std::string key = key_of(compilation->source, compilation->as_production);
     compilation->source = {};

@@ -39,7 +39,8 @@ class CompilePool {
 
   std::shared_ptr<const Compilation> request(const KernelSource& source, bool as_production);
 
-  /// Hands queued kernels to idle workers.
+  /// Hands queued kernels to idle workers. A program gets `timeout_seconds`, and a kernel times out
+  /// only in one of its own.
   void dispatch(double timeout_seconds);
   /// Takes the replies that are there.
   void collect();

@@ -146,7 +146,10 @@ class LocalEvaluator final : public Evaluator {
       if (device.step) device.worker.reset();
       if (device.is_running() && device.loaded) {
         device.worker->send({Task::load}, patience_seconds);
-        while (!device.worker->collect()) WorkerProcess::wait_for_any({device.worker.get()}, 1);
+        while (device.worker && !device.worker->collect()) {
+          WorkerProcess::wait_for_any({device.worker.get()}, 0.05);
+          if (device.worker->is_suspended()) device.worker.reset();
+        }
       }
     } catch (const std::exception&) {
       device.worker.reset();
@@ -169,7 +172,7 @@ class LocalEvaluator final : public Evaluator {
     account_for_waiting();
     // On a CPU the compilers and the kernel would share cores, so they take turns.
     const bool in_turns = info_.kind == DeviceKind::cpu;
-    if (!in_turns) pool_.dispatch(rules_.timeout_seconds);
+    if (!in_turns) pool_.dispatch(rules_.compile_timeout_seconds);
     settle_without_running();
     for (LocalDevice& device : devices_) {
       if (device.step || (waiting_.empty() && !device.pending)) continue;
@@ -183,7 +186,7 @@ class LocalEvaluator final : public Evaluator {
     }
     const auto is_measuring = [](const LocalDevice& device) { return device.pending.has_value(); };
     if (in_turns && std::ranges::none_of(devices_, is_measuring))
-      pool_.dispatch(rules_.timeout_seconds);
+      pool_.dispatch(rules_.compile_timeout_seconds);
   }
 
   /// Answers the orders that did not compile, or whose very binaries have been measured.

@@ -13,7 +13,6 @@
 #include <cstring>
 
 #include "runtime/store/paths.hpp"
-#include "support/clock.hpp"
 #include "tuner/protocol/channel.hpp"
 
 namespace hone::detail {
@@ -25,8 +24,8 @@ constexpr double start_seconds = 120;
 
 WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments)
     : program_(worker_program()),
-      deadline_(now() + start_seconds),
-      timeout_seconds_(start_seconds) {
+      deadline_(clock_.now() + start_seconds),
+      run_seconds_(start_seconds) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw Error(fmt::format("cannot make a socket for a worker: {}", system_error_text()));
@@ -62,12 +61,19 @@ void WorkerProcess::send(const Request& request, double timeout_seconds, int att
   // If it is gone, collect() finds that out.
   send_message(socket_.get(), encode(request), attached);
   busy_ = true;
-  timeout_seconds_ = timeout_seconds;
+  run_seconds_ = timeout_seconds;
+  compile_seconds_ = request.rules.compile_timeout_seconds;
   deadline_ = HUGE_VAL;
 }
 
+bool WorkerProcess::is_suspended() const {
+  siginfo_t state{};
+  return alive() && waitid(P_PID, pid_, &state, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+         state.si_pid == pid_;
+}
+
 std::string WorkerProcess::stop() {
-  if (!alive()) return "";
+  if (!alive() || getpid() != parent_) return "";
   kill(-pid_, SIGKILL);
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
@@ -89,14 +95,18 @@ Reply WorkerProcess::last_words() {
 std::optional<Reply> WorkerProcess::next_reply() {
   pollfd request{socket_.get(), POLLIN, 0};
   if (poll(&request, 1, 0) <= 0) {
-    if (now() < deadline_) return std::nullopt;
+    if (is_suspended()) clock_.hold();
+    if (clock_.now() < deadline_) return std::nullopt;
     stop();
-    return reply_of(Status::timeout, fmt::format("not finished after {:g} s", timeout_seconds_));
+    return reply_of(Status::timeout,
+                    fmt::format("{}not finished after {:g} s",
+                                is_compiling_ ? compile_timeout_mark : "", step_seconds()));
   }
   const auto bytes = receive_message(socket_.get());
   if (!bytes) return last_words();
-  if (bytes->empty()) {
-    deadline_ = now() + timeout_seconds_;
+  if (*bytes == run_started || *bytes == compile_started) {
+    is_compiling_ = *bytes == compile_started;
+    deadline_ = clock_.now() + step_seconds();
     return std::nullopt;
   }
   busy_ = false;

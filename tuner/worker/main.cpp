@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "dsl/hardware/backends.hpp"
+#include "runtime/devices/late_compile.hpp"
 #include "runtime/devices/platform.hpp"
 #include "support/clock.hpp"
 #include "tuner/protocol/channel.hpp"
@@ -29,7 +30,16 @@ void watch_the_tuner() {
   }).detach();
 }
 
-void say_started() { send_message(worker_socket, ""); }
+void tell_tuner(std::string_view message) { send_message(worker_socket, message); }
+
+/// Whether this process has been suspended since the last call. SIGCONT is blocked, so it waits.
+bool has_been_suspended() {
+  sigset_t continued;
+  sigemptyset(&continued);
+  sigaddset(&continued, SIGCONT);
+  const timespec at_once{};
+  return sigtimedwait(&continued, nullptr, &at_once) == SIGCONT;
+}
 
 Handler compiler(std::function<std::string(const KernelSource&)> compile) {
   // A compiler frees its heap after each program. Keeping it saves a sixth of a small kernel's
@@ -39,7 +49,7 @@ Handler compiler(std::function<std::string(const KernelSource&)> compile) {
   mallopt(M_TOP_PAD, most_on_heap);
   mallopt(M_MMAP_THRESHOLD, most_on_heap);
   return [compile = std::move(compile)](const Request& request, Descriptor) {
-    say_started();
+    tell_tuner(compile_started);
     const double start = now();
     Reply reply{};
     try {
@@ -69,9 +79,25 @@ Handler handler_for(const std::string& job, const std::string& target) {
       return image;
     });
   }
-  return [measurer = std::make_shared<Measurer>(device)](Request request, Descriptor attached) {
-    return measurer->handle(std::move(request), std::move(attached), say_started);
+  late_compile_listener = [](bool is_compiling) {
+    tell_tuner(is_compiling ? compile_started : run_started);
   };
+  return [measurer = std::make_shared<Measurer>(device)](Request request, Descriptor attached) {
+    return measurer->handle(std::move(request), std::move(attached),
+                            [] { tell_tuner(run_started); });
+  };
+}
+
+/// Times that may hold a suspension are taken again, unless the process is throttled that way.
+Reply answer(const Handler& handle, std::string_view request, Descriptor attached) {
+  constexpr int most_repeats = 3;
+  has_been_suspended();
+  Reply reply = handle(decode_request(request), std::move(attached));
+  for (int i = 0; i < most_repeats && !reply.samples.empty() && reply.status == Status::ok &&
+                  has_been_suspended();
+       ++i)
+    reply = handle(decode_request(request), Descriptor());
+  return reply;
 }
 
 void serve(const std::vector<std::string>& arguments) {
@@ -81,9 +107,8 @@ void serve(const std::vector<std::string>& arguments) {
   const Handler handle = handler_for(arguments[1], arguments[2]);
   send_message(worker_socket, hello);
   Descriptor attached;
-  while (const auto bytes = receive_message(worker_socket, &attached)) {
-    send_message(worker_socket, encode(handle(decode_request(*bytes), std::move(attached))));
-  }
+  while (const auto bytes = receive_message(worker_socket, &attached))
+    tell_tuner(encode(answer(handle, *bytes, std::move(attached))));
 }
 
 }  // namespace
@@ -100,16 +125,17 @@ int main(int argc, char** argv) {
   setrlimit(RLIMIT_CORE, &no_core);
   // A scheduler signals every process of a job. The tuner decides when its workers end, or their
   // deaths would be blamed on candidates. The signals are blocked, not ignored, since a driver's
-  // compiler sets handlers of its own.
+  // compiler sets handlers of its own. Nor is a closed stderr a candidate's fault.
   sigset_t blocked;
   sigemptyset(&blocked);
-  for (const int number : {SIGTTOU, SIGTERM, SIGINT}) sigaddset(&blocked, number);
+  for (const int number : {SIGTTOU, SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGCONT})
+    sigaddset(&blocked, number);
   sigprocmask(SIG_BLOCK, &blocked, nullptr);
   try {
     watch_the_tuner();
     serve({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    send_message(worker_socket, encode(reply_of(Status::crash, error.what())));
+    tell_tuner(encode(reply_of(Status::crash, error.what())));
   }
   // A driver whose context is lost may hang in its own clean-up.
   std::_Exit(0);
