@@ -15,6 +15,8 @@ class Control {
   void notice(const Point& point, const Trial& trial);
   /// Whether the evaluation was the control's.
   bool take(const Evaluation& evaluation);
+  /// To be told when the evaluator has dropped what was in flight.
+  void forget_order() { ticket_ = 0; }
   /// Times it a last time, once no trial is in flight.
   void finish();
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/search/watch.hpp"
 #include "tuner/tuning/slice.hpp"
 
 namespace hone::detail {
@@ -16,6 +17,7 @@ std::optional<GeneralSpace> GeneralSpace::of(const Job& job, const SearchSpace& 
   for (std::size_t i = 0; i < origin.size(); ++i) {
     Point point = origin;
     for (point[i] = 0; point[i] < job.space.parameters[i].values.size(); ++point[i]) {
+      Watch::heed();
       const bool traceable = point != origin && job.space.broken(point) == nullptr;
       const auto plan = traceable ? job.trace(point).second : std::nullopt;
       special[i].push_back(plan && !plan->general());

@@ -9,15 +9,14 @@
 #include "tuner/search/search.hpp"
 #include "tuner/tuning/control.hpp"
 #include "tuner/tuning/general_space.hpp"
+#include "tuner/tuning/limits.hpp"
+#include "tuner/tuning/search_size.hpp"
 
 namespace hone::detail {
 namespace {
 
 /// The share of the budget and the time that is left to the search for a general config.
 constexpr double general_share = 0.25;
-/// A strategy learns little from a budget that is all in flight at once.
-constexpr std::int64_t least_rounds = 8;
-constexpr int in_flight_without_budget = 16;
 constexpr double no_time_yet = 1e30;
 
 class SearchRun {
@@ -29,12 +28,18 @@ class SearchRun {
                     const std::vector<Trial>& earlier) && {
     try {
       reuse(space, earlier);
-      search_in_phases(space, priors);
+      try {
+        search_in_phases(space, priors);
+      } catch (const TimeIsUp&) {
+        wind_up(space);
+      }
       control_.finish();
     } catch (const Stopped&) {
       outcome_.stopped = true;
+      active_ = nullptr;
+      take(std::exchange(arrived_, {}));
+      job_.evaluator.cancel();
     }
-    if (outcome_.stopped) job_.evaluator.cancel();
     if (control_.failure) {
       Trial& control = *std::ranges::find(outcome_.trials, control_.failure->first, &Trial::config);
       job_.record(control, control_.failure->second);
@@ -49,39 +54,52 @@ class SearchRun {
     Trial trial;
   };
 
-  void search_in_phases(const SearchSpace& space, std::vector<Prior> priors) {
-    const bool is_exhaustive = strategy_.exhaustive;
-    total_ = options_.budget;
-    constexpr double countable = 1e8;
-    if ((total_ || is_exhaustive) && space.cartesian() < countable) {
-      const auto count = static_cast<std::int64_t>(space.count());
-      total_ = std::min(total_.value_or(count), count);
-    }
-    const std::int64_t capacity = job_.evaluator.capacity();
-    window_ = is_exhaustive ? 2 * capacity
-              : total_      ? std::clamp<std::int64_t>(*total_ / least_rounds, 2, capacity + 1)
-                            : std::min<std::int64_t>(capacity + 1, in_flight_without_budget);
-    // However little it learns, no device should stand still.
-    window_ = std::max<std::int64_t>(
-        window_, std::min(capacity, 2 * std::int64_t{job_.evaluator.devices()}));
+  /// Runs work on the space, which may be long. The devices go on meanwhile.
+  template <class Work>
+  auto think(const Work& work) {
+    const Watch watch([this] {
+      std::ranges::move(job_.poll(false), std::back_inserter(arrived_));
+      if (is_time_up()) throw TimeIsUp();
+    });
+    return work();
+  }
 
-    const auto general = is_exhaustive ? std::nullopt : GeneralSpace::of(job_, space);
-    Search whole(strategy_, {space, options_.seed, expected_trials(), priors});
-    replay_into(whole);
-    active_ = &whole;
+  Search new_search(const SearchSpace& space, const std::vector<Prior>& priors) {
+    return think(
+        [&] { return Search(strategy_, {space, options_.seed, expected_trials(), priors}); });
+  }
+
+  void search_in_phases(const SearchSpace& space, std::vector<Prior> priors) {
     if (const Point point = job_.space.default_point(); space.valid(point) && has_room(1))
       start(point);
+    total_ = think([&] { return total_trials(job_, space, strategy_); });
+    window_ = most_in_flight(job_, strategy_, total_);
+    const auto general =
+        strategy_.exhaustive ? std::nullopt : think([&] { return GeneralSpace::of(job_, space); });
+    Search whole = new_search(space, priors);
+    replay_into(whole);
     search(whole, general ? 1 - general_share : 1);
-    if (!general) return;
-
-    if (best_ && !outcome_.trials[*best_].general) {
+    if (general && best_ && !outcome_.trials[*best_].general) {
       priors.push_back(general->prior_from(outcome_.trials));
-      Search narrow(strategy_, {general->space(), options_.seed, expected_trials(), priors});
+      Search narrow = new_search(general->space(), priors);
       replay_into(narrow);
       search(narrow, 1);
       replay_into(whole);
     }
-    search(whole, 1);
+    if (general) search(whole, 1);
+    if (has_room(1) && (expected_trials() || strategy_.exhaustive))
+      explain_early_end(job_, space, strategy_, started_.size());
+  }
+
+  /// However short the time, one config is measured.
+  void wind_up(const SearchSpace& space) {
+    active_ = nullptr;
+    take(std::exchange(arrived_, {}));
+    if (Random random(options_.seed); started_.empty()) start(space.sample(random));
+    while (!best_ && !pending_.empty()) take(job_.poll());
+    if (pending_.empty()) return;
+    job_.evaluator.cancel();
+    control_.forget_order();
   }
 
   [[nodiscard]] std::optional<std::size_t> expected_trials() const {
@@ -98,7 +116,7 @@ class SearchRun {
       if (options_.should_stop && options_.should_stop()) throw Stopped();
       const auto point = job_.space.find(old.config);
       if (!point || !space.valid(*point) || started_.contains(*point)) continue;
-      if (old.status == Status::timeout && old.timeout_seconds < options_.timeout_seconds) continue;
+      if (old.status == Status::timeout && old.timeout_seconds < limit_on(old, options_)) continue;
       const Trial now_traced = job_.trace(*point).first;
       if (now_traced.fingerprint != old.fingerprint) continue;
       started_.insert(*point);
@@ -117,8 +135,18 @@ class SearchRun {
     if (options_.budget && double(started_.size()) >= std::ceil(share * double(*options_.budget))) {
       return false;
     }
-    // However short the time, one config is tried.
-    return !options_.seconds || started_.empty() || now() - start_ < share * *options_.seconds;
+    return started_.empty() || !is_time_up(share);
+  }
+
+  [[nodiscard]] double elapsed() const { return clock_.now() - start_; }
+
+  [[nodiscard]] bool is_time_up(double share = 1) const {
+    return options_.seconds && elapsed() >= share * *options_.seconds;
+  }
+
+  /// The time cannot end a search before its first result, so no slow compile may hold that up.
+  [[nodiscard]] std::int64_t window() const {
+    return options_.seconds && outcome_.trials.empty() ? 1 : window_;
   }
 
   void search(Search& active, double share) {
@@ -127,18 +155,27 @@ class SearchRun {
       // A few at a time, so that results are not left waiting.
       bool proposes = true;
       for (int i = 0; i < 4 && proposes; ++i) {
-        proposes = std::ssize(pending_) < window_ && has_room(share) && propose();
+        proposes = std::ssize(pending_) < window() && has_room(share) && propose();
+      }
+      if (!arrived_.empty()) {
+        take(std::exchange(arrived_, {}));
+        continue;
       }
       if (pending_.empty() && !proposes) break;
-      for (const Evaluation& evaluation : job_.poll(!proposes)) {
-        if (!control_.take(evaluation)) finish(evaluation);
-      }
+      if (is_time_up()) throw TimeIsUp();
+      take(job_.poll(!proposes));
+    }
+  }
+
+  void take(const std::vector<Evaluation>& evaluations) {
+    for (const Evaluation& evaluation : evaluations) {
+      if (!control_.take(evaluation)) finish(evaluation);
     }
   }
 
   bool propose() {
     const Timed timed(outcome_.seconds);
-    const auto point = active_->propose();
+    const auto point = think([&] { return active_->propose(); });
     if (point) start(*point);
     return point.has_value();
   }
@@ -198,20 +235,19 @@ class SearchRun {
   void conclude(const Point& point, const Trial& trial) {
     journal_.add(trial);
     keep(point, trial);
-    active_->report(point, job_.cost(trial));
+    if (active_ != nullptr) active_->report(point, job_.cost(trial));
     if (options_.progress) options_.progress(progress());
   }
 
   [[nodiscard]] TuneProgress progress() const {
     TuneProgress result{std::ssize(outcome_.trials), failed_, total_};
     if (best_) result.best_time_us = outcome_.trials[*best_].timing.median_us;
-    const double elapsed = now() - start_;
     if (total_) {
-      result.seconds_left = elapsed * double(std::max<std::int64_t>(*total_ - result.tried, 0)) /
+      result.seconds_left = elapsed() * double(std::max<std::int64_t>(*total_ - result.tried, 0)) /
                             double(result.tried - outcome_.reused);
     }
     if (options_.seconds) {
-      const double left = std::max(*options_.seconds - elapsed, 0.0);
+      const double left = std::max(*options_.seconds - elapsed(), 0.0);
       result.seconds_left = std::min(result.seconds_left.value_or(left), left);
     }
     return result;
@@ -221,7 +257,8 @@ class SearchRun {
   const TuneOptions& options_;
   const NamedStrategy& strategy_;
   JournalWriter& journal_;
-  const double start_ = now();
+  AwakeClock clock_;
+  const double start_ = clock_.now();
 
   Control control_{job_};
   SearchOutcome outcome_;
@@ -229,7 +266,7 @@ class SearchRun {
   std::vector<Point> points_;
   std::optional<std::size_t> best_;
   std::int64_t failed_ = 0;
-  std::optional<std::int64_t> total_;
+  std::optional<std::int64_t> total_ = options_.budget;
   std::int64_t window_ = 1;
 
   Search* active_ = nullptr;
@@ -237,25 +274,11 @@ class SearchRun {
   /// By fingerprint and reference: the trial that measured a plan, and the ticket of one in flight.
   std::map<std::string, std::size_t> measured_, tickets_;
   std::map<std::size_t, std::vector<Pending>> pending_;
+  /// What has finished while the strategy was thinking.
+  std::vector<Evaluation> arrived_;
 };
 
 }  // namespace
-
-void compile_ahead(Job& job, const SearchSpace& space, const NamedStrategy& strategy) {
-  // About what the compilers get done while a device is opened.
-  constexpr int rounds = 4;
-  if (!strategy.exhaustive || job.device.kind == DeviceKind::cpu) return;
-  const std::int64_t count = std::min<std::int64_t>(std::int64_t{rounds} * job.evaluator.capacity(),
-                                                    job.options.budget.value_or(INT64_MAX));
-  Search search(strategy, {space, job.options.seed, std::nullopt, {}});
-  for (std::int64_t i = 0; i < count; ++i) {
-    const auto point = search.propose();
-    if (!point) break;
-    if (auto plan = job.trace(*point).second)
-      job.evaluator.submit(job.order(Task::compile, *point, std::move(*plan), false));
-    job.poll(false);
-  }
-}
 
 SearchOutcome run_search(Job& job, const SearchSpace& space, const NamedStrategy& strategy,
                          const std::vector<Prior>& priors, const std::vector<Trial>& earlier,

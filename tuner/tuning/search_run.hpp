@@ -13,12 +13,10 @@ struct SearchOutcome {
   double seconds = 0;
 };
 
-/// Has the first plans of an exhaustive search compiled, while the device is not ready for them.
-void compile_ahead(Job& job, const SearchSpace& space, const NamedStrategy& strategy);
-
 /// Takes the earlier trials whose plans are unchanged, and tries what the strategy proposes until
 /// the budget, the time or the strategy ends. If the best config is tied to its problem, the last
-/// part of the search looks for the best general one.
+/// part of the search looks for the best general one. When the time is up, the trials in flight are
+/// abandoned, as soon as one config has a time.
 SearchOutcome run_search(Job& job, const SearchSpace& space, const NamedStrategy& strategy,
                          const std::vector<Prior>& priors, const std::vector<Trial>& earlier,
                          JournalWriter& journal);

@@ -6,6 +6,7 @@
 
 #include "hone/dsl/error.hpp"
 #include "support/hash.hpp"
+#include "tuner/search/watch.hpp"
 
 namespace hone::detail {
 
@@ -59,6 +60,16 @@ std::optional<SearchSpace> unless_empty(DynamicSpace space) {
   } catch (const UsageError&) {
     return std::nullopt;
   }
+}
+
+SearchSpace slice_to_search(const DynamicSpace& space, const TuneOptions& options) {
+  return within(options.seconds, [&] { return SearchSpace(sliced(space, options.slice)); });
+}
+
+std::optional<SearchSpace> shard_to_search(const SearchSpace& slice, const TuneOptions& options) {
+  if (!options.shard) return slice;
+  return within(options.seconds,
+                [&] { return unless_empty(sharded(slice.description(), *options.shard)); });
 }
 
 }  // namespace hone::detail
