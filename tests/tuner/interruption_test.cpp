@@ -73,15 +73,64 @@ TEST_CASE("a tuner that ends during an endless kernel takes its workers along") 
     tuning.wait();
     CHECK(eventually([&] { return console.processes().empty(); }));
   }
-  SUBCASE("as a scheduler ends it, with SIGTERM to every process") {
-    for (const pid_t pid : console.processes()) kill(pid, SIGTERM);
+  const auto stops_at = [&](int signal) {
+    for (const pid_t pid : console.processes()) kill(pid, signal);
     CHECK(tuning.wait() == 1);
     CHECK(console.processes().empty());
     const Document result = Document::parse(console.read("out"));
     CHECK(result["stopped"] == true);
     CHECK(result["best"]["config"]["FAULT"] == 0);
     CHECK(console.trials("j").size() == 1);
+  };
+  SUBCASE("as a scheduler ends it, with SIGTERM to every process") { stops_at(SIGTERM); }
+  SUBCASE("as a closed terminal ends it") { stops_at(SIGHUP); }
+}
+
+TEST_CASE("under nohup a tuning goes on past SIGHUP") {
+  const Console console;
+  save_problem(console.folder, affine_problem("[0, 3]"));
+  Background tuning = console.start(
+      "nohup hone tune problem.json --timeout 2s --compile-timeout 2m --journal j > out 2>&1");
+  REQUIRE(eventually([&] { return !console.trials("j").empty(); }));
+  tuning.signal(SIGHUP);
+  CHECK(tuning.wait() == 0);
+  CHECK(console.trials("j").size() == 2);
+}
+
+TEST_CASE("a tuning goes on when its stderr is full, closed, or a pipe that nobody reads") {
+  for (const std::string to : {"2> /dev/full", "2>&-", "2>&4"}) {
+    CAPTURE(to);
+    const Console console;
+    // The kernel prints, so the worker writes there too.
+    save_problem(
+        console.folder, affine_problem("[0, 4]"),
+        replaced(faulty_source, "#if FAULT == 1", "if (i == 0) printf(\"x\\n\");\n#if FAULT == 1"));
+    const Document tuned = console.json(
+        "mkfifo pipe; exec 5<> pipe 4> pipe 5<&-\n"
+        "hone tune problem.json --timeout 60s --journal j " +
+        to);
+    CHECK(tuned["evaluated"] == 2);
+    CHECK(tuned["failed"]["wrong"] == 1);
+    CHECK(detail::read_journal(console.folder / "j").damage.empty());
   }
+}
+
+TEST_CASE("time in which a tuning is suspended does not count against its search") {
+  const Console console;
+  save_problem(console.folder, affine_problem("[0, 3]"));
+  // Only the time can end this search.
+  Background tuning =
+      console.start("hone tune problem.json --time 3s --timeout 1h --journal j > out 2>&1");
+  REQUIRE(eventually([&] { return !console.trials("j").empty(); }));
+  const double begun = console.trials("j")[0].effort.started;
+  tuning.signal(SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds(3));
+  tuning.signal(SIGCONT);
+  CHECK(tuning.wait() == 0);
+  CHECK(console.trials("j").size() == 1);
+  // A lower bound, which a slow machine cannot break.
+  const auto finals = detail::read_journal(console.folder / "j").sections.at(0).finals;
+  CHECK(finals.at(0).results.at(0).effort.started - begun > 4);
 }
 
 TEST_CASE("an endless compile is timed out") {
@@ -92,7 +141,11 @@ TEST_CASE("an endless compile is timed out") {
               replaced(" @ @ @ @ @ @ @ @\n", "@", "M" + std::to_string(i - 1));
   save_problem(console.folder, affine_problem("[0, 7]"),
                macros + "#if FAULT == 7\n#if M12 0\n#endif\n#endif\n" + faulty_source);
-  CHECK(console.json("hone tune problem.json --timeout 4s --journal j")["failed"]["timeout"] == 1);
+  CHECK(console.json(
+            "hone tune problem.json --timeout 1h --compile-timeout 6s --journal j")["failed"]
+                                                                                   ["timeout"] ==
+        1);
+  CHECK(console.trials("j").back().timeout_seconds == 6);
   check_holds(console.read("j"), "the compiler had not finished");
   CHECK(console.processes().empty());
 }

@@ -2,12 +2,15 @@
 
 #include "hone/tuner/command_line.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <filesystem>
+#include <set>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
@@ -31,6 +34,28 @@ std::vector<Option> with_common(std::vector<Option> options) {
                    "the folder of tuned configs (default: HONE_CONFIGS, else tuned_configs)"},
                   {"json", "", "print one JSON object, and nothing else, on stdout"}});
   return options;
+}
+
+/// The flags that no field can have: the options of the first release's commands on problems. No
+/// later option is added, since a user's field may have its name. The field then keeps the flag.
+bool is_reserved(const std::string& flag) {
+  return std::set<std::string_view>{
+      "budget",      "cache",     "config",    "configs", "csv",    "device",   "fix",
+      "from-device", "help",      "jobs",      "journal", "json",   "label",    "max-operations",
+      "maximize",    "no-verify", "objective", "pivot",   "prior",  "problems", "reference-per",
+      "refresh",     "repeats",   "results",   "rounds",  "sample", "seed",     "shard",
+      "skip-tuned",  "stages",    "strategy",  "strict",  "target", "time",     "timeout",
+      "tolerance",   "values"}
+      .contains(flag);
+}
+
+/// The next file to be opened would take the number of a closed stderr, and get the warnings.
+void fill_closed_stderr() {
+  if (fcntl(STDERR_FILENO, F_GETFD) >= 0) return;
+  const int nothing = open("/dev/null", O_WRONLY);
+  if (nothing == STDERR_FILENO) return;
+  dup2(nothing, STDERR_FILENO);
+  close(nothing);
 }
 
 bool names_a_file(const std::string& word) {
@@ -100,14 +125,6 @@ class Parser {
     return "valid workloads: " + detail::join(invocation_.workload_names()) + ", or a T1 file";
   }
 
-  [[nodiscard]] bool is_reserved(const std::string& flag) const {
-    return flag == "help" || std::ranges::any_of(commands_, [&](const Command& command) {
-             return (command.subject == Subject::workload ||
-                     command.subject == Subject::optional_workload) &&
-                    std::ranges::count(with_common(command.options), flag, &Option::name) > 0;
-           });
-  }
-
   static void add_option(CLI::App& app, const Option& option, const std::string& flag,
                          Values& values) {
     CLI::Option* added =
@@ -131,12 +148,18 @@ class Parser {
       const auto first = std::ranges::find(invocation_.workloads, name, &Workload::name);
       CLI::App& inner =
           *app.add_subcommand("", first->model().summary)->name(name)->group("Workloads");
-      for (const Option& option : options)
-        add_option(inner, option, option.name, invocation_.options);
-      if (command.subject == Subject::workload_alone) continue;
+      const std::vector<Option> fields = command.subject == Subject::workload_alone
+                                             ? std::vector<Option>{}
+                                             : problem_options(invocation_.workloads, name);
+      const auto flag_of = [](const Option& field) { return option_name(field.name); };
+      for (const Option& option : options) {
+        // An option that gives way to a field can still stand ahead of the workload's name.
+        if (is_reserved(option.name) || std::ranges::count(fields, option.name, flag_of) == 0)
+          add_option(inner, option, option.name, invocation_.options);
+      }
       inner.option_defaults()->group("Problem (a list such as 16,4096 gives each in turn)");
-      for (const Option& option : problem_options(invocation_.workloads, name)) {
-        const std::string flag = option_name(option.name);
+      for (const Option& option : fields) {
+        const std::string flag = flag_of(option);
         // A field's short flag means the same in every command, or is not there.
         add_option(inner, option,
                    is_reserved(flag) ? "problem-" + flag : fmt::format("{0},--problem-{0}", flag),
@@ -158,6 +181,7 @@ class Parser {
 
 int command_line(int argc, const char* const* argv, const std::vector<Workload>& workloads,
                  const std::vector<NamedStrategy>& strategies) {
+  cli::fill_closed_stderr();
   const std::string path = argc > 0 ? argv[0] : "hone";
   const std::string program = path.substr(path.rfind('/') + 1);
   const auto fail = [&](const std::exception& error, int status) {

@@ -47,7 +47,7 @@ void ProgressLine::show(const std::string& line) {
 }
 
 void ProgressLine::clear() {
-  if (std::exchange(is_shown_, false)) std::fputs("\r\033[K", stderr);
+  if (std::exchange(is_shown_, false)) detail::say("\r\033[K");
 }
 
 Interrupts::Interrupts() {
@@ -57,11 +57,16 @@ Interrupts::Interrupts() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, &old_interrupt_);
   sigaction(SIGTERM, &action, &old_terminate_);
+  // A terminal that closes may send two: one from the shell, and one from the kernel.
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGHUP, nullptr, &old_hang_up_);
+  if (old_hang_up_.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
 Interrupts::~Interrupts() {
   sigaction(SIGINT, &old_interrupt_, nullptr);
   sigaction(SIGTERM, &old_terminate_, nullptr);
+  sigaction(SIGHUP, &old_hang_up_, nullptr);
 }
 
 bool Interrupts::seen() { return interrupted != 0; }

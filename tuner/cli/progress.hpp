@@ -25,7 +25,8 @@ class ProgressLine {
   double last_shown_ = 0;
 };
 
-/// While one is alive, Ctrl-C and SIGTERM are noted and do not end the process. A second one does.
+/// While one is alive, Ctrl-C, SIGTERM and SIGHUP are noted and do not end the process. A second
+/// Ctrl-C or SIGTERM does. A SIGHUP that is ignored, as under nohup, stays so.
 class Interrupts {
  public:
   Interrupts();
@@ -36,7 +37,7 @@ class Interrupts {
   static bool seen();
 
  private:
-  struct sigaction old_interrupt_{}, old_terminate_{};
+  struct sigaction old_interrupt_{}, old_terminate_{}, old_hang_up_{};
 };
 
 }  // namespace hone::cli
