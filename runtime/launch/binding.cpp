@@ -4,6 +4,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/devices/process_state.hpp"
 #include "runtime/launch/arguments.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/verify/verify.hpp"
@@ -89,6 +90,7 @@ class BoundProblem final : public Binding {
   }
 
   Variant& variant(RawArguments arguments) {
+    refuse_if_inherited(context_.info.backend);
     return quick_check_.passes(arguments) ? *first_ : checked_variant(arguments);
   }
 

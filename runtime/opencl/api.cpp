@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "hone/dsl/error.hpp"
+#include "runtime/devices/process_state.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
@@ -76,7 +77,8 @@ std::string device_text(cl_device_id device, cl_device_info name) {
 }
 
 const std::vector<cl_device_id>& all_devices() {
-  static const std::vector<cl_device_id> devices = [] {
+  // It is never destroyed, since a static destructor may open a device.
+  static const auto& devices = *new auto([] {
     // With no driver installed these calls fail, and leave the counts at zero.
     cl_uint platform_count = 0;
     clGetPlatformIDs(0, nullptr, &platform_count);
@@ -91,8 +93,9 @@ const std::vector<cl_device_id>& all_devices() {
                      nullptr);
     }
     std::ranges::stable_sort(found, {}, kind_of);
+    if (!found.empty()) note_driver_in_use(Backend::opencl);
     return found;
-  }();
+  }());
   return devices;
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/opencl/first_launch.hpp"
+
 namespace hone::detail::opencl {
 namespace {
 
@@ -72,11 +74,17 @@ class OpenClFunction final : public Function {
                            is_local ? nullptr : value),
             "clSetKernelArg");
     }
+    std::optional<FirstLaunch> first;
+    if (!has_run_) first.emplace(as_queue(stream), device_);
     cl_event event = nullptr;
     check(clEnqueueNDRangeKernel(as_queue(stream), kernel_.get(), 3, nullptr, global.data(),
-                                 local.data(), 0, nullptr, stopwatch != nullptr ? &event : nullptr),
+                                 local.data(), 0, nullptr,
+                                 stopwatch != nullptr || first ? &event : nullptr),
           "clEnqueueNDRangeKernel");
-    if (stopwatch != nullptr) static_cast<OpenClStopwatch*>(stopwatch)->add(event);
+    has_run_ = true;
+    if (first) first->follow(event);
+    if (stopwatch != nullptr) return static_cast<OpenClStopwatch*>(stopwatch)->add(event);
+    if (first) clReleaseEvent(event);
   }
 
   [[nodiscard]] Resources resources() const override {
@@ -95,6 +103,7 @@ class OpenClFunction final : public Function {
   std::shared_ptr<_cl_kernel> kernel_;
   std::array<int, 3> block_;
   std::mutex mutex_;
+  bool has_run_ = false;
 };
 
 class OpenClModule final : public Module {

@@ -1,3 +1,3 @@
-hone_add_test_program(runtime_tests SOURCES launch_test.cpp lookup_test.cpp spy.cpp
+hone_add_test_program(runtime_tests SOURCES launch_test.cpp lookup_test.cpp process_test.cpp spy.cpp
   LIBRARIES hone::workloads)
 hone_add_backend_tests(runtime runtime_tests)

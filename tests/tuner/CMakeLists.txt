@@ -7,12 +7,13 @@ hone_add_test_program(tuner_tests
   SOURCES cluster_test.cpp command_line_test.cpp device_lock_test.cpp drift_test.cpp
           exchange_test.cpp expression_test.cpp interruption_test.cpp race_test.cpp source_test.cpp
           t1_file_test.cpp t1_tune_test.cpp timeout_test.cpp tune_test.cpp winner_test.cpp
+          limits_test.cpp
   LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_tune command_line)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
     --test-suite-exclude=cpu,cuda,front_guard,memory,nvrtc)
 endforeach()
-foreach(name IN ITEMS cluster device_lock drift exchange expression race t1_file timeout)
+foreach(name IN ITEMS cluster device_lock drift exchange expression limits race t1_file timeout)
   hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)
 endforeach()
 # The tests that need PoCL, the field's own files, and NVRTC.

@@ -79,6 +79,7 @@ TuneOptions tune_options(const Invocation& call) {
       .tolerance = tolerance_of(call),
       .shard = shard_of(call)};
   options.timeout_seconds = call.seconds("timeout").value_or(options.timeout_seconds);
+  options.compile_timeout_seconds = call.seconds("compile-timeout");
   if (call.has("reference-per"))
     options.reference_per = detail::split(detail::join(call.all("reference-per"), ","), ',');
   if (call.has("objective")) {

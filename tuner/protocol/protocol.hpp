@@ -52,12 +52,15 @@ enum class Task : std::uint8_t {
 inline constexpr int no_reference = -1;
 inline constexpr int host_reference = -2;
 
+inline constexpr double usual_compile_seconds = 120;
+
 /// How the plans of one problem are run and judged.
 struct Rules {
   CacheState cache{};
   double timeout_seconds = 0;
   /// One for each argument. An empty one stands for the default.
   std::vector<std::optional<Tolerance>> tolerances;
+  double compile_timeout_seconds = usual_compile_seconds;
 };
 
 struct Request {

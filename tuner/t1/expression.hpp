@@ -34,6 +34,7 @@ class Expression {
   [[nodiscard]] Setting value(std::span<const Object> values = {}) const;
   /// A single value counts as a list of one.
   [[nodiscard]] std::vector<Setting> list() const;
+  [[nodiscard]] const Tree& tree() const { return *tree_; }
 
  private:
   std::shared_ptr<const Tree> tree_;

@@ -7,6 +7,7 @@
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/misuse.hpp"
 #include "support/warn.hpp"
+#include "tuner/tuning/limits.hpp"
 
 namespace hone::detail {
 
@@ -54,7 +55,7 @@ void Job::record(Trial& trial, const Evaluation& evaluation) const {
   trial.status = evaluation.status;
   trial.message = evaluation.message;
   trial.timing = evaluation.timings.empty() ? Timing{} : evaluation.timings[0];
-  trial.timeout_seconds = options.timeout_seconds;
+  trial.timeout_seconds = limit_on(trial, options);
   trial.resources = evaluation.resources;
   trial.effort = evaluation.effort;
   trial.where = evaluation.where;

@@ -14,9 +14,11 @@
 #include "support/clock.hpp"
 #include "support/hash.hpp"
 #include "tuner/search/search.hpp"
+#include "tuner/tuning/compile_ahead.hpp"
 #include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/final.hpp"
+#include "tuner/tuning/limits.hpp"
 #include "tuner/tuning/peaks.hpp"
 #include "tuner/tuning/priors.hpp"
 #include "tuner/tuning/references.hpp"
@@ -71,14 +73,14 @@ class Tuning {
         cache_(cache_state_for(target_.device, options.cache)) {}
 
   TuneResult run() && {
+    const Watch watch = watch_for_stop(options_);
     if (options_.skip_if_tuned && is_tuned()) return skipped();
     if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device);
     find_stored();
     if (options_.refresh) verify_as_stored();
     const NamedStrategy& strategy = find_strategy(options_.strategy, options_.strategies);
-    const SearchSpace whole(sliced(job_.space, options_.slice));
-    const auto space =
-        options_.shard ? unless_empty(sharded(whole.description(), *options_.shard)) : whole;
+    const SearchSpace whole = slice_to_search(job_.space, options_);
+    const auto space = shard_to_search(whole, options_);
     result_.journal = journal_path();
     const JournalContents earlier = read_journal(result_.journal);
     if (!earlier.damage.empty()) job_.warn(earlier.damage);
@@ -199,7 +201,8 @@ class Tuning {
                            : "");
     }
     result_.seconds.setup = now() - start_;
-    job_.evaluator.begin(data, {cache_, options_.timeout_seconds, tolerances});
+    job_.evaluator.begin(data,
+                         {cache_, options_.timeout_seconds, tolerances, compile_limit(options_)});
     return inputs;
   }
 

@@ -112,7 +112,10 @@ Tolerance Gemv<T>::reference(const Problem& p, std::span<T> y, std::span<const T
 
 template <class T>
 const Launcher<Gemv<T>>& gemv_launcher() {
-  static const Launcher<Gemv<T>> launcher;
+  // A static destructor may call it, so at the end it only saves its record and lets go.
+  static const auto& launcher = *new Launcher<Gemv<T>>;
+  static const std::shared_ptr<void> at_end(nullptr,
+                                            [](void*) { launcher.configure(launcher.options()); });
   return launcher;
 }
 

@@ -180,8 +180,10 @@ Command tune_command() {
        {"budget", "N", "the most configs to try, failed and reused ones included"},
        {"time", "90s",
         "how long to search each problem (with no budget either, the strategy decides)"},
-       {"timeout", "10s",
-        "the longest that one kernel may take to compile, or one run of a config"},
+       {"timeout", "10s", "the longest that one run of a config may take"},
+       {"compile-timeout", "2m",
+        "the longest that one kernel may take to compile (default: 2m, or a --timeout that is "
+        "longer or below 10s)"},
        {"seed", "N", "the strategy's seed (default: 0)"},
        {"journal", "FILE",
         "where trials are recorded and resumed from (default: in the cache folder)"},

@@ -72,7 +72,10 @@ struct StreamDot : detail::StreamKernel<T, Reduce<T, Value<T>, Value<T>>> {
 /// The launcher behind a plain call, such as `stream_launcher<StreamTriad<double>>()`.
 template <class W>
 const Launcher<W>& stream_launcher() {
-  static const Launcher<W> launcher;
+  // A static destructor may call it, so at the end it only saves its record and lets go.
+  static const auto& launcher = *new Launcher<W>;
+  static const std::shared_ptr<void> at_end(nullptr,
+                                            [](void*) { launcher.configure(launcher.options()); });
   return launcher;
 }
 

@@ -38,7 +38,7 @@ struct TuneOptions {
   /// The most distinct configs to try, failed ones and those taken from the journal included. With
   /// neither a budget nor `seconds`, the strategy decides when to stop.
   std::optional<std::int64_t> budget;
-  /// When to stop searching. The final comes after that.
+  /// When to stop searching, and to abandon the trials in flight. The final comes after that.
   std::optional<double> seconds;
   /// Return at once if the lookup has an exact match already.
   bool skip_if_tuned = false;
@@ -46,7 +46,7 @@ struct TuneOptions {
   bool refresh = false;
   std::string strategy = "auto";
   std::uint64_t seed = 0;
-  /// The limit on each step of a trial: compiling one kernel, one verified run, or one timed run (a
+  /// The limit on each step of a trial, compiles apart: one verified run, or one timed run (a
   /// batch of them, if they are short). A whole trial may take longer. The final's race, a
   /// reference's run and an audit get 4, 10 and 30 times as long. Host code is not limited.
   double timeout_seconds = 10;
@@ -78,6 +78,9 @@ struct TuneOptions {
   std::optional<Objective> objective;
   /// Search only this part of the space, for the journal alone: no final is held, nothing is saved.
   std::optional<Shard> shard;
+  /// The limit on compiling one kernel. By default it is the longer of 2 minutes and the timeout,
+  /// but a timeout below 10 s limits compiles too.
+  std::optional<double> compile_timeout_seconds;
 };
 
 /// A verified config and its median time.
