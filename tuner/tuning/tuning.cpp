@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/launch/lookup.hpp"
@@ -13,38 +12,22 @@
 #include "support/clock.hpp"
 #include "support/hash.hpp"
 #include "tuner/search/search.hpp"
+#include "tuner/tuning/compile_ahead.hpp"
 #include "tuner/tuning/dissent.hpp"
 #include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/final.hpp"
+#include "tuner/tuning/limits.hpp"
+#include "tuner/tuning/options.hpp"
 #include "tuner/tuning/peaks.hpp"
 #include "tuner/tuning/priors.hpp"
 #include "tuner/tuning/references.hpp"
 #include "tuner/tuning/search_run.hpp"
 #include "tuner/tuning/slice.hpp"
+#include "tuner/tuning/verdicts.hpp"
 
 namespace hone::detail {
 namespace {
-
-void check(const TuneOptions& options) {
-  if (options.budget && *options.budget < 1) throw UsageError("the budget must be 1 or more");
-  if (options.seconds && !(*options.seconds > 0)) throw UsageError("the time must be above 0");
-  if (!(options.timeout_seconds > 0)) throw UsageError("the timeout must be above 0");
-  if (options.objective && !options.objective->cost)
-    throw UsageError("the objective needs a cost function");
-  if (const auto& tolerance = options.tolerance;
-      tolerance && !(std::min(tolerance->absolute, tolerance->relative) >= 0 &&
-                     std::isfinite(tolerance->absolute + tolerance->relative))) {
-    throw UsageError("a tolerance must be finite, and 0 or more");
-  }
-  if (const auto& shard = options.shard;
-      shard && (shard->index < 0 || shard->index >= shard->count)) {
-    throw UsageError(fmt::format("there is no shard {} of {}: they are counted from 0",
-                                 shard->index, shard->count));
-  }
-  if (options.shard && options.refresh)
-    throw UsageError("a refresh does not search, so it has no shards");
-}
 
 Measured measured(const Trial& trial) {
   return {trial.config, trial.timing.median_us, trial.timing.spread_us};
@@ -72,22 +55,23 @@ class Tuning {
         cache_(cache_state_for(target_.device, options.cache)) {}
 
   TuneResult run() && {
+    const Watch watch = watch_for_stop(options_);
     if (options_.skip_if_tuned && is_tuned()) return skipped();
     if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device, &files_.tuned);
     find_stored();
     if (options_.refresh) verify_as_stored();
     const NamedStrategy& strategy = find_strategy(options_.strategy, options_.strategies);
-    const SearchSpace whole(sliced(job_.space, options_.slice));
-    const auto space =
-        options_.shard ? unless_empty(sharded(whole.description(), *options_.shard)) : whole;
-    result_.journal = journal_path();
+    const SearchSpace whole = slice_to_search(job_.space, options_);
+    const auto space = shard_to_search(whole, options_);
+    result_.journal = journal_path(job_, files_.journal);
     const JournalContents& earlier = files_.journal.read(result_.journal);
     if (!earlier.damage.empty()) job_.warn(earlier.damage);
 
     const std::vector<Slot> slots = argument_slots(job_.workload, job_.problem);
     check_memory(slots, job_.device);
     job_.evaluator.wake();
-    DataSets data(job_, slots, {cache_, options_.timeout_seconds}, setup_.stream, setup_.arguments);
+    DataSets data(job_, slots, {cache_, options_.timeout_seconds, {}, compile_limit(options_)},
+                  setup_.stream, setup_.arguments);
     Hasher inputs = take_in(data);
     inputs << choose_references(job_, whole, data.host(), [&] {
       if (earlier.sections.empty() && space && !options_.refresh)
@@ -164,29 +148,6 @@ class Tuning {
     return result;
   }
 
-  /// A journal that the caller named must be writable. The default one is done without.
-  [[nodiscard]] std::string journal_path() const {
-    if (!options_.journal.empty()) {
-      prepare_folder_of(options_.journal);
-      return options_.journal;
-    }
-    std::string path = default_journal(job_.workload.name(), job_.problem, job_.device);
-    try {
-      if (path.empty()) throw UsageError("neither HONE_CACHE_DIR nor HOME is set");
-      // Appending to one file from several machines is not safe on every file system.
-      if (options_.shard)
-        path.insert(path.rfind('.'),
-                    fmt::format("-shard-{}-of-{}", options_.shard->index, options_.shard->count));
-      prepare_folder_of(path);
-      files_.journal.read(path);
-      return path;
-    } catch (const UsageError& error) {
-      if (options_.shard) throw;
-      job_.warn(fmt::format("no journal is kept, so this run cannot be resumed: {}", error.what()));
-      return "";
-    }
-  }
-
   /// A verdict is reused only while the result, a hash of the inputs and of what outputs are judged
   /// by, is the same.
   Hasher take_in(const DataSets& data) {
@@ -253,47 +214,6 @@ class Tuning {
       result_.default_config = measured(podium.finalists[*podium.default_config]);
   }
 
-  /// Withdraws what is stored and has proved wrong. Returns whether the entry is gone.
-  bool retract(const std::vector<Trial>& trials) {
-    if (stored_ == nullptr) return false;
-    const auto failure_of = [&](const TunedConfig& tuned) -> const Trial* {
-      const auto found = std::ranges::find_if(trials, [&](const Trial& trial) {
-        return is_proved_wrong(trial) &&
-               job_.space.find(tuned.config) == job_.space.find(trial.config);
-      });
-      return found != trials.end() ? &*found : nullptr;
-    };
-    if (const Trial* failure = failure_of(stored_->best)) {
-      withdraw_entry(path_, job_.workload.name(), job_.device, *stored_, failure->message);
-      job_.warn(fmt::format("the stored config {} is withdrawn, since it is wrong: {}",
-                            to_string(stored_->best.config), failure->message));
-      return true;
-    }
-    if (stored_->general && failure_of(*stored_->general) != nullptr) {
-      TunedEntry rest = *stored_;
-      rest.general.reset();
-      save_entry(path_, job_.workload.name(), job_.device, rest);
-    }
-    return false;
-  }
-
-  /// The trials, with the final's verdicts.
-  std::vector<Trial> with_verdicts(std::vector<Trial> trials, const Finalists& finalists,
-                                   JournalWriter& journal) {
-    for (const Trial& finalist : finalists.trials()) {
-      if (finalist.status == Status::ok) continue;
-      // So that the next run does not invite it again.
-      if (is_proved_wrong(finalist)) journal.add(finalist);
-      for (Trial& trial : trials) {
-        if (trial.status != Status::ok || runner_key(job_, trial) != runner_key(job_, finalist))
-          continue;
-        trial.status = finalist.status;
-        trial.message = finalist.message;
-      }
-    }
-    return trials;
-  }
-
   void conclude(const SearchSpace& searched, std::vector<Trial> trials, DataSets& data,
                 JournalWriter& journal) {
     const Timed timed(result_.seconds.final);
@@ -307,9 +227,11 @@ class Tuning {
     } catch (const Stopped&) {
       result_.stopped = true;
     }
-    trials = with_verdicts(std::move(trials), finalists, journal);
+    trials = with_verdicts(job_, std::move(trials), finalists, journal);
     result_.failed = count_failures(trials);
-    const bool is_withdrawn = retract(finalists.trials()) || retract(trials);
+    const bool is_withdrawn =
+        stored_ != nullptr && (retract(job_, path_, *stored_, finalists.trials()) ||
+                               retract(job_, path_, *stored_, trials));
     if (result_.stopped) podium = without_final(job_, trials);
     if (!podium.best && result_.stopped) throw Stopped();
     if (!podium.best)
@@ -356,7 +278,7 @@ class Tuning {
 
 TuneResult tune_problem(const Workload& workload, const Settings& problem,
                         const TuneOptions& options, const TuningSetup& setup) {
-  check(options);
+  check_options(options);
   return Tuning(workload, workload.problem(problem, setup.target.device), options, setup).run();
 }
 

@@ -1,0 +1,58 @@
+#include "tuner/tuning/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/store/paths.hpp"
+#include "support/files.hpp"
+#include "tuner/tuning/limits.hpp"
+
+namespace hone::detail {
+
+void check_options(const TuneOptions& options) {
+  if (options.budget && *options.budget < 1) throw UsageError("the budget must be 1 or more");
+  if (options.seconds && !(*options.seconds > 0)) throw UsageError("the time must be above 0");
+  if (!(options.timeout_seconds > 0)) throw UsageError("the timeout must be above 0");
+  if (!(compile_limit(options) > 0)) throw UsageError("the compile timeout must be above 0");
+  if (options.objective && !options.objective->cost)
+    throw UsageError("the objective needs a cost function");
+  if (const auto& tolerance = options.tolerance;
+      tolerance && !(std::min(tolerance->absolute, tolerance->relative) >= 0 &&
+                     std::isfinite(tolerance->absolute + tolerance->relative))) {
+    throw UsageError("a tolerance must be finite, and 0 or more");
+  }
+  if (const auto& shard = options.shard;
+      shard && (shard->index < 0 || shard->index >= shard->count)) {
+    throw UsageError(fmt::format("there is no shard {} of {}: they are counted from 0",
+                                 shard->index, shard->count));
+  }
+  if (options.shard && options.refresh)
+    throw UsageError("a refresh does not search, so it has no shards");
+}
+
+std::string journal_path(const Job& job, JournalCache& journals) {
+  const TuneOptions& options = job.options;
+  if (!options.journal.empty()) {
+    prepare_folder_of(options.journal);
+    return options.journal;
+  }
+  std::string path = default_journal(job.workload.name(), job.problem, job.device);
+  try {
+    if (path.empty()) throw UsageError("neither HONE_CACHE_DIR nor HOME is set");
+    // Appending to one file from several machines is not safe on every file system.
+    if (options.shard)
+      path.insert(path.rfind('.'),
+                  fmt::format("-shard-{}-of-{}", options.shard->index, options.shard->count));
+    prepare_folder_of(path);
+    journals.read(path);
+    return path;
+  } catch (const UsageError& error) {
+    if (options.shard) throw;
+    job.warn(fmt::format("no journal is kept, so this run cannot be resumed: {}", error.what()));
+    return "";
+  }
+}
+
+}  // namespace hone::detail

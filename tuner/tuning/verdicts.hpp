@@ -1,0 +1,18 @@
+#pragma once
+
+// What follows from a config's failure in the final.
+
+#include "runtime/store/tuned_file.hpp"
+#include "tuner/tuning/finalists.hpp"
+
+namespace hone::detail {
+
+/// Withdraws what is stored and has proved wrong. Returns whether the entry is gone.
+bool retract(const Job& job, const std::string& path, const TunedEntry& stored,
+             const std::vector<Trial>& trials);
+
+/// The search's trials, with the final's verdicts.
+std::vector<Trial> with_verdicts(const Job& job, std::vector<Trial> trials,
+                                 const Finalists& finalists, JournalWriter& journal);
+
+}  // namespace hone::detail
