@@ -30,7 +30,7 @@ rm -rf "$reports" && mkdir "$reports"
 options=log_path=$reports/report:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1
 export ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.supp:print_suppressions=0
-export TSAN_OPTIONS=$options:suppressions=$PWD/tests/support/races.supp
+export TSAN_OPTIONS=$options:die_after_fork=0:suppressions=$PWD/tests/support/races.supp
 
 # Two tests build programs of their own, and some measure memory, of which a sanitizer holds on to much.
 left_out='^(packages|released|tuner\.memory\..*)$'

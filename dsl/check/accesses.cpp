@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "dsl/check/machine.hpp"
+#include "dsl/hardware/backends.hpp"
 
 namespace hone::checker {
 namespace {
@@ -63,7 +64,7 @@ void Machine::remember(Concurrent& accesses, Stamp own, bool shared) const {
 /// Whether fences can order two blocks through this atomic or coherent load. In OpenCL's memory
 /// model that takes an atomic with a fence in its own thread; dsl/emit/scoped.cpp writes those.
 bool Machine::synchronises(const Node& access) const {
-  if (!features_.scoped_atomics) return true;
+  if (!detail::has_scoped_atomics(device_)) return true;
   const detail::Usage& usage = program_->usage;
   if (access.op == Op::load) return usage.fences && usage.loads_atomically(program_->ir, access);
   return usage.fences || static_cast<Atomic>(access.detail) == Atomic::count;

@@ -26,7 +26,7 @@ class OpenCl final : public Dialect {
   OpenCl(const DeviceInfo& device, const Usage& usage)
       : Dialect(opencl_words, device),
         language_(device.fence_language),
-        scoped_(features.scoped_atomics && (usage.fences || usage.counts)),
+        scoped_(has_scoped_atomics(device) && (usage.fences || usage.counts)),
         has_fence_(usage.fences) {}
 
   [[nodiscard]] std::string vector_type(Type element, int width) const override {

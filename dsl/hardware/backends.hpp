@@ -86,6 +86,16 @@ inline std::string_view body_of(const Spelling& intrinsic, const BackendTraits& 
   return traits.spelling != nullptr ? std::string_view(intrinsic.*traits.spelling) : "";
 }
 
+/// Whether `fence` and `last_block` are made of the fences and atomics of OpenCL C 2.0, which name
+/// their scope.
+inline bool has_scoped_atomics(const DeviceInfo& device) {
+  return device.backend == Backend::opencl && device.architecture <= 0 && device.fence_language > 0;
+}
+
+/// Whether its driver finishes compiling a binary as it loads it, and caches the result for other
+/// processes.
+inline bool caches_on_load(const DeviceInfo& device) { return device.architecture > 0; }
+
 inline DeviceInfo profile_of(Backend backend) { return device_profile(traits_of(backend).profile); }
 
 }  // namespace hone::detail

@@ -18,9 +18,8 @@ DeviceInfo::Features DeviceInfo::features() const {
     // On a CPU each block runs on a thread of the operating system, the caches are coherent, and
     // PoCL gives every atomic acquire and release order.
     const bool is_cpu = kind == DeviceKind::cpu;
-    const bool scoped = backend == Backend::opencl && fence_language > 0;
+    const bool scoped = detail::has_scoped_atomics(*this);
     return {.device_fence = scoped || is_cpu || backend == Backend::cuda,
-            .scoped_atomics = scoped,
             .ordered_atomics = scoped,
             .blocks_can_wait = is_cpu};
   }
@@ -31,7 +30,6 @@ DeviceInfo::Features DeviceInfo::features() const {
           .ordered_atomics = architecture >= 70,
           .blocks_can_wait = architecture >= 70,
           .packed_u16 = architecture >= 90,
-          .caches_on_load = true,
           .max_registers_per_thread = 255,
           .max_block_shape = {max_block, max_block, 64},
           .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF}};

@@ -36,10 +36,13 @@ bool has_other_reference(const Workload& workload, const TunedEntry& entry,
   const std::string kind = reference_kind(workload, terms);
   if (kind != entry.found.reference && (kind != "config" || entry.found.reference != "default"))
     return true;
+  if (tuned.reference_fingerprint.empty()) {
+    const WorkloadModel& model = workload.model();
+    return kind == "host" && !model.has_fixed_reference && !model.reference_version().empty();
+  }
   try {
-    return !tuned.reference_fingerprint.empty() &&
-           tuned.reference_fingerprint !=
-               reference_fingerprint(workload, entry.problem, device, terms);
+    return tuned.reference_fingerprint !=
+           reference_fingerprint(workload, entry.problem, device, terms);
   } catch (const Error&) {
     return true;
   }

@@ -19,12 +19,17 @@ namespace {
 
 /// An installed or embedded entry cannot be changed, so an earlier file's record withdraws it.
 std::shared_ptr<const TunedFile> without_withdrawn(std::shared_ptr<const TunedFile> file,
-                                                   const Catalog::Files& earlier) {
-  for (const auto& other : earlier) {
+                                                   Catalog::Files records) {
+  records.push_back(file);
+  for (const auto& other : records) {
     if (other->withdrawn.empty() || !same_model(other->device, file->device)) continue;
     TunedFile rest = *file;
     std::erase_if(rest.entries,
                   [&](const TunedEntry& entry) { return other->withdrawal_of(entry) != nullptr; });
+    for (TunedEntry& entry : rest.entries) {
+      if (entry.general && other->withdrawal_of(entry.of_general()) != nullptr)
+        entry.general.reset();
+    }
     file = std::make_shared<const TunedFile>(std::move(rest));
   }
   return file;

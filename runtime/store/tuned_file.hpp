@@ -37,8 +37,13 @@ struct Provenance {
   std::vector<std::string> reference_per;
   /// What was minimised, if it was not the time.
   std::string objective;
-  /// The data that it was tuned on. Empty if it is not known.
-  std::string data;
+  /// As in a TuneResult. Empty also if it is not known.
+  std::vector<std::string> verified_on;
+
+  /// If so, the config may need such data, and a failure on hone's own proves nothing.
+  [[nodiscard]] bool is_on_given_data() const {
+    return !verified_on.empty() && verified_on.front() == "given";
+  }
 };
 
 struct TunedEntry {
@@ -48,6 +53,9 @@ struct TunedEntry {
   std::optional<TunedConfig> general;
   std::optional<double> default_time_us;
   Provenance found;
+
+  /// An entry whose best is this one's general config. Its withdrawal takes that config alone.
+  [[nodiscard]] TunedEntry of_general() const { return {problem, general.value(), {}, {}, found}; }
 };
 
 /// An entry that was found wrong.

@@ -34,6 +34,14 @@ std::optional<Tolerance> tolerance_in(const Json& found) {
   return Tolerance{number_at(tolerance, "absolute"), number_at(tolerance, "relative")};
 }
 
+std::vector<std::string> verified_on(const Json& found) {
+  if (!has(found, "verified_on")) return {};
+  const Json& names = array_at(found, "verified_on");
+  if (!std::ranges::all_of(names, &Json::is_string))
+    throw UsageError("'verified_on' must be a list of text");
+  return names.get<std::vector<std::string>>();
+}
+
 Provenance provenance_of(const Json& found) {
   return {
       .toolchain = text_at(found, "toolchain"),
@@ -50,7 +58,7 @@ Provenance provenance_of(const Json& found) {
       .reference_per = has(found, "reference_per") ? split(text_at(found, "reference_per"), ',')
                                                    : std::vector<std::string>{},
       .objective = text_or_empty(found, "objective"),
-      .data = text_or_empty(found, "data")};
+      .verified_on = verified_on(found)};
 }
 
 Json config_json(const TunedConfig& tuned) {
@@ -118,7 +126,7 @@ Json to_json(const TunedEntry& entry) {
   if (!found.reference_per.empty())
     object["found"]["reference_per"] = join(found.reference_per, ",");
   if (!found.objective.empty()) object["found"]["objective"] = found.objective;
-  if (!found.data.empty()) object["found"]["data"] = found.data;
+  if (!found.verified_on.empty()) object["found"]["verified_on"] = found.verified_on;
   return object;
 }
 

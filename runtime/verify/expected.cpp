@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 
 #include "dsl/describe/elements.hpp"
 #include "dsl/describe/test_data.hpp"
+#include "dsl/ir/words.hpp"
 #include "runtime/verify/guarded_data.hpp"
 
 namespace hone::detail {
@@ -153,7 +155,13 @@ bool Expected::is_unwritten(std::int64_t index) const {
          is_poison(slot_.type, element(index, Pattern::zero).data(), Pattern::zero);
 }
 
+void Expected::accept_any_finite() {
+  tolerance_ = {slot_.type == Type::f64 ? DBL_MAX : FLT_MAX, 0};
+  comparer_.reset();
+}
+
 std::int64_t Expected::first_mismatch(Address actual, Pattern pattern) {
+  if (is_integer(slot_.type) && tolerance_.absolute == FLT_MAX) return -1;
   const Values& own = values(pattern);
   if (!own.on_device)
     return detail::first_mismatch(stream_, slot_.type, actual, own.on_host, tolerance_);

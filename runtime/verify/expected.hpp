@@ -21,11 +21,11 @@ class Expected {
            DataSet data_set, bool on_device, Survey& survey);
 
   [[nodiscard]] Tolerance tolerance() const { return tolerance_; }
-  /// Whether the values are the same under every pattern. If not, only the first two will do.
-  [[nodiscard]] bool is_plain() const { return values_.size() == 1; }
   [[nodiscard]] bool is_unwritten(std::int64_t index) const;
   [[nodiscard]] std::vector<std::byte> element(std::int64_t index, Pattern pattern) const;
 
+  /// From now on, only a NaN or an infinity in the wrong place is a difference.
+  void accept_any_finite();
   /// The first position at which the output differs, or -1. It waits for the stream.
   std::int64_t first_mismatch(Address actual, Pattern pattern);
 

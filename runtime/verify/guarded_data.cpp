@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dsl/hardware/backends.hpp"
+#include "dsl/ir/words.hpp"
 
 namespace hone::detail {
 namespace {
@@ -111,10 +112,25 @@ void GuardedData::reset(Executable& executable, const Setup& setup) {
     } else if (slot.role == Role::in_out || (slot.role == Role::input && !inputs_are_whole_)) {
       restore(i);
     }
+    if (setup.nudged && slot.is_argument() && slot.is_read()) nudge(i);
   }
   if (setup.in_place) share_buffer((*setup.in_place)[0], (*setup.in_place)[1]);
   // Among many plans, one that strays must not spoil the verdicts of the rest.
-  inputs_are_whole_ = !for_many_plans_ && !setup.in_place && !is_hand_written(executable.plan());
+  inputs_are_whole_ =
+      !for_many_plans_ && !setup.nudged && !setup.in_place && !is_hand_written(executable.plan());
+}
+
+/// By about as much as a long sum's rounding errors add up to. Whole numbers may be counts or
+/// labels, and their last bits are zero, so those stay.
+void GuardedData::nudge(std::size_t slot) {
+  const Type type = data_.slots()[slot].type;
+  if (!is_real(type)) return;
+  std::vector<std::byte> bytes(data_.initial(slot).begin(), data_.initial(slot).end());
+  for (std::size_t i = 0; i < bytes.size(); i += size_of(type)) {
+    if (bytes[i] != std::byte{}) bytes[i] |= std::byte{63};
+  }
+  context_.upload(stream_.native(), {held_[slot].working.get()}, bytes.data(), std::ssize(bytes));
+  stream_.synchronize();
 }
 
 /// The larger of the two serves for both.

@@ -15,6 +15,8 @@ struct Setup {
   bool keeps_scratch = false;
   /// An output and an input that are one buffer.
   std::optional<std::array<int, 2>> in_place;
+  /// Whether the inputs of f32 and f64 are changed in their last bits.
+  bool nudged = false;
 };
 
 /// One problem's arguments on a device, each between guards. A plan's own buffers get a guard after
@@ -62,6 +64,7 @@ class GuardedData {
   void allocate(Held& held, const Slot& slot);
   Place place_of(Executable& executable, std::size_t slot) const;
   const Guard& guard(const Slot& slot, std::size_t position);
+  void nudge(std::size_t slot);
   void share_buffer(std::size_t output, std::size_t input);
   bool has_changed(std::size_t input);
 

@@ -12,10 +12,15 @@ namespace hone::detail {
 namespace {
 
 /// Four runs with a pattern each, then four that start from the last one's scratch, and so on.
-Setup setup_of(int number, const PlanData& plan, bool has_any_pattern) {
-  const auto pattern = static_cast<Pattern>(number % (has_any_pattern ? 4 : 2));
+/// Expected values that depend on a pattern are known for the first two alone.
+Setup setup_of(int number, const PlanData& plan, const Survey& survey) {
+  const auto pattern = [&](bool matters) {
+    return static_cast<Pattern>(number % (matters ? 2 : 4));
+  };
+  const bool is_unsteady = !survey.first_unsteady.empty();
   const bool has_scratch = std::ranges::count(plan.slots, Role::scratch, &Slot::role) > 0;
-  return {pattern, pattern, has_scratch && number % 8 >= 4};
+  return {pattern(is_unsteady || survey.unwritten > 0), pattern(is_unsteady),
+          has_scratch && number % 8 >= 4};
 }
 
 }  // namespace
@@ -25,10 +30,6 @@ TestRig::TestRig(Stream stream, const HostData& data, Options options)
       data_(data),
       options_(std::move(options)),
       buffers_(stream_, data_, options_.for_many_plans) {}
-
-bool TestRig::Reference::is_plain() const {
-  return std::ranges::all_of(outputs, [](const auto& item) { return item.second.is_plain(); });
-}
 
 std::vector<std::size_t> TestRig::compared_slots() const {
   std::vector<std::size_t> slots;
@@ -83,23 +84,36 @@ std::string TestRig::keep_outputs(Executable& executable, int reference) {
     return contents(stream_, arguments()[i].address, data_.slots()[i].bytes());
   };
   run({executable, main_stage, {Pattern::nan, Pattern::nan}});
-  const std::string found = buffers_.fault(executable);
+  std::string found = buffers_.fault(executable);
   std::map<std::size_t, std::vector<std::byte>> first;
   for (const std::size_t i : compared_slots()) first[i] = output(i);
 
   run({executable, main_stage, {Pattern::zero, Pattern::zero}});
   for (auto& [i, values] : first)
     expect(references_[reference], i, std::exchange(values, {}), output(i));
-  return found.empty() ? buffers_.fault(executable) : found;
+  if (found.empty()) found = buffers_.fault(executable);
+  if (options_.data_set == DataSet::wide)
+    excuse_ill_conditioned(executable, references_[reference]);
+  return found;
+}
+
+/// Large inputs can blow a rounding error up to any size, as in the sine of a long sum. A reference
+/// that agrees with itself does not show that, but one whose inputs are nudged does.
+void TestRig::excuse_ill_conditioned(Executable& executable, Reference& reference) {
+  run({executable, main_stage, {.nudged = true}});
+  for (auto& [slot, expected] : reference.outputs) {
+    if (expected.first_mismatch(arguments()[slot].address, Pattern::nan) >= 0)
+      expected.accept_any_finite();
+  }
 }
 
 std::string TestRig::fault(Executable& executable, int reference, const Runs& runs,
                            std::string_view stage) {
-  const bool is_plain = reference_of(reference).is_plain();
+  const Survey& seen = survey(reference);
   const double end = now() + runs.seconds;
   for (int i = 0; i < runs.least || (i < runs.most && now() < end); ++i) {
     const int number = runs.first + i;
-    const Setup setup = setup_of(number, executable.plan(), is_plain);
+    const Setup setup = setup_of(number, executable.plan(), seen);
     const std::string found = fault({executable, stage, setup, number > 0}, reference);
     if (found.empty()) continue;
     return setup.keeps_scratch
@@ -107,6 +121,7 @@ std::string TestRig::fault(Executable& executable, int reference, const Runs& ru
                : found;
   }
   // Under an input, an element that is left alone holds no poison.
+  const bool is_plain = seen.unwritten == 0 && seen.first_unsteady.empty();
   return runs.in_place && is_plain ? fault_in_place(executable, reference) : "";
 }
 

@@ -47,8 +47,6 @@ class TestRig {
     /// By slot.
     std::map<std::size_t, Expected> outputs;
     Survey survey;
-
-    [[nodiscard]] bool is_plain() const;
   };
   struct Attempt {
     Executable& executable;
@@ -62,6 +60,7 @@ class TestRig {
   void expect(Reference& reference, std::size_t slot, std::span<const std::byte> with_nan,
               std::span<const std::byte> with_zero);
   Reference& reference_of(int number);
+  void excuse_ill_conditioned(Executable& executable, Reference& reference);
   void run(const Attempt& attempt);
   std::string fault(const Attempt& attempt, int reference);
   std::string fault_in_place(Executable& executable, int reference);

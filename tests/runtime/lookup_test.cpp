@@ -54,6 +54,15 @@ TEST_CASE("a winner serves a neighbour only if it bakes nothing in and its const
   CHECK(store.found({9001, 9001}) == "nearest 128");
 }
 
+TEST_CASE("a withdrawn general config is taken from its entry, and the winner stays") {
+  Store store;
+  store.add({100, 100}, "block=8,baked=true", "block=16");
+  const detail::TunedEntry entry = detail::read_tuned_file(store.file())->entries.at(0);
+  detail::withdraw_entry(store.file(), "twice", device().info(), entry.of_general(), "it is wrong");
+  CHECK(store.found({100, 100}) == "exact 8");
+  CHECK(store.found({100, 102}) == "default 32");
+}
+
 TEST_CASE("another device is the most similar one of the same vendor and kind") {
   Store store;
   const auto add_on = [&](const std::string& config,

@@ -99,7 +99,7 @@ TEST_CASE("a withdrawn entry is kept with its reason, until that very result is 
   const SavedFile file;
   TunedEntry wrong = stored_entry(1.0);
   wrong.best.reference_fingerprint = "reference";
-  wrong.found.data = "data";
+  wrong.found.verified_on = {"given", "wide"};
   file.save(wrong);
   file.save(stored_entry(2.0));
   write_text(file.path, replaced(read_text(file.path), "\"general\"", "\"note\": 7, \"general\""));
@@ -109,7 +109,7 @@ TEST_CASE("a withdrawn entry is kept with its reason, until that very result is 
   REQUIRE(read.withdrawn.size() == 1);
   CHECK(read.withdrawn[0].reason == "y[3] is wrong");
   CHECK(read.withdrawn[0].entry.best.reference_fingerprint == "reference");
-  CHECK(read.withdrawn[0].entry.found.data == "data");
+  CHECK(read.withdrawn[0].entry.found.verified_on == wrong.found.verified_on);
   CHECK(read.withdrawal_of(wrong) != nullptr);
   const std::string text = read_text(file.path);
   check_holds(text.substr(text.find("\"withdrawn\"")), "\"note\": 7");

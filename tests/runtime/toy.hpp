@@ -68,12 +68,13 @@ class Store {
       return detail::TunedConfig{config, 1, 0,
                                  detail::make_plan(workload, problem, config, info).fingerprint()};
     };
-    detail::TunedEntry entry{
-        problem,
-        tuned(best),
-        tuned(general.empty() ? best : general),
-        2,
-        {.toolchain = device().context().toolchain(), .driver = device().context().driver}};
+    detail::TunedEntry entry{problem,
+                             tuned(best),
+                             tuned(general.empty() ? best : general),
+                             2,
+                             {.toolchain = device().context().toolchain(),
+                              .driver = device().context().driver,
+                              .reference = "host"}};
     if (edit) edit(entry);
     detail::save_entry(file(info), "twice", info, entry);
   }

@@ -1,5 +1,7 @@
 // What a finalist faces that a trial does not.
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "tests/tuner/scripted_tuning.hpp"
@@ -47,7 +49,7 @@ struct Softmax : TwoWays {
   }
 };
 
-enum class HostCode { sound, overflows, throws, aborts };
+enum class HostCode { sound, overflows, throws, aborts, waits };
 
 struct CheckedSoftmax : Softmax {
   HostCode host = HostCode::sound;
@@ -57,6 +59,7 @@ struct CheckedSoftmax : Softmax {
     for (std::size_t i = 0; i < out.size(); ++i) {
       if (in[i] > 1 && host == HostCode::throws) throw std::out_of_range("no such bin");
       if (in[i] > 1 && host == HostCode::aborts) std::abort();
+      if (in[i] > 1 && host == HostCode::waits) pause();
       out[i] = host == HostCode::overflows ? std::exp(in[i]) / (std::exp(in[i]) + 1)
                                            : float(1 / (1 + std::exp(-double(in[i]))));
     }
@@ -77,7 +80,7 @@ TEST_CASE("a softmax that does not subtract its maximum loses on inputs with a w
   SUBCASE("against a host reference") { result = bench.tune(CheckedSoftmax{}); }
   CHECK(winner(result) == "careful");
   CHECK(result.failed.wrong == 1);
-  CHECK(result.data == std::vector<std::string>{"generated", "wide"});
+  CHECK(result.verified_on == std::vector<std::string>{"generated", "wide"});
   check_holds(bench.warnings, "way=hasty failed in the final (wrong): on inputs with a wide range");
 }
 
@@ -106,11 +109,45 @@ TEST_CASE("wide inputs that prove nothing keep no workload from being tuned") {
     result = bench.tune(with(HostCode::aborts));
     warning = "host code fails there: it crashed";
   }
+  SUBCASE("the host reference waits for a thread that is not there") {
+    result = bench.tune(with(HostCode::waits));
+    warning = "host code fails there: it waits for something";
+  }
   CHECK(winner(result) == "hasty");
   CHECK(result.failed.total() == 0);
-  CHECK(result.data == std::vector<std::string>{"generated"});
+  CHECK(result.verified_on == std::vector<std::string>{"generated"});
   CHECK(bench.warnings.empty() == warning.empty());
   check_holds(bench.warnings, warning);
+}
+
+/// The sine of a sum of squares, which the hasty way adds backwards.
+struct SineOfSum : TwoWays {
+  static constexpr auto name = "sine_of_sum";
+  bool clamps = false;
+
+  void plan(Plan& plan, const Length& p, const Config& c, Out<float> out, In<float> in) const {
+    plan.launch("sum", Threads{p.n}, Block{32}, [&] {
+      const Index i = global_id(), n = argument("n", p.n);
+      const bool is_hasty = c.way == Way::hasty;
+      if (!is_hasty) waste_time(out, in, i);
+      if (clamps) return void(out[i] = is_hasty ? min(in[i], 1.F) : Value<float>(in[i]));
+      Var<float> sum("sum", 0.F);
+      for (const Index k : range(n)) {
+        const Value<float> x = in[(i + (is_hasty ? n - 1 - k : k)) % n];
+        sum += x * x;
+      }
+      out[i] = sin(sum) + 2.F;
+    });
+  }
+};
+
+TEST_CASE("a finite difference on wide inputs counts unless rounding can explain it") {
+  Bench bench;
+  SUBCASE("it can") {
+    CHECK(bench.tune(SineOfSum{}).failed.total() == 0);
+    CHECK(bench.warnings == "");
+  }
+  SUBCASE("it cannot") { CHECK(winner(bench.tune(SineOfSum{{}, true})) == "careful"); }
 }
 
 TEST_CASE("a new version of a host reference makes an entry stale") {
@@ -196,7 +233,7 @@ TEST_CASE("a second run is checked against a host reference that has run twice")
   CHECK(winner(result) == "careful");
   check_holds(bench.warnings,
               "way=hasty failed in the final (wrong): in a second run with no reset");
-  CHECK(result.data == std::vector<std::string>{"generated", "second_run", "wide"});
+  CHECK(result.verified_on == std::vector<std::string>{"generated", "second_run", "wide"});
   CHECK(result.compared == std::vector<std::string>{"total"});
   // A scalar is reported whether the workload has set it or hone has made it up.
   CHECK(std::get<double>(result.scalars.at("step")) == 0.7);

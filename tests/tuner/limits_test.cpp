@@ -4,6 +4,7 @@
 
 #include "tests/tuner/problem_files.hpp"
 #include "tests/tuner/scripted_tuning.hpp"
+#include "tuner/tuning/options.hpp"
 
 namespace hone::test {
 namespace {
@@ -14,7 +15,7 @@ TEST_CASE("compiles get two minutes, or a timeout that is longer or has been sho
   CHECK(detail::compile_limit({.timeout_seconds = 300}) == 300);
   CHECK(detail::compile_limit({.timeout_seconds = 4}) == 4);
   CHECK(detail::compile_limit({.timeout_seconds = 4, .compile_timeout_seconds = 30}) == 30);
-  CHECK_THROWS_AS(detail::compile_limit({.compile_timeout_seconds = 0}), UsageError);
+  CHECK_THROWS_AS(detail::check_options({.compile_timeout_seconds = 0}), UsageError);
 }
 
 TuneResult tune_on(detail::Evaluator& evaluator, const Bench& bench) {

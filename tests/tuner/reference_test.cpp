@@ -46,7 +46,9 @@ Document stored_file(const Console& console) {
 TEST_CASE("a default whose outputs are all NaN because the data is stays the reference") {
   const Console console;
   save_kernel(console, "[0, 1]", "out[i] = FAULT == 1 ? 0 : in[i] + in[7];",
-              [](Document&, Document& in) { in["DataSource"] = "float('nan') if i == 7 else i"; });
+              [](Document&, Document& in) {
+                in["DataSource"] = "1e308 * 10 - 1e308 * 10 if i == 7 else i";
+              });
   const Finished finished = console.run(tune_it);
   check_holds(finished.err, "256 of the 256 outputs are NaN in the reference");
   CHECK(wrong_configs(console) == std::vector{1});
@@ -78,18 +80,27 @@ TEST_CASE("a wrong value is traced to the poison, the guards or the kernel") {
     else if (FAULT == 2) out[i] = in[i] + 0 * in[i + 1];
     else if (FAULT == 3) out[i] = i == 9 ? sqrt(-in[i]) : in[i];
     else if (FAULT == 4) out[i] = out[i] > in[i] ? out[i] : in[i];
-    else out[i] = in[i];)");
+    else out[i] = in[i];)",
+              [](Document&, Document& in) { in["DataSource"] = "i + 1"; });
   console.expect(tune_it);
   std::map<std::int64_t, std::string> messages;
   for (const detail::Trial& trial : console.trials("j"))
     messages[std::get<std::int64_t>(trial.config.at("FAULT"))] = trial.message;
   check_holds(messages[1], "reads one of them before writing it");
   check_holds(messages[2], "so it reads out of bounds");
-  check_holds(messages[3], "nan, expected 9");
+  check_holds(messages[3], "nan, expected 10");
   CHECK(messages[3].ends_with("relative)"));
   // Neither NaN nor zero wins a maximum, so this one takes the final's patterns.
   check_holds(messages[4], "reads one of them before writing it");
   CHECK(messages[5].empty());
+}
+
+TEST_CASE("a finalist meets every pattern of guards, although an output is left alone") {
+  const Console console;
+  save_kernel(console, "range(2)",
+              "if (i != 3) out[i] = fmin(-in[i], FAULT == 1 && i + 1 == n ? in[n] : 0);");
+  console.expect(tune_it);
+  CHECK(wrong_configs(console) == std::vector{1});
 }
 
 TEST_CASE("where two configs outvote the default, the user must name the reference") {
@@ -140,7 +151,7 @@ TEST_CASE("outputs that the tolerance cannot see are counted in a warning") {
   };
   check_holds(
       warnings_with("1 if i % 32 == 5 else 1e6"),
-      "8 of the 256 elements of 'out' are below its absolute tolerance of 1e+02, such as out[5]");
+      "8 of the 256 elements of 'out' are below its absolute tolerance of 98, such as out[5]");
   check_holds(warnings_with("1e-6", "--tolerance 1e-3"), "256 of the 256 outputs are below");
   CHECK(warnings_with("i - 100.5").find("warning") == std::string::npos);
 }
@@ -159,7 +170,7 @@ TEST_CASE("a config that is right only on the first run loses the final") {
   CHECK(wrong_configs(console) == std::vector{1});
   check_holds(console.read("j"), "in a second run with no reset, out[");
   CHECK(tuned["failed"]["wrong"] == 1);
-  CHECK(tuned["data"] == Document{"generated", "second_run"});
+  CHECK(tuned["verified_on"] == Document{"generated", "second_run"});
 }
 
 TEST_CASE("run checks the guards as a trial does") {
@@ -186,6 +197,7 @@ TEST_CASE("an entry that is found wrong is withdrawn, and kept on record") {
   save_with("-i");
   // On other terms than its own, a run says nothing against it.
   CHECK(console.json(run + "--tolerance 0", 1)["match"] == "exact");
+  CHECK(console.run(tune_it + "--configs configs --fix FAULT=1 --tolerance 0").status == 1);
   CHECK(stored_file(console)["entries"].size() == 1);
 
   std::string command;

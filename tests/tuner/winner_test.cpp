@@ -141,7 +141,7 @@ TEST_CASE("a finalist that fails its audit makes way for the next") {
   const Bench bench;
   const TuneResult result =
       bench.tune(Laborious{.rounds = {quick, slow / 10}, .variants = 8, .sound_from = 2}, 64);
-  CHECK(result.failed.total() == 0);
+  CHECK(result.failed.wrong == 8);
   CHECK(rounds_of(result) == slow / 10);
   check_holds(bench.warnings, "failed in the final (wrong): in its audit, out[0] is ");
 }

@@ -136,11 +136,12 @@ class CommandRun final : public Run {
   void withdraw(const std::string& fault) const {
     const std::string& name = case_.workload.name();
     const DeviceInfo& device = stream_.device().info();
+    const DynamicSpace space = case_.workload.space(case_.problem, device);
     for (const auto& file : detail::Catalog(name, options_).of_device(device)) {
       const detail::TunedEntry* entry = file->find(case_.problem);
-      if (entry == nullptr || entry->best.config != outcome.choice.config) continue;
-      // One that was tuned on a caller's own data may need such data.
-      if (entry->found.data.starts_with("given")) return;
+      if (entry == nullptr || space.find(entry->best.config) != space.find(outcome.choice.config))
+        continue;
+      if (entry->found.is_on_given_data()) return;
       const std::string path =
           detail::tuned_file_path(detail::configs_folder(options_.configs), name, device);
       try {

@@ -16,6 +16,8 @@ namespace {
 
 /// For steps that run no candidate, and whose length depends on the size of the data.
 constexpr double patience_seconds = 600;
+/// After this it is quicker to start a new worker.
+constexpr double unload_seconds = 2;
 /// An audit is a long run by design.
 constexpr double audit_allowance = 30;
 /// Where a compiler needs the device, each holds a context on it, with its memory.
@@ -147,9 +149,10 @@ class LocalEvaluator final : public Evaluator {
       if (device.step) device.worker.reset();
       if (device.is_running() && device.loaded) {
         device.worker->send({Task::load}, patience_seconds);
-        while (device.worker && !device.worker->collect()) {
+        for (const double end = now() + unload_seconds;
+             device.worker && !device.worker->collect();) {
           WorkerProcess::wait_for_any({device.worker.get()}, 0.05);
-          if (device.worker->is_suspended()) device.worker.reset();
+          if (device.worker->is_suspended() || now() > end) device.worker.reset();
         }
       }
     } catch (const std::exception&) {

@@ -57,6 +57,8 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments)
   if (!cause.empty()) throw Error(fmt::format("cannot start {}: {}", program_, cause));
 }
 
+bool tells_of_a_kill(std::string_view text) { return text.ends_with(strsignal(SIGKILL)); }
+
 void WorkerProcess::send(const Request& request, double timeout_seconds, int attached) {
   // If it is gone, collect() finds that out.
   send_message(socket_.get(), encode(request), attached);
@@ -88,7 +90,7 @@ std::string WorkerProcess::stop() {
 Reply WorkerProcess::last_words() {
   // It closed the socket as it ended, so its status is settled, and stop() does not change it.
   const std::string ending = stop();
-  was_killed_ = ending.ends_with(strsignal(SIGKILL));
+  was_killed_ = tells_of_a_kill(ending);
   return reply_of(Status::crash, ending);
 }
 

@@ -11,6 +11,10 @@ namespace hone::detail {
 /// How the text of a timeout starts if it was in a compile. Journals are read by it.
 inline constexpr std::string_view compile_timeout_mark = "the compiler had ";
 
+/// Whether a crash's text says that the worker was killed from outside, which a candidate cannot
+/// do.
+bool tells_of_a_kill(std::string_view text);
+
 /// One hone-worker, which does one request at a time. It is killed when this is destroyed, and ends
 /// by itself if the tuner's process dies. A forked child leaves it alone.
 class WorkerProcess {

@@ -6,7 +6,6 @@
 
 #include "runtime/measure/timer.hpp"
 #include "runtime/verify/verify.hpp"
-#include "support/text.hpp"
 
 namespace hone::detail {
 namespace {
@@ -48,7 +47,7 @@ TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
   found.driver = target.driver;
   found.cache = to_string(cache_state_for(job.device, job.options.cache));
   found.reference = outcome.reference;
-  found.data = join(outcome.data, ",");
+  found.verified_on = outcome.verified_on;
   found.tolerance = job.options.tolerance;
   found.reference_per = job.options.reference_per;
   found.objective = job.options.objective ? job.options.objective->name : "";

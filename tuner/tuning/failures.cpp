@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dsl/describe/workload.hpp"
+#include "tuner/evaluate/process.hpp"
 
 namespace hone::detail {
 
@@ -27,6 +28,8 @@ std::string describe_failures(const std::vector<Trial>& trials) {
     text += fmt::format("\n  {}: {}, such as {}: {}", to_string(status),
                         std::ranges::count(trials, status, &Trial::status),
                         to_string(sample->config), sample->message.substr(0, longest_sample));
+    if (sample->message.starts_with(compile_timeout_mark))
+      text += "; `--compile-timeout` raises that";
   }
   return text;
 }
@@ -71,7 +74,8 @@ void throw_all_failed(const Job& job, const std::vector<Trial>& trials, const Se
 }
 
 bool is_proved_wrong(const Trial& trial) {
-  return trial.status == Status::wrong || trial.status == Status::crash;
+  return trial.status == Status::wrong ||
+         (trial.status == Status::crash && !tells_of_a_kill(trial.message));
 }
 
 void warn_of_blind_spots(const Job& job, const Survey& survey) {

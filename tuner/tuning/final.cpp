@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "tuner/tuning/failures.hpp"
-
 namespace hone::detail {
 namespace {
 
@@ -15,14 +13,14 @@ constexpr std::size_t most_invitations = 6;
 constexpr std::size_t most_failures_named = 8;
 
 /// Invites a config that is not there for its speed, unless its trial has failed. One that has
-/// merely timed out gets another chance if it is stored.
+/// timed out or crashed gets another chance if it is stored.
 std::string invite_seeded(const Job& job, Finalists& finalists, const std::vector<Trial>& trials,
                           const Settings& config, bool is_stored = false) {
   const auto point = job.space.find(config);
   if (!point) return "";
   const auto tried = std::ranges::find(trials, job.space.config(*point), &Trial::config);
-  const bool is_out =
-      tried != trials.end() && (is_stored ? is_proved_wrong(*tried) : tried->status != Status::ok);
+  const bool is_out = tried != trials.end() &&
+                      (is_stored ? tried->status == Status::wrong : tried->status != Status::ok);
   return is_out ? "" : finalists.invite(config);
 }
 

@@ -10,7 +10,11 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <cstdlib>
+#include <ctime>
 #include <memory>
+#include <thread>
+#include <utility>
 
 #include "hone/dsl/error.hpp"
 #include "support/files.hpp"
@@ -20,19 +24,33 @@ namespace {
 
 constexpr char succeeded = '+', failed = '-';
 
+constexpr int most_idle_seconds = 3;
+
+double processor_seconds(pid_t process) {
+  clockid_t clock = 0;
+  timespec used{};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  return double(used.tv_sec) + 1e-9 * double(used.tv_nsec);
+}
+
 [[noreturn]] void work_and_exit(const std::function<std::string()>& work, int answer) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // A crash here is expected now and then. It leaves no core, and is not the program's to report.
   prctl(PR_SET_DUMPABLE, 0);
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) std::signal(number, SIG_DFL);
+  // The program's own handlers are not the child's to run.
+  std::atexit([] { _exit(1); });
   std::string text;
-  try {
-    text = succeeded + work();
-  } catch (const std::exception& error) {
-    text = fmt::format("{}it threw: {}", failed, error.what());
-  } catch (...) {
-    text = fmt::format("{}it threw", failed);
-  }
+  // OpenMP ties its pool to the thread that began it, and that pool's threads are not in the child.
+  std::thread([&] {
+    try {
+      text = succeeded + work();
+    } catch (const std::exception& error) {
+      text = fmt::format("{}it threw: {}", failed, error.what());
+    } catch (...) {
+      text = fmt::format("{}it threw", failed);
+    }
+  }).join();
   write_all(answer, text.substr(0, PIPE_BUF));
   _exit(0);
 }
@@ -57,7 +75,12 @@ std::string isolated(const std::function<std::string()>& work, double seconds,
   // Looks are counted, so that time in which the process is suspended is not.
   constexpr int looks_per_second = 20;
   pollfd answer{from_child.get(), POLLIN, 0};
-  for (double looks = 0; poll(&answer, 1, 1000 / looks_per_second) <= 0; ++looks) {
+  int idle_looks = 0;
+  for (double looks = 0, used = 0; poll(&answer, 1, 1000 / looks_per_second) <= 0; ++looks) {
+    const double before = std::exchange(used, processor_seconds(child));
+    idle_looks = used > before ? 0 : idle_looks + 1;
+    if (idle_looks > most_idle_seconds * looks_per_second)
+      throw Error("it waits for something that a forked child lacks, such as a pool of threads");
     if (looks > seconds * looks_per_second)
       throw Error(fmt::format("it did not end within {:.0f} s", seconds));
     meanwhile();

@@ -26,10 +26,8 @@ class Prober {
     for (std::size_t each = 1; round(searches, each);)
       each = std::max<std::size_t>(probes_at_once, 2 * each);
     for (ReferenceSearch& search : searches) {
-      const auto first = std::ranges::find_if(search.probes, &Probe::ran);
-      if (first == search.probes.end()) continue;
-      const Probe* other = will_do(*first) ? nullptr : replacement(*first, search.probes);
-      search.chosen = (other != nullptr ? other : &*first) - search.probes.data();
+      if (const Probe* chosen = choice(search.probes))
+        search.chosen = chosen - search.probes.data();
     }
   }
 
@@ -39,6 +37,23 @@ class Prober {
     const Survey& survey = probe.survey;
     return data_ == nullptr || is_sound(probe) ||
            (survey.first_unsteady.empty() && survey.nans > 0 && data_->has_non_finite_input());
+  }
+
+  /// The default keeps its NaNs. A stand-in has no such standing, so one without is preferred.
+  [[nodiscard]] const Probe* stand_in(const std::vector<Probe>& probes) const {
+    const auto found = std::ranges::min_element(probes, {}, [&](const Probe& probe) {
+      return std::pair(!is_sound(probe), probe.survey.nans > 0 && !data_->has_non_finite_input());
+    });
+    return is_sound(*found) ? &*found : nullptr;
+  }
+
+  /// Null if none has run.
+  const Probe* choice(const std::vector<Probe>& probes) {
+    const auto first = std::ranges::find_if(probes, &Probe::ran);
+    if (first == probes.end()) return nullptr;
+    if (data_ != nullptr && first != probes.begin() && is_sound(*first)) return stand_in(probes);
+    const Probe* other = will_do(*first) ? nullptr : replacement(*first, probes);
+    return other != nullptr ? other : &*first;
   }
 
   [[nodiscard]] bool goes_on(const ReferenceSearch& search) const {
@@ -92,10 +107,10 @@ class Prober {
     }
     if (sound.empty()) return nullptr;
     if (!doubtful.survey.first_unsteady.empty()) return first_to_agree(doubtful, sound);
-    if (doubtful.survey.unwritten == doubtful.survey.compared) return sound.front();
+    if (doubtful.survey.unwritten == doubtful.survey.compared) return stand_in(probes);
     const auto alike = std::ranges::count_if(
         probes, [](const Probe& probe) { return probe.ran() && gives_nothing(probe.survey); });
-    return std::ssize(sound) >= alike ? sound.front() : nullptr;
+    return std::ssize(sound) >= alike ? stand_in(probes) : nullptr;
   }
 
   /// Where the memory that it should not read holds zeros, an unsteady config shows what it means.

@@ -51,7 +51,7 @@ Json to_json(const TuneResult& result) {
       {"reference", result.reference},
       {"reference_config", result.reference_config ? to_json(*result.reference_config) : Json()},
       {"compared", result.compared},
-      {"data", result.data},
+      {"verified_on", result.verified_on},
       {"scalars", to_json(result.scalars)},
       {"saved", path(result.saved)},
       {"journal", path(result.journal)},
@@ -74,7 +74,7 @@ TuneResult result_of(const Json& object) {
                     .stopped = boolean_at(object, "stopped"),
                     .reference = text_at(object, "reference"),
                     .compared = member(object, "compared"),
-                    .data = member(object, "data"),
+                    .verified_on = member(object, "verified_on"),
                     .scalars = settings_at(object, "scalars")};
   if (has(object, "reference_config"))
     result.reference_config = settings_at(object, "reference_config");

@@ -144,6 +144,9 @@ class Tuning {
     TuneResult result{
         .best = as_measured(stored_->best), .skipped = true, .reference = stored_->found.reference};
     result.reference_config = stored_->best.reference_config;
+    if (!result.reference_config && result.reference == "default")
+      result.reference_config = job_.space.config(job_.space.default_point());
+    result.verified_on = stored_->found.verified_on;
     if (stored_->general) result.general = as_measured(*stored_->general);
     return result;
   }
@@ -161,7 +164,7 @@ class Tuning {
       if (options_.verify && slot.is_written() && is_compared(tolerance))
         result_.compared.push_back(slot.name);
     }
-    result_.data = {data.is_generated() ? "generated" : "given"};
+    if (options_.verify) result_.verified_on = {data.is_generated() ? "generated" : "given"};
     result_.scalars = data.host().scalars();
     result_.seconds.setup = now() - start_;
     return inputs;
@@ -186,7 +189,7 @@ class Tuning {
   }
 
   void warn_of_failures(const std::vector<Trial>& trials) const {
-    if (result_.failed.total() == 0) return;
+    if (count_failures(trials).total() == 0) return;
     const bool by_configs = !job_.references.configs.empty();
     job_.warn(describe_failures(trials) +
               (by_configs ? suspicion(trials, job_.references.configs) : ""));
@@ -208,35 +211,36 @@ class Tuning {
           terms.reference_config.value_or(job_.space.config(job_.space.default_point()));
     }
     for (const DataSet set : podium.passed)
-      result_.data.push_back(enumerator_names<DataSet>()[int(set)]);
+      result_.verified_on.push_back(enumerator_names<DataSet>()[int(set)]);
     if (podium.general) result_.general = measured(podium.finalists[*podium.general]);
     if (podium.default_config)
       result_.default_config = measured(podium.finalists[*podium.default_config]);
   }
 
-  void conclude(const SearchSpace& searched, std::vector<Trial> trials, DataSets& data,
-                JournalWriter& journal) {
+  void conclude(const SearchSpace& searched, const std::vector<Trial>& searched_trials,
+                DataSets& data, JournalWriter& journal) {
     const Timed timed(result_.seconds.final);
     Finalists finalists(job_, data);
     Podium podium;
     Peaks peaks;
     try {
-      if (!result_.stopped) check_for_dissent(job_, trials);
-      if (!result_.stopped) podium = hold_final(job_, finalists, searched, trials, stored_);
+      if (!result_.stopped) check_for_dissent(job_, searched_trials);
+      if (!result_.stopped)
+        podium = hold_final(job_, finalists, searched, searched_trials, stored_);
       if (podium.best && !result_.journal.empty()) peaks = device_peaks(job_, target_);
     } catch (const Stopped&) {
       result_.stopped = true;
     }
-    trials = with_verdicts(job_, std::move(trials), finalists, journal);
+    const std::vector<Trial> trials = with_verdicts(job_, searched_trials, finalists, journal);
     result_.failed = count_failures(trials);
     const bool is_withdrawn =
-        stored_ != nullptr && (retract(job_, path_, *stored_, finalists.trials()) ||
-                               retract(job_, path_, *stored_, trials));
+        stored_ != nullptr &&
+        retract(job_, path_, *stored_, data.is_generated(), finalists.trials(), trials);
     if (result_.stopped) podium = without_final(job_, trials);
     if (!podium.best && result_.stopped) throw Stopped();
     if (!podium.best)
       throw_all_failed(job_, trials.empty() ? finalists.trials() : trials, result_.scalars);
-    warn_of_failures(trials);
+    warn_of_failures(searched_trials);
     warn_of_blind_spots(job_, podium.survey);
 
     if (options_.refresh && !podium.stored_works) {

@@ -8,25 +8,50 @@
 
 namespace hone::detail {
 
-bool retract(const Job& job, const std::string& path, const TunedEntry& stored,
-             const std::vector<Trial>& trials) {
-  const auto failure_of = [&](const TunedConfig& tuned) -> const Trial* {
-    const auto found = std::ranges::find_if(trials, [&](const Trial& trial) {
-      return is_proved_wrong(trial) && job.space.find(tuned.config) == job.space.find(trial.config);
-    });
-    return found != trials.end() ? &*found : nullptr;
+namespace {
+
+bool has_its_terms(const Job& job, const TunedEntry& stored, bool data_is_generated) {
+  const TuneOptions& options = job.options;
+  const Provenance& found = stored.found;
+  if (found.is_on_given_data() && data_is_generated) return false;
+  // A fault or a changed guard is wrong on any terms.
+  if (!options.verify) return true;
+  const auto bounds = [](const std::optional<Tolerance>& tolerance) {
+    return tolerance ? std::pair(tolerance->absolute, tolerance->relative) : std::pair(-1.0, -1.0);
   };
-  if (const Trial* failure = failure_of(stored.best)) {
-    withdraw_entry(path, job.workload.name(), job.device, stored, failure->message);
+  // One that the caller names now is a correction.
+  const bool has_lost_its_reference =
+      found.reference == "config" && !options.reference_config && !job.references.configs.empty() &&
+      std::ranges::count(job.references.configs, stored.best.reference_config) == 0;
+  return found.reference != "none" && bounds(options.tolerance) == bounds(found.tolerance) &&
+         std::ranges::is_permutation(options.reference_per, found.reference_per) &&
+         !has_lost_its_reference;
+}
+
+}  // namespace
+
+bool retract(const Job& job, const std::string& path, const TunedEntry& stored,
+             bool data_is_generated, const std::vector<Trial>& finalists,
+             const std::vector<Trial>& trials) {
+  if (!has_its_terms(job, stored, data_is_generated)) return false;
+  const auto withdraw_if_wrong = [&](const TunedEntry& entry) {
+    const auto is_its = [&](const Trial& trial) {
+      return job.space.find(entry.best.config) == job.space.find(trial.config);
+    };
+    // A stored config whose trial has crashed has had another chance in the final.
+    const auto finalist = std::ranges::find_if(finalists, is_its);
+    const auto trial = std::ranges::find_if(trials, is_its);
+    const Trial* failure = finalist != finalists.end() && is_proved_wrong(*finalist) ? &*finalist
+                           : trial != trials.end() && trial->status == Status::wrong ? &*trial
+                                                                                     : nullptr;
+    if (failure == nullptr) return false;
+    withdraw_entry(path, job.workload.name(), job.device, entry, failure->message);
     job.warn(fmt::format("the stored config {} is withdrawn, since it is wrong: {}",
-                         to_string(stored.best.config), failure->message));
+                         to_string(entry.best.config), failure->message));
     return true;
-  }
-  if (stored.general && failure_of(*stored.general) != nullptr) {
-    TunedEntry rest = stored;
-    rest.general.reset();
-    save_entry(path, job.workload.name(), job.device, rest);
-  }
+  };
+  if (withdraw_if_wrong(stored)) return true;
+  if (stored.general) withdraw_if_wrong(stored.of_general());
   return false;
 }
 

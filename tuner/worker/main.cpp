@@ -75,7 +75,7 @@ Handler handler_for(const std::string& job, const std::string& target) {
       std::string image = device.context().compile(source);
       // Loading PTX here leaves the machine code in the driver's cache, and
       // spares the one measuring worker that step.
-      if (device.info().features().caches_on_load) device.context().load(image);
+      if (caches_on_load(device.info())) device.context().load(image);
       return image;
     });
   }

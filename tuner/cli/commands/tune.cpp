@@ -48,7 +48,9 @@ Json result_json(const Case& which, const DeviceInfo& device, const TuneResult& 
 
 void print_checks(const TuneResult& result) {
   if (!result.scalars.empty()) fmt::print("  {}\n", scalars_text(result.scalars));
-  const auto passed = [&](const char* set) { return std::ranges::count(result.data, set) > 0; };
+  const auto passed = [&](const char* set) {
+    return std::ranges::count(result.verified_on, set) > 0;
+  };
   fmt::print("  {}{}{}\n", checks_text(result.reference, result.reference_config, result.compared),
              passed("second_run") ? "; also in a second run with no reset" : "",
              passed("wide") ? "; also on inputs with a wide range" : "");

@@ -270,7 +270,9 @@ class Model final : public WorkloadModel {
   }
 
   std::string reference_version() const override {
-    if constexpr (requires { &W::reference_version; }) return std::to_string(w_.reference_version);
+    // A released workload may have a member of that name for its own ends.
+    if constexpr (requires { requires std::integral<decltype(W::reference_version)>; })
+      return std::to_string(w_.reference_version);
     return "";
   }
 

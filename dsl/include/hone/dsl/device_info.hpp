@@ -28,17 +28,12 @@ struct DeviceInfo {
     /// Whether `fence` and `last_block` work. If not, a kernel that uses them is refused, and
     /// blocks can hand results on only to a later launch, or as the values of atomics.
     bool device_fence = false;
-    /// Whether they are made of the fences and atomics of OpenCL C 2.0, which name their scope.
-    bool scoped_atomics = false;
     /// Whether an atomic can order other accesses, as a fence does.
     bool ordered_atomics = false;
     /// Whether a block that has started keeps running while another waits for it.
     bool blocks_can_wait = false;
     /// Whether each function of hone/dsl/packed.hpp is one instruction.
     bool packed_u16 = false;
-    /// Whether its driver finishes compiling a binary as it loads it, and caches the result for
-    /// other processes.
-    bool caches_on_load = false;
     /// Of 32 bits each.
     int max_registers_per_thread = 0;
     /// Along each dimension, the most threads of a block and the most blocks of a grid.
@@ -67,6 +62,7 @@ struct DeviceInfo {
   bool has_64_bit_atomics = true;
   /// The version of OpenCL C, 200 or 300, that a kernel needs for a fence of device scope. Zero if
   /// the device has no such fence, or orders its blocks without, as NVIDIA's and PoCL's CPU do.
+  /// A workload asks for `features().device_fence`.
   int fence_language = 0;
 
   /// They follow from the fields above, so a stored description gives the same as the device.

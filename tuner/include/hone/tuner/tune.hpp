@@ -126,8 +126,8 @@ struct TuneResult {
   /// The names of the outputs that were compared.
   std::vector<std::string> compared;
   /// The data on which the best was right: "generated" or "given" (the caller's own), and then
-  /// "second_run" and "wide" if it passed those checks of the final.
-  std::vector<std::string> data;
+  /// "second_run" and "wide" if it passed those checks of the final. Empty if nothing was compared.
+  std::vector<std::string> verified_on;
   /// The values of the scalar arguments.
   Settings scalars;
 };
