@@ -93,7 +93,10 @@ class CudaContext final : public Context {
     refuse_if_inherited(Backend::cuda);
     const Housekeeping scope(handle);
     Handle stream = nullptr;
-    cuda().check(cuda().stream_create, &stream, CudaDriver::stream_non_blocking);
+    const int status = cuda().stream_create(&stream, CudaDriver::stream_non_blocking);
+    // A static destructor may want a stream only to wait on it, and must not have to catch.
+    if (status == CudaDriver::shut_down) return nullptr;
+    if (status != 0) cuda().fail(cuda().stream_create.name, status);
     return {stream, [context = handle](Handle owned) {
               if (is_inherited(Backend::cuda)) return;
               const Housekeeping release(context);
@@ -103,7 +106,13 @@ class CudaContext final : public Context {
   std::unique_ptr<Stopwatch> create_stopwatch() override {
     return std::make_unique<CudaStopwatch>(handle);
   }
-  void synchronize(void* stream) override { call(cuda().stream_synchronize, stream); }
+  void synchronize(void* stream) override {
+    refuse_if_inherited(Backend::cuda);
+    const Current current(handle);
+    const int status = cuda().stream_synchronize(stream);
+    if (status != 0 && status != CudaDriver::shut_down)
+      cuda().fail(cuda().stream_synchronize.name, status);
+  }
 
   std::uint64_t capture(void* stream) override {
     int status = 0;

@@ -21,6 +21,11 @@ const CudaDriver* CudaDriver::get() {
 
 void CudaDriver::fail(const char* function, int status) const {
   refuse_if_inherited(Backend::cuda);
+  if (status == shut_down) {
+    throw DeviceError(
+        "the program is ending, and CUDA has shut down. It does so ahead of the destructor of any "
+        "static object that was made before the first use of a device");
+  }
   const char* name = nullptr;
   const char* text = nullptr;
   error_name(status, &name);
@@ -35,7 +40,9 @@ std::string cuda_driver_version() {
   return fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
 }
 
-std::vector<DeviceInfo> cuda_devices() {
+namespace {
+
+std::vector<DeviceInfo> describe_cuda_devices() {
   const CudaDriver* cuda = CudaDriver::get();
   int count = 0;
   if (cuda != nullptr) cuda->check(cuda->device_count, &count);
@@ -66,6 +73,14 @@ std::vector<DeviceInfo> cuda_devices() {
                        .memory_bytes = static_cast<std::int64_t>(memory),
                        .max_allocation_bytes = static_cast<std::int64_t>(memory)});
   }
+  return devices;
+}
+
+}  // namespace
+
+const std::vector<DeviceInfo>& cuda_devices() {
+  // It is never destroyed, since a static destructor may open a device.
+  static const auto& devices = *new auto(describe_cuda_devices());
   return devices;
 }
 

@@ -38,6 +38,8 @@ struct CudaDriver {
   static constexpr unsigned stream_non_blocking = 1;
   static constexpr std::uintptr_t stream_per_thread = 2;
   static constexpr int capture_mode_relaxed = 2;
+  /// The status of every call once the driver's own handler at the program's end has run.
+  static constexpr int shut_down = 4;
 
   /// The initialised driver, or null if there is none or it has no device.
   static const CudaDriver* get();
@@ -95,7 +97,7 @@ struct CudaDriver {
       launch{library, "cuLaunchKernel"};
 };
 
-std::vector<DeviceInfo> cuda_devices();
+const std::vector<DeviceInfo>& cuda_devices();
 std::string cuda_driver_version();
 
 }  // namespace hone::detail

@@ -88,6 +88,9 @@ TEST_CASE("a static destructor launches what was launched before, and is refused
 
   last_act.succeeds = [twice, id = device().id()] {
     const Stream late{Device(id)};
+    late.synchronize();
+    if (late.device().info().backend == Backend::cuda)
+      return is_refused([&] { const Buffer<float> none(late.device(), 1); }, "CUDA has shut down");
     Buffer<float> values(late, std::vector(10, 3.F));
     twice(late, {2, 5}, values, values);
     return values.download(late) == std::vector(10, 6.F) &&
