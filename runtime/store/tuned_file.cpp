@@ -101,7 +101,8 @@ void save_entry(const std::string& path, const std::string& workload, const Devi
                 const TunedEntry& entry, TunedFileCache* cache) {
   TunedFileCache own;
   (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
-    return now.with({.saved = {entry}, .clears_records = true, .fence_language = device.fence_language});
+    return now.with(
+        {.saved = {entry}, .clears_records = true, .fence_language = device.fence_language});
   });
 }
 
