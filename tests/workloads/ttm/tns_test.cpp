@@ -253,7 +253,7 @@ TEST_CASE("no value is taken for a comment, and no empty row is passed over") {
     const std::string found = "found '" + value + "'";
     check_holds(matrix_refusal(value + ",2\n3,4\n"),
                 "u.txt:1: expected a finite f32 number, " + found);
-    check_holds(matrix_refusal("1 " + value + "\n3 " + value + "\n"), found);
+    check_holds(matrix_refusal(fmt::format("1 {0}\n3 {0}\n", value)), found);
     check_holds(matrix_refusal("1\n" + value + "\n"), found);
     check_holds(refusal("1 1 " + value + "\n"), found);
     check_holds(refusal("1 1 1.5\n" + value + " 1 1.5\n"), found);
