@@ -279,15 +279,15 @@ void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T
     });
   };
 
-  const std::string name = p.transpose ? "gemv_transposed" : "gemv";
-  launch(name, Grid{tiling.tiles, tiling.parts}, [&](const Frame<T>& f, auto direction) {
+  const std::string kernel_name = p.transpose ? "gemv_transposed" : "gemv";
+  launch(kernel_name, Grid{tiling.tiles, tiling.parts}, [&](const Frame<T>& f, auto direction) {
     multiply(f, direction);
     if (c.split == 0 || !has_fence) return;
     when(f.parts > 1,
          [&] { when(last_block(f.arrived[block_id()], f.parts), [&] { gather(f, direction); }); });
   });
   if (has_fence || tiling.parts == 1) return;
-  launch(name + "_partials", Grid{tiling.tiles},
+  launch(kernel_name + "_partials", Grid{tiling.tiles},
          [](const Frame<T>& f, auto direction) { gather(f, direction); });
 }
 
