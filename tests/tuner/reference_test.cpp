@@ -202,6 +202,9 @@ TEST_CASE("an entry that is found wrong is withdrawn, and kept on record") {
 
   std::string command;
   SUBCASE("by a refresh") { command = tune_it + "--configs configs --refresh"; }
+  SUBCASE("by a refresh on other terms") {
+    command = tune_it + "--configs configs --refresh --tolerance 0";
+  }
   SUBCASE("by a run") { command = run; }
   SUBCASE("by a tuning that finds nothing else") {
     command = tune_it + "--configs configs --fix FAULT=1";

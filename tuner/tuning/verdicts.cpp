@@ -14,8 +14,8 @@ bool has_its_terms(const Job& job, const TunedEntry& stored, bool data_is_genera
   const TuneOptions& options = job.options;
   const Provenance& found = stored.found;
   if (found.is_on_given_data() && data_is_generated) return false;
-  // A fault or a changed guard is wrong on any terms.
-  if (!options.verify) return true;
+  // A fault or a changed guard is wrong on any terms, and a refresh is asked to judge the entry.
+  if (!options.verify || options.refresh) return true;
   const auto bounds = [](const std::optional<Tolerance>& tolerance) {
     return tolerance ? std::pair(tolerance->absolute, tolerance->relative) : std::pair(-1.0, -1.0);
   };

@@ -7,7 +7,7 @@
 
 namespace hone::detail {
 
-/// Withdraws what is stored and has proved wrong, unless the job holds it to other terms than it
+/// Withdraws what is stored and has proved wrong, unless a search holds it to other terms than it
 /// was tuned on. Returns whether the entry is gone.
 bool retract(const Job& job, const std::string& path, const TunedEntry& stored,
              bool data_is_generated, const std::vector<Trial>& finalists,
