@@ -29,6 +29,17 @@ void check_block(Block block, Location where) {
   }
 }
 
+void check_cluster(int cluster, Grid grid, const DeviceInfo& device, Location where) {
+  constexpr int most_blocks = 8;
+  if (cluster < 1 || cluster > most_blocks || grid.x % cluster != 0) {
+    fail(where, fmt::format("a cluster has 1 to {} blocks and divides the grid of {}, unlike {}",
+                            most_blocks, grid.x, cluster));
+  }
+  if (cluster > 1 && !device.features().clusters)
+    throw DeviceError(
+        fmt::format("{}:{}: {} has no clusters", where.file, where.line, device.name));
+}
+
 }  // namespace
 
 struct Plan::State {
@@ -38,12 +49,13 @@ struct Plan::State {
   std::uint32_t owner = detail::new_owner();
   std::string stage{detail::main_stage};
 
-  detail::Ir trace(std::string_view name, Grid grid, Block block,
+  detail::Ir trace(std::string_view name, Grid grid, Block block, int cluster,
                    const std::function<void()>& kernel, Location where) {
     detail::Trace trace(device, options, data, owner, where);
     trace.ir.name = name;
     trace.ir.block = {block.x, block.y, block.z};
     trace.ir.grid = {grid.x, grid.y, grid.z};
+    trace.ir.cluster = cluster;
     kernel();
     detail::Ir ir = std::move(detail::Trace::current(where).ir);
     if (options.simplify) {
@@ -53,6 +65,33 @@ struct Plan::State {
     }
     validate(ir);
     return ir;
+  }
+
+  /// The widest range of sizes for which that holds becomes a condition of the plan. So does, for a
+  /// wide kernel, that some smaller sizes get a trace of their own.
+  bool narrows(detail::Ir& ir, detail::Size blocks) {
+    if (options.wide_index) return false;
+    if (data.formulas.steps.empty()) return narrow_indices(ir);
+    std::vector<detail::Size> sizes{blocks};
+    const auto note = [&](int formula, std::int64_t value) {
+      sizes.push_back(detail::Size::known(data.formulas, formula, value));
+    };
+    for (const auto& argument : ir.arguments) note(argument.formula, std::int64_t(argument.bits));
+    for (const auto& region : ir.regions) {
+      if (region.is_symbolic) note(data.slots[region.slot].formula, region.count);
+    }
+    constexpr std::array slacks{64, 8, 1};
+    const auto* slack = std::ranges::find_if(slacks, [&](int s) { return narrow_indices(ir, s); });
+    for (const detail::Size& size : sizes) {
+      const std::int64_t now = size.for_now();
+      if (slack == slacks.end()) {
+        static_cast<void>(size < now / 2);
+      } else if (size.formula() >= 0) {
+        static_cast<void>(size < std::min<std::int64_t>(now, 1) ||
+                          size > detail::Size(std::max<std::int64_t>(now, 1)) * *slack);
+      }
+    }
+    return slack != slacks.end();
   }
 
   detail::Stage& stage_named(std::string_view name) {
@@ -81,18 +120,37 @@ const DeviceInfo& Plan::device() const { return state_->device; }
 void Plan::launch(std::string_view name, Grid grid, Block block,
                   const std::function<void()>& kernel, const KernelOptions& options,
                   Location where) {
+  launch(name, grid, -1, block, kernel, options, where);
+}
+
+void Plan::launch(std::string_view name, detail::Size blocks, int threads,
+                  const std::function<void()>& kernel, const KernelOptions& options,
+                  Location where) {
+  launch(name, Grid{blocks.for_now()}, blocks.formula(), Block{threads}, kernel, options, where);
+}
+
+void Plan::launch(std::string_view name, Grid grid, int grid_formula, Block block,
+                  const std::function<void()>& kernel, const KernelOptions& options,
+                  Location where) {
   check_block(block, where);
+  check_cluster(options.cluster, grid, state_->device, where);
   if (std::min({grid.x, grid.y, grid.z}) < 0) fail(where, "a grid's size cannot be negative");
-  auto ir = std::make_shared<detail::Ir>(state_->trace(name, grid, block, kernel, where));
+  auto ir = std::make_shared<detail::Ir>(
+      state_->trace(name, grid, block, options.cluster, kernel, where));
+  ir->has_symbolic_grid = grid_formula >= 0;
   if (const std::string refusal = fence_refusal(*ir, state_->device);
       !refusal.empty() && !state_->options.any_fence) {
     throw DeviceError(refusal);
   }
-  const bool narrow = !state_->options.wide_index && narrow_indices(*ir);
+  const bool narrow =
+      state_->narrows(*ir, detail::Size::known(state_->data.formulas, grid_formula, grid.x));
   detail::Emitted emitted = emit(*ir, state_->device, narrow, options, state_->data.slots);
   emitted.kernel.ir = {std::move(ir)};
-  add(detail::Launch{
-      add(std::move(emitted.kernel)), {grid.x, grid.y, grid.z}, std::move(emitted.arguments)});
+  add(detail::Launch{add(std::move(emitted.kernel)),
+                     {grid.x, grid.y, grid.z},
+                     std::move(emitted.arguments),
+                     "",
+                     grid_formula});
 }
 
 int Plan::add(detail::Kernel kernel) {
@@ -163,6 +221,21 @@ void Plan::allow_in_place(detail::MemoryHandle written, detail::MemoryHandle rea
     fail(where, "allow_in_place() takes two buffers of this plan");
   }
   state_->data.in_place.push_back({written.index, read.index});
+}
+
+detail::Size Plan::symbol(int position, std::int64_t value) {
+  return {state_->data.formulas, position, value};
+}
+
+void Plan::set_count(int argument, detail::Size count) {
+  state_->data.slots.at(argument).count = count.for_now();
+  state_->data.slots.at(argument).formula = count.formula();
+}
+
+detail::MemoryHandle Plan::scratch(std::string_view name, Type type, detail::Size count) {
+  return add_buffer(
+      {std::string(name), type, detail::Role::scratch, count.for_now(), 1, {}, count.formula()},
+      {});
 }
 
 detail::PlanData Plan::data() && { return std::move(state_->data); }

@@ -82,6 +82,7 @@ std::string ptx_load(Dialect& dialect, Cache cache, Type type, int width, bool r
 std::string ptx_store(Dialect& dialect, Cache cache, Type type, int width);
 std::string ptx_count(Dialect& dialect);
 std::string ptx_fence(Dialect& dialect);
+std::string ptx_ballot(Dialect& dialect);
 std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type);
 
 // The same in OpenCL C 2.0 and 3.0, for global memory and with the scope of the device.

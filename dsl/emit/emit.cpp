@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "dsl/emit/statements.hpp"
 #include "support/text.hpp"
@@ -15,6 +16,8 @@ namespace hone::detail {
 namespace {
 
 constexpr int array_alignment = 16;
+constexpr std::string_view tensor_map_type =
+    "struct __align__(64) hone_tensor_map {\n  unsigned long long opaque[16];\n};\n\n";
 constexpr std::size_t table_values_per_line = 8;
 
 /// The positions 0 to count - 1 for which `keep` holds, sorted by `key`.
@@ -45,14 +48,16 @@ class Emitter {
 
     for (const int i : regions(Storage::global)) declare_buffer(i, slots[ir_.regions[i].slot]);
     declare_arguments();
+    declare_tensor_maps();
     for (const int i : regions(Storage::constant)) declare_table(i);
     declare_shared();
     for (const int i : regions(Storage::thread)) declare_array(i, "");
 
     const std::string body = write_body(ir_, usage_, *dialect_, values_, names_);
     kernel.source.text = fmt::format(
-        "{}{}{}{}{}({}{}) {{\n{}{}}}\n", dialect_->extensions(usage_.f64, usage_.long_atomics),
+        "{}{}{}{}{}{}({}{}) {{\n{}{}}}\n", dialect_->extensions(usage_.f64, usage_.long_atomics),
         tables_, dialect_->helpers(), dialect_->kernel_head(ir_.block, options.min_blocks),
+        ir_.cluster > 1 ? fmt::format("__cluster_dims__({}, 1, 1) ", ir_.cluster) : "",
         kernel.source.name, parameters_.empty() ? "" : "\n    ", join(parameters_, ",\n    "),
         prologue_, body);
     return std::move(result_);
@@ -106,6 +111,19 @@ class Emitter {
       result_.arguments.push_back(
           {argument.slot < 0 ? LaunchArgument::Kind::constant : LaunchArgument::Kind::scalar,
            argument.slot, size_of(values_.concrete(argument.type)), argument.bits});
+      result_.arguments.back().formula = argument.formula;
+    }
+  }
+
+  void declare_tensor_maps() {
+    for (const auto& [region, recipe] : ir_.tensor_maps) {
+      if (values_.map_names.empty()) tables_ += tensor_map_type;
+      values_.map_names.push_back(names_.take(ir_.regions[region].name + "_map"));
+      parameters_.push_back("const __grid_constant__ hone_tensor_map " + values_.map_names.back());
+      result_.arguments.push_back({.kind = LaunchArgument::Kind::tensor_map,
+                                   .slot = ir_.regions[region].slot,
+                                   .bytes = TensorRecipe::encoded_bytes,
+                                   .recipe = recipe});
     }
   }
 
@@ -130,26 +148,51 @@ class Emitter {
         has_vectors ? fmt::format(" __attribute__((aligned({})))", array_alignment) : "");
   }
 
+  /// A lifetime's arrays lie after those of the lifetimes around it. Returns their offsets.
+  std::vector<std::int64_t> place(const std::vector<int>& shared) {
+    std::vector<std::int64_t> offsets(shared.size()), ends(ir_.lifetimes.size());
+    const auto round_up = [](std::int64_t bytes, int to) { return ceil_div(bytes, to) * to; };
+    for (std::size_t lifetime = 0; lifetime < ends.size(); ++lifetime) {
+      std::int64_t& end = ends[lifetime] = lifetime > 0 ? ends[ir_.lifetimes[lifetime]] : 0;
+      // The most aligned come first, which leaves the fewest gaps.
+      for (const int j : sorted_positions(
+               shared.size(),
+               [&](int k) { return std::cmp_equal(ir_.regions[shared[k]].lifetime, lifetime); },
+               [&](int k) { return -ir_.regions[shared[k]].alignment; })) {
+        const Region& region = ir_.regions[shared[j]];
+        offsets[j] = round_up(end, std::max(region.alignment, 1));
+        end = offsets[j] +
+              round_up(region.count * size_of(values_.concrete(region.type)), array_alignment);
+      }
+    }
+    result_.kernel.shared_bytes = std::ranges::max(ends);
+    return offsets;
+  }
+
   void declare_shared() {
     const auto shared = regions(Storage::shared);
-    std::vector<std::int64_t> offsets;
-    std::int64_t& total = result_.kernel.shared_bytes;
-    for (const int i : shared) {
-      offsets.push_back(total);
-      const auto bytes = ir_.regions[i].count * size_of(values_.concrete(ir_.regions[i].type));
-      total += (bytes + array_alignment - 1) / array_alignment * array_alignment;
-    }
-    if (total <= dialect_->static_shared_limit()) {
-      for (const int i : shared) declare_array(i, dialect_->words.shared_array);
+    const std::vector<std::int64_t> offsets = place(shared);
+    const std::int64_t total = result_.kernel.shared_bytes;
+    const bool is_placed = std::ranges::any_of(
+        shared, [&](int i) { return ir_.regions[i].alignment > 0 || ir_.regions[i].lifetime > 0; });
+    const std::string_view qualifier = dialect_->words.shared_array;
+    if (!is_placed && total <= dialect_->static_shared_limit()) {
+      for (const int i : shared) declare_array(i, qualifier);
       return;
     }
-    result_.kernel.dynamic_shared_bytes = total;
-    prologue_ += fmt::format("  extern {}char shared_memory[] __attribute__((aligned({})));\n",
-                             dialect_->words.shared_array, array_alignment);
+    // Kernels that are compiled together must agree on the alignment of one name.
+    const char* pool = is_placed ? "hone_aligned_shared" : "shared_memory";
+    const bool is_dynamic = dialect_->traits.is_cpp;
+    if (is_dynamic) result_.kernel.dynamic_shared_bytes = total;
+    int alignment = is_placed && is_dynamic ? most_shared_alignment : array_alignment;
+    for (const int i : shared) alignment = std::max(alignment, ir_.regions[i].alignment);
+    prologue_ += fmt::format("  {}{}char {}[{}] __attribute__((aligned({})));\n",
+                             is_dynamic ? "extern " : "", qualifier, pool,
+                             is_dynamic ? "" : std::to_string(total), alignment);
     for (std::size_t j = 0; j < shared.size(); ++j) {
-      prologue_ += fmt::format("  {0}* const {1} = ({0}*)&shared_memory[{2}];\n",
-                               values_.type(ir_.regions[shared[j]].type), name_region(shared[j]),
-                               offsets[j]);
+      prologue_ += fmt::format(
+          "  {0}{1}* const {2} = ({0}{1}*)&{3}[{4}];\n", dialect_->words.shared_pointer,
+          values_.type(ir_.regions[shared[j]].type), name_region(shared[j]), pool, offsets[j]);
     }
   }
 

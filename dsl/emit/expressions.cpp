@@ -203,9 +203,11 @@ Expressions::Text Expressions::define(const Node& node) {
     case Op::bit_cast: return convert(node);
     case Op::read: return {node_names[node.operands[0]]};
     case Op::load: return load(node);
+    case Op::address: return {"&" + element(node), Level::unary};
+    case Op::assume: return operand(node.operands[0]);
     case Op::extract: {
       const Id whole = node.operands[0];
-      return {ir_[whole].op == Op::load
+      return {gives_vector(ir_[whole].op)
                   ? fmt::format("{}.{}", node_names[whole], "xyzw"[node.detail])
                   : split(node_names[whole], ',')[node.detail]};
     }

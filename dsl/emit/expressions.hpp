@@ -11,7 +11,7 @@ class Expressions {
   Expressions(const Ir& ir, const Usage& usage, Dialect& dialect, bool narrow_index);
 
   /// The identifiers that the emitter has given out.
-  std::vector<std::string> node_names, region_names, argument_names;
+  std::vector<std::string> node_names, region_names, argument_names, map_names;
 
   /// The type with Type::index replaced by the width that this kernel uses.
   [[nodiscard]] Type concrete(Type type) const;

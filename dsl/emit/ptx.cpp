@@ -85,6 +85,17 @@ std::string ptx_fence(Dialect& dialect) {
                         R"(asm volatile("membar.gl;" : : : "memory");)");
 }
 
+std::string ptx_ballot(Dialect& dialect) {
+  const std::string word = dialect.type(Type::u32);
+  return dialect.helper(
+      word, "hone_ballot", "int vote",
+      word +
+          " votes;\n"
+          "asm volatile(\"{ .reg .pred p; setp.ne.s32 p, %1, 0; \"\n"
+          "    \"vote.sync.ballot.b32 %0, p, 0xffffffff; }\" : \"=r\"(votes) : \"r\"(vote));\n"
+          "return votes;");
+}
+
 std::string ptx_shuffle(Dialect& dialect, Shuffle kind, Type type) {
   static constexpr std::array modes = {"idx", "bfly", "up", "down"};
   const char* mode = modes.at(static_cast<int>(kind));

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "dsl/emit/instructions.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -45,7 +46,7 @@ class Statements {
   void define(Id id, const std::string& value) {
     const Node& node = ir_[id];
     line(fmt::format("const {} {} = {};",
-                     values_.type(node.type, node.op == Op::load ? node.width : 1), name(id),
+                     values_.type(node.type, gives_vector(node.op) ? node.width : 1), name(id),
                      value));
   }
 
@@ -95,8 +96,10 @@ class Statements {
     std::vector<std::string> parameters;
     parameters.reserve(node.operands.size() + use.results.size());
     for (const Id operand : node.operands) {
+      const bool is_address = ir_[operand].op == Op::address;
       parameters.push_back(
-          fmt::format("{} in{}", values_.type(ir_[operand].type), parameters.size()));
+          fmt::format("{}{}{} in{}", is_address ? dialect_.words.shared_pointer : "",
+                      values_.type(ir_[operand].type), is_address ? "*" : "", parameters.size()));
     }
     std::string before, after;
     std::vector<std::string> results;
@@ -145,7 +148,14 @@ class Statements {
     names_.release(mark);
   }
 
+  void instruction(Id id, const Node& node) {
+    const std::vector<std::string> calls = ptx_instruction(dialect_, ir_, node, values_);
+    if (operation(node.op).gives != Operation::Gives::nothing) return define(id, calls.front());
+    for (const std::string& call : calls) line(call + ";");
+  }
+
   void write(Id id, const Node& node) {
+    if (operation(node.op).needs != nullptr) return instruction(id, node);
     switch (node.op) {
       case Op::declare: {
         const std::string initial = values_.use(node.operands[0]);
@@ -154,7 +164,11 @@ class Statements {
       case Op::assign: return assign(node);
       case Op::store: return store(node);
       case Op::atomic: return atomic(id, node);
-      case Op::intrinsic: return intrinsic(id, node);
+      case Op::intrinsic:
+      case Op::effect: return intrinsic(id, node);
+      case Op::ballot:
+        return define(id,
+                      fmt::format("{}({})", ptx_ballot(dialect_), values_.use(node.operands[0])));
       case Op::shuffle: {
         const auto given = operands(node, 0);
         return define(

@@ -96,6 +96,10 @@ inline bool has_scoped_atomics(const DeviceInfo& device) {
 /// processes.
 inline bool caches_on_load(const DeviceInfo& device) { return device.architecture > 0; }
 
+/// What follows an architecture's number in the name of NVRTC's target. Hopper's products need the
+/// target whose binaries run on no later architecture.
+inline std::string_view target_suffix(int architecture) { return architecture == 90 ? "a" : ""; }
+
 inline DeviceInfo profile_of(Backend backend) { return device_profile(traits_of(backend).profile); }
 
 }  // namespace hone::detail

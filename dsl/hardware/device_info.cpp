@@ -23,6 +23,7 @@ DeviceInfo::Features DeviceInfo::features() const {
             .ordered_atomics = scoped,
             .blocks_can_wait = is_cpu};
   }
+  const int of_cuda = backend == Backend::cuda ? architecture : 0;
   return {.inline_ptx = true,
           .cache_hints = architecture >= 50,
           .cache_prefetch = architecture >= 80,
@@ -30,6 +31,11 @@ DeviceInfo::Features DeviceInfo::features() const {
           .ordered_atomics = architecture >= 70,
           .blocks_can_wait = architecture >= 70,
           .packed_u16 = architecture >= 90,
+          .async_copies = of_cuda >= 80,
+          .warp_products = of_cuda >= 80,
+          .tensor_copies = of_cuda >= 90,
+          .clusters = of_cuda >= 90,
+          .warpgroup_products = of_cuda == 90,
           .max_registers_per_thread = 255,
           .max_block_shape = {max_block, max_block, 64},
           .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF}};

@@ -101,7 +101,7 @@ Interval solve(Op op, std::size_t position, const Interval& result, const Interv
 
 class Analysis {
  public:
-  explicit Analysis(Ir& ir) : ir_(ir), intervals_(ir.nodes.size()) {}
+  Analysis(Ir& ir, double slack) : ir_(ir), slack_(slack), intervals_(ir.nodes.size()) {}
 
   bool run() {
     visit(ir_.body);
@@ -114,12 +114,29 @@ class Analysis {
     const Node& node = ir_[id];
     if (node.type != Type::index) return any_value_of(node.type);
     if (node.op == Op::constant) return exactly(node.bits);
-    return node.op == Op::argument ? exactly(ir_.arguments[node.detail].bits) : intervals_[id];
+    if (node.op != Op::argument) return intervals_[id];
+    const NumberArgument& argument = ir_.arguments[node.detail];
+    return around(argument.bits, argument.formula >= 0);
+  }
+
+  [[nodiscard]] Interval around(std::uint64_t bits, bool is_symbolic) const {
+    const Interval now = exactly(bits);
+    if (!is_symbolic) return now;
+    return {std::min(now.low, 1.0), std::max(now.high, 1.0) * slack_, false};
+  }
+
+  [[nodiscard]] Interval blocks(int dimension) const {
+    return around(ir_.grid[dimension], dimension == 0 && ir_.has_symbolic_grid);
+  }
+
+  [[nodiscard]] double most_elements(int region) const {
+    return around(ir_.regions[region].count, ir_.regions[region].is_symbolic).high;
   }
 
   /// Whether only the low 32 bits of that operand matter to the low 32 bits of the result.
   static bool is_modular(const Node& node, std::size_t position) {
     if (node.op == Op::cast) return is_integer(node.type) && size_of(node.type) <= 4;
+    if (node.op == Op::assume) return position == 0;
     return position < operation(node.op).modular;
   }
 
@@ -127,8 +144,11 @@ class Analysis {
     const auto operand = [&](int i) { return interval(node.operands[i]); };
     switch (node.op) {
       case Op::thread_id: return {0, ir_.block[node.detail] - 1.0, false};
-      case Op::block_id: return {0, std::max(double(ir_.grid[node.detail]) - 1, 0.0), false};
-      case Op::block_count: return exactly(ir_.grid[node.detail]);
+      case Op::block_id: return {0, std::max(blocks(node.detail).high - 1, 0.0), false};
+      case Op::block_count: return blocks(node.detail);
+      case Op::assume:
+        return {std::max(operand(0).low, operand(1).low),
+                std::min(operand(0).high, operand(2).high), operand(0).from_data};
       case Op::cast:
       case Op::read:
       case Op::declare:
@@ -149,8 +169,8 @@ class Analysis {
       const Interval operand = interval(node.operands[i]);
       fits_ &= operand.narrow() || (operand.from_data && is_modular(node, i));
     }
-    if (node.region >= 0)
-      fits_ &= static_cast<double>(ir_.regions[node.region].count) < narrow_limit;
+    if (is_access(node.op) || node.op == Op::address)
+      fits_ &= most_elements(node.region) < narrow_limit;
     if (node.type != Type::index) return;
     if (node.op == Op::shl || node.op == Op::shr) fits_ &= interval(node.operands[1]).high < 32;
     // These have no form that wraps.
@@ -203,8 +223,8 @@ class Analysis {
     number_stretches(ir_.body);
     walk(ir_, ir_.body, [&](Id id) {
       const Node& node = ir_[id];
-      if (node.region < 0) return;
-      const Interval bounds{0, static_cast<double>(ir_.regions[node.region].count) - 1};
+      if (!is_access(node.op)) return;
+      const Interval bounds{0, most_elements(node.region) - 1};
       bound_by_access(id, node.operands[0], bounds, most_address_depth);
     });
   }
@@ -240,6 +260,7 @@ class Analysis {
   }
 
   Ir& ir_;
+  double slack_;
   std::vector<Interval> intervals_;
   std::vector<bool> inlined_;
   std::vector<int> stretches_;
@@ -249,6 +270,6 @@ class Analysis {
 
 }  // namespace
 
-bool narrow_indices(Ir& ir) { return Analysis(ir).run(); }
+bool narrow_indices(Ir& ir, int slack) { return Analysis(ir, slack).run(); }
 
 }  // namespace hone::detail

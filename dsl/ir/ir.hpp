@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dsl/ir/operations.hpp"
+#include "hone/detail/plan_data.hpp"
 #include "hone/dsl/intrinsic.hpp"
 
 namespace hone::detail {
@@ -16,6 +17,7 @@ using Id = std::int32_t;
 using Body = std::vector<Id>;
 
 inline constexpr std::size_t max_nesting = 100;
+inline constexpr int most_shared_alignment = 1024;
 
 /// hone/detail/operations.def says what each operation makes of the operands, `detail` and `width`.
 struct Node {
@@ -44,6 +46,10 @@ struct Region {
   /// Whether another region may be the same memory.
   bool aliased = false;
   std::vector<std::uint64_t> values;
+  /// Of a shared array: its alignment in bytes if it asks for one, and which lifetime it has.
+  int alignment = 0, lifetime = 0;
+  /// Whether a buffer's count follows from the plan's symbols.
+  bool is_symbolic = false;
 };
 
 /// A run-time scalar if it has a slot, else a constant of the plan.
@@ -52,6 +58,32 @@ struct NumberArgument {
   Type type = Type::index;
   int slot = -1;
   std::uint64_t bits = 0;
+  int formula = -1;
+};
+
+/// The recipe is that of the launch that was traced.
+struct TensorMapUse {
+  int region = -1;
+  TensorRecipe recipe;
+};
+
+/// How an operand of a warpgroup's product lies in shared memory: in chunks whose rows have
+/// `swizzle` bytes, and which start `chunk_bytes` apart.
+struct SharedOperand {
+  /// If not, k goes down the rows, and the operand's other axis along them and from chunk to chunk.
+  bool k_along_rows = true;
+  int swizzle = 0, chunk_bytes = 0;
+
+  bool operator==(const SharedOperand&) const = default;
+};
+
+/// One of 64 x `columns` x 16.
+struct GroupProduct {
+  Type type = Type::bf16;
+  int columns = 0;
+  SharedOperand a, b;
+
+  bool operator==(const GroupProduct&) const = default;
 };
 
 struct IntrinsicUse {
@@ -68,6 +100,14 @@ struct Ir {
   std::vector<Region> regions;
   std::vector<NumberArgument> arguments;
   std::vector<IntrinsicUse> intrinsics;
+  /// The blocks of a cluster, which are neighbours in dimension 0.
+  int cluster = 1;
+  /// Whether `grid[0]` follows from the plan's symbols.
+  bool has_symbolic_grid = false;
+  std::vector<TensorMapUse> tensor_maps;
+  std::vector<GroupProduct> products;
+  /// For each lifetime of shared arrays, the one around it. The first is the kernel's own.
+  std::vector<int> lifetimes{-1};
 
   Node& operator[](Id id) { return nodes[id]; }
   const Node& operator[](Id id) const { return nodes[id]; }

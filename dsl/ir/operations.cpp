@@ -106,6 +106,9 @@ constexpr auto table = [] {
   using namespace state;
   using enum Level;
   using enum Operation::Gives;
+  using enum Operation::Together;
+  using enum Operation::Ending;
+  using Features = DeviceInfo::Features;
   constexpr std::size_t all = 3, any_number = ~std::size_t{0};
 #define RULE(...)                                                   \
   Made([](auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c, \

@@ -64,6 +64,8 @@ struct Operation {
   /// A letter for each operand, of which the last may repeat:
   ///   =  the node's own type    ~  the first operand's type    *  any type
   ///   ?  a boolean              i  an index                    v  a variable of the node's type
+  ///   n  an i32                 u  a u32                       a  a value or an address
+  ///   r, w, x  an address that is read, written, or both       b  the address of a barrier
   struct Takes {
     constexpr Takes(const char* letters = "") : types(letters), least(types.size()), most(least) {}
     constexpr Takes(const char* letters, std::size_t at_least, std::size_t at_most)
@@ -71,8 +73,15 @@ struct Operation {
 
     std::string_view types;
     std::size_t least, most;
+
+    [[nodiscard]] char at(std::size_t i) const { return types[std::min(i, types.size() - 1)]; }
   };
   enum class Gives : std::uint8_t { own_type, boolean, index, nothing };
+  /// The threads that must all reach it, or none of them.
+  enum class Together : std::uint8_t { thread, warp, warpgroup, block, cluster };
+  /// What says that an asynchronous operation is done: a barrier's phase, or the wait for its kind
+  /// of group. Until then it owns the memory behind its addresses.
+  enum class Ending : std::uint8_t { at_once, phase, copies, stores, products };
   /// C's operator, or at the level `primary` its function for doubles. Each dialect names the
   /// functions for integers.
   struct Syntax {
@@ -95,6 +104,10 @@ struct Operation {
   /// Null for types that it does not take. Booleans and storage types count as unsigned integers.
   Arithmetic<std::uint64_t, std::int64_t> integers;
   Arithmetic<float, double> reals;
+  Together together = Together::thread;
+  Ending ends_at = Ending::at_once;
+  /// What a device must have for it, or null.
+  bool DeviceInfo::Features::* needs = nullptr;
 
   [[nodiscard]] auto rule_for(Type first_operand) const {
     return is_real(first_operand) ? reals.by_type[first_operand == Type::f64 ? 1 : 0]
@@ -116,7 +129,13 @@ inline bool writes(Op op, unsigned states) { return (operation(op).writes & stat
 /// A statement keeps its place. Values between two statements may be merged and reordered.
 inline bool is_statement(Op op) { return operation(op).writes != 0; }
 inline bool is_floating(Op op) { return operation(op).floating; }
-constexpr bool is_loop(Op op) { return op == Op::counted_loop || op == Op::endless_loop; }
+constexpr bool is_loop(Op op) {
+  return op == Op::counted_loop || op == Op::endless_loop || op == Op::each_step;
+}
+/// Whether its result has `width` elements.
+constexpr bool gives_vector(Op op) { return op == Op::load || op == Op::load_matrices; }
+/// Whether its first operand is an index, at which it accesses its region.
+constexpr bool is_access(Op op) { return op == Op::load || op == Op::store || op == Op::atomic; }
 
 /// Computes an operation that has rules. An integer division by zero gives zero.
 inline void evaluate(Op op, const Batch& batch) { operation(op).rule_for(batch.types.from)(batch); }

@@ -15,8 +15,9 @@ void drop_dead_code(Ir& ir);
 void order_values(Ir& ir);
 
 /// Whether the kernel computes the same with 32-bit indices, for its grid and arguments. If so,
-/// this marks the nodes that have to wrap.
-bool narrow_indices(Ir& ir);
+/// this marks the nodes that have to wrap. A number that follows from symbols may be anything from
+/// 1 up to `slack` times what it is now.
+bool narrow_indices(Ir& ir, int slack = 1);
 
 /// Throws InternalError, with the user's line, if a node breaks the rules of its operation or uses
 /// a value that is not in scope. The emitter and the checker rely on that.

@@ -42,6 +42,8 @@ Usage::Usage(const Ir& ir)
       if (run[operand] != run[id] || (node.op == Op::counted_loop && i > 0)) pinned[operand] = true;
       if (ir[operand].op == Op::argument) arguments[ir[operand].detail] = true;
       f64 |= ir[operand].type == Type::f64;
+      if (ir[operand].op == Op::address && operation(node.op).takes.at(i) != 'r')
+        regions[ir[operand].region].written = true;
     }
     f64 |= node.type == Type::f64;
     long_atomics |= node.op == Op::atomic && size_of(node.type) == 8;
@@ -62,7 +64,7 @@ Usage::Usage(const Ir& ir)
   walk(ir, ir.body, [&](Id id) {
     const Node& node = ir[id];
     if (is_statement(node.op) || !node.name.empty() || uses[id] == 0) return;
-    if (node.operands.empty() || node.op == Op::extract) {
+    if (node.operands.empty() || node.op == Op::extract || node.op == Op::address) {
       inlined[id] = true;
     } else if (node.op == Op::read) {
       inlined[id] = !pinned[id];

@@ -44,7 +44,13 @@ class Validator {
 
   [[nodiscard]] bool fits(char letter, const Node& operand, const Node& node) const {
     if ((operand.op == Op::declare) != (letter == 'v')) return false;
+    if (letter == 'a') return true;
+    const bool wants_address = std::string_view("rwxb").find(letter) != std::string_view::npos;
+    if ((operand.op == Op::address) != wants_address) return false;
     switch (letter) {
+      case 'n': return operand.type == Type::i32;
+      case 'u': return operand.type == Type::u32;
+      case 'b': return operand.type == Type::u64;
       case 'v':
       case '=': return operand.type == node.type;
       case '~': return operand.type == ir_[node.operands[0]].type;
@@ -65,8 +71,7 @@ class Validator {
              "uses a value that is not in scope");
       expect(operation(operand.op).gives != Gives::nothing, node,
              "uses a statement that has no value");
-      expect(fits(letters[std::min(i, letters.size() - 1)], operand, node), node,
-             "has an operand of the wrong type");
+      expect(fits(row.takes.at(i), operand, node), node, "has an operand of the wrong type");
       expect((parts_of(operand) > 0) == (node.op == Op::extract), node,
              "takes a vector for a value, or a value for a vector");
     }
@@ -78,8 +83,9 @@ class Validator {
 
   /// The values that can be extracted from it.
   [[nodiscard]] int parts_of(const Node& node) const {
-    if (node.op == Op::intrinsic) return int(ir_.intrinsics.at(node.detail).results.size());
-    return node.op == Op::load && node.width > 1 ? node.width : 0;
+    if (node.op == Op::intrinsic || node.op == Op::effect)
+      return int(ir_.intrinsics.at(node.detail).results.size());
+    return gives_vector(node.op) && node.width > 1 ? node.width : 0;
   }
 
   void check_result(const Node& node) const {

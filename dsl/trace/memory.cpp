@@ -16,23 +16,9 @@ constexpr int max_vector_width = 64;
 constexpr std::int64_t max_table_bytes = 65536;
 constexpr std::int64_t max_array_count = 1 << 24;
 
-int region_of(Trace& trace, MemoryHandle memory, Location where) {
-  if (memory.storage != Storage::global) {
-    if (memory.owner != trace.owner) fail(where, "this array belongs to another kernel");
-    return memory.index;
-  }
-  if (memory.owner != trace.plan_owner) fail(where, "this buffer belongs to another plan");
-  auto& regions = trace.ir.regions;
-  auto found = std::ranges::find(regions, memory.index, &Region::slot);
-  if (found == regions.end()) {
-    const Slot& slot = trace.plan.slots[memory.index];
-    const bool aliased = std::ranges::any_of(trace.plan.in_place, [&](const auto& pair) {
-      return pair[0] == memory.index || pair[1] == memory.index;
-    });
-    found = regions.insert(
-        found, {Storage::global, slot.name, slot.type, slot.count, memory.index, aliased});
-  }
-  return static_cast<int>(found - regions.begin());
+int elements_in_a_word(MemoryHandle memory, Location where) {
+  Trace& trace = Trace::current(where);
+  return word_bytes / size_of(trace.ir.regions[trace.region_of(memory, where)].type);
 }
 
 /// A vector access, cut into the pieces that a device can do at once. Elements smaller than a word
@@ -42,7 +28,7 @@ class Access {
   Access(MemoryHandle memory, Operand index, int width, Cache cache)
       : trace_(Trace::current(index.where)),
         index_(index),
-        region_(region_of(trace_, memory, index.where)),
+        region_(trace_.region_of(memory, index.where)),
         type_(trace_.ir.regions[region_].type),
         cache_(memory.storage == Storage::global ? cache : Cache::normal) {
     if (width < 1 || width > max_vector_width || !std::has_single_bit(unsigned(width))) {
@@ -54,11 +40,13 @@ class Access {
     if (addressable && width * bytes >= word_bytes && type_ != Type::index &&
         type_ != Type::boolean) {
       piece_ = std::min(width, widest_access_bytes / bytes);
-      packing_ = std::max(1, word_bytes / bytes);
+      parts_ = packing_ = std::max(1, word_bytes / bytes);
     }
   }
 
   [[nodiscard]] int piece() const { return piece_; }
+  /// From now on, the values that are loaded and stored are whole words.
+  void keep_packed() { parts_ = 1; }
 
   void load(int first, const Operand* mask, std::vector<Operand>& values) {
     Node node = access(Op::load, first);
@@ -68,8 +56,8 @@ class Access {
     const Operand vector = trace_.add(std::move(node));
     for (int lane = 0; lane < lanes; ++lane) {
       const Operand word = lanes == 1 ? vector : record(Op::extract, lane_type, {vector}, lane);
-      for (int part = 0; part < packing_; ++part) {
-        values.push_back(packing_ == 1 ? word : unpack(word, part));
+      for (int part = 0; part < parts_; ++part) {
+        values.push_back(parts_ == 1 ? word : unpack(word, part));
       }
     }
   }
@@ -77,7 +65,8 @@ class Access {
   void store(int first, std::span<const Operand> values) {
     Node node = access(Op::store, first);
     for (int i = first; i < first + piece_; i += packing_) {
-      node.operands.push_back(trace_.use(packing_ == 1 ? values[i] : pack(values.subspan(i))));
+      node.operands.push_back(
+          trace_.use(parts_ == 1 ? values[i / packing_] : pack(values.subspan(i))));
     }
     trace_.add(std::move(node));
   }
@@ -124,10 +113,35 @@ class Access {
   Type type_;
   Cache cache_;
   int piece_ = 1;
-  int packing_ = 1;
+  /// The elements in a word, and the values that the caller sees of it.
+  int packing_ = 1, parts_ = 1;
 };
 
 }  // namespace
+
+int Trace::region_of(MemoryHandle memory, Location where) {
+  if (memory.storage != Storage::global) {
+    if (memory.owner != owner) fail(where, "this array belongs to another kernel");
+    int open = lifetime;
+    while (open > ir.regions[memory.index].lifetime) open = ir.lifetimes[open];
+    if (open != ir.regions[memory.index].lifetime)
+      fail(where, "this shared array is used after the with_own_shared() that made it");
+    return memory.index;
+  }
+  if (memory.owner != plan_owner) fail(where, "this buffer belongs to another plan");
+  auto& regions = ir.regions;
+  auto found = std::ranges::find(regions, memory.index, &Region::slot);
+  if (found == regions.end()) {
+    const Slot& slot = plan.slots[memory.index];
+    const bool aliased = std::ranges::any_of(plan.in_place, [&](const auto& pair) {
+      return pair[0] == memory.index || pair[1] == memory.index;
+    });
+    found = regions.insert(
+        found, {Storage::global, slot.name, slot.type, slot.count, memory.index, aliased});
+    found->is_symbolic = slot.formula >= 0;
+  }
+  return static_cast<int>(found - regions.begin());
+}
 
 MemoryHandle declare_array(Storage storage, std::string_view name, Type type, std::int64_t count,
                            std::vector<std::uint64_t> values, Location where) {
@@ -137,6 +151,7 @@ MemoryHandle declare_array(Storage storage, std::string_view name, Type type, st
   }
   auto& regions = trace.ir.regions;
   regions.push_back({storage, std::string(name), type, count, -1, false, std::move(values)});
+  if (storage == Storage::shared) regions.back().lifetime = trace.lifetime;
   std::int64_t table_bytes = 0;
   for (const Region& region : regions) {
     if (region.storage == Storage::constant) table_bytes += region.count * size_of(region.type);
@@ -154,8 +169,10 @@ MemoryHandle exchange_array(Type type, Location where) {
   for (const MemoryHandle& array : trace.exchange_arrays) {
     if (trace.ir.regions[array.index].type == type) return array;
   }
-  return trace.exchange_arrays.emplace_back(
-      declare_array(Storage::shared, "exchange", type, traced_block(-1, where), {}, where));
+  const MemoryHandle array =
+      declare_array(Storage::shared, "exchange", type, traced_block(-1, where), {}, where);
+  trace.ir.regions[array.index].lifetime = 0;
+  return trace.exchange_arrays.emplace_back(array);
 }
 
 std::vector<Operand> record_load(MemoryHandle memory, Operand index, int width, Cache cache,
@@ -173,13 +190,41 @@ void record_store(MemoryHandle memory, Operand index, std::span<const Operand> v
   for (int first = 0; first < width; first += access.piece()) access.store(first, values);
 }
 
+std::vector<Operand> record_word_load(MemoryHandle memory, Operand index, int words,
+                                      const Operand* mask) {
+  const int width = words * elements_in_a_word(memory, index.where);
+  Access access(memory, index, width, Cache::normal);
+  access.keep_packed();
+  std::vector<Operand> values;
+  for (int first = 0; first < width; first += access.piece()) access.load(first, mask, values);
+  return values;
+}
+
+void record_word_store(MemoryHandle memory, Operand index, std::span<const Operand> words) {
+  const int width = static_cast<int>(words.size()) * elements_in_a_word(memory, index.where);
+  Access access(memory, index, width, Cache::normal);
+  access.keep_packed();
+  for (int first = 0; first < width; first += access.piece()) access.store(first, words);
+}
+
+Operand record_address(MemoryHandle memory, Operand index, int aligned) {
+  Trace& trace = Trace::current(index.where);
+  const int region = trace.region_of(memory, index.where);
+  return trace.add({.op = Op::address,
+                    .type = trace.ir.regions[region].type,
+                    .width = aligned,
+                    .region = region,
+                    .operands = {trace.use(index)},
+                    .where = index.where});
+}
+
 Operand record_atomic(Atomic kind, MemoryHandle memory, Operand index,
                       std::initializer_list<Operand> operands) {
   Trace& trace = Trace::current(index.where);
   if (memory.storage == Storage::thread) {
     fail(index.where, "an Array belongs to one thread, so it needs no atomics");
   }
-  const int region = region_of(trace, memory, index.where);
+  const int region = trace.region_of(memory, index.where);
   Node node{.op = Op::atomic,
             .type = trace.ir.regions[region].type,
             .detail = static_cast<int>(kind),

@@ -63,6 +63,13 @@ Operand Trace::add(Node node) {
                                  "device loop with range()",
                                  max_kernel_nodes));
   }
+  if (const auto needs = operation(node.op).needs;
+      needs != nullptr && !(device.features().*needs)) {
+    const Location at = attributed_to.value_or(node.where);
+    throw DeviceError(fmt::format("{}:{}: {} with {} has no {}; ask plan.device().features() first",
+                                  at.file, at.line, device.name, to_string(device.backend),
+                                  operation(node.op).name));
+  }
   const Id id = static_cast<Id>(ir.nodes.size());
   const Location where = node.where = attributed_to.value_or(node.where);
   if (!is_floating(node.op)) body().push_back(id);

@@ -12,6 +12,8 @@ inline constexpr std::size_t max_kernel_nodes = 2'000'000;
 /// A number that no other trace or plan of the process has.
 std::uint32_t new_owner();
 
+struct TileRecording;
+
 /// The kernel that this thread is recording. It is current for as long as it lives.
 class Trace {
  public:
@@ -42,6 +44,8 @@ class Trace {
   void close() { scopes.pop_back(); }
   [[nodiscard]] bool is_open(int scope) const;
   Body& body();
+  /// The position among the regions. Throws unless the memory can be used here.
+  int region_of(MemoryHandle memory, Location where);
 
   const DeviceInfo& device;
   const TraceOptions& options;
@@ -53,6 +57,10 @@ class Trace {
   std::optional<Location> abandoned_loop;
   std::optional<Location> attributed_to;
   std::vector<MemoryHandle> exchange_arrays;
+  /// The innermost lifetime of shared arrays that is open.
+  int lifetime = 0;
+  /// Set if this is a tile program, and not the kernel of a thread.
+  TileRecording* tiles = nullptr;
 
  private:
   std::vector<int> scope_of_;

@@ -27,7 +27,8 @@ Operand add_argument(const NumberArgument& argument, Location where) {
   auto& arguments = trace.ir.arguments;
   auto found = std::ranges::find_if(arguments, [&](const NumberArgument& other) {
     return other.name == argument.name && other.type == argument.type &&
-           other.slot == argument.slot && other.bits == argument.bits;
+           other.slot == argument.slot && other.bits == argument.bits &&
+           other.formula == argument.formula;
   });
   if (found == arguments.end()) found = arguments.insert(found, argument);
   return trace.add({.op = Op::argument,
@@ -56,8 +57,13 @@ Operand record(Op op, Type type, std::initializer_list<Operand> operands, int de
   if (op == Op::fma && is_integer(type)) {
     return record(Op::add, type, {record(Op::mul, type, {given[0], given[1]}), given[2]});
   }
-  Trace& trace = Trace::current(given->where);
-  Node node{.op = op, .type = type, .detail = detail, .where = given->where};
+  return record_all(op, type, operands, detail);
+}
+
+Operand record_all(Op op, Type type, std::span<const Operand> operands, int detail) {
+  const Location where = operands.front().where;
+  Trace& trace = Trace::current(where);
+  Node node{.op = op, .type = type, .detail = detail, .where = where};
   for (const Operand& operand : operands) node.operands.push_back(trace.use(operand));
   return trace.add(std::move(node));
 }
@@ -77,6 +83,8 @@ Operand record_cast(Operand value, Type type) {
   if ((is_storage(from) || is_storage(type)) && from != Type::f32 && type != Type::f32) {
     return record_cast(record_cast(value, Type::f32), type);
   }
+  // The lowering of a tile program may have an instruction for it.
+  if (Trace::current(value.where).tiles != nullptr) return record(Op::cast, type, {value});
   const Attribution attribution(value.where);
   if (from == Type::bf16) return widen(Value<bf16>(value)).operand();
   if (type == Type::bf16) return round_to_bf16(Value<float>(value)).operand();
@@ -85,6 +93,12 @@ Operand record_cast(Operand value, Type type) {
 
 Operand record_argument(std::string_view name, Type type, std::uint64_t bits, Location where) {
   return add_argument({std::string(name), type, -1, bits}, where);
+}
+
+Operand record_size(std::string_view name, Size size, Location where) {
+  const std::uint64_t bits = to_bits(size.for_now());
+  if (size.formula() < 0) return record_constant(Type::index, bits, where);
+  return add_argument({std::string(name), Type::index, -1, bits, size.formula()}, where);
 }
 
 Operand record_baked(Type type, std::uint64_t bits, Location where) {
@@ -121,14 +135,21 @@ void assign_variable(Operand variable, Operand value) {
   record(Op::assign, Trace::current(value.where).type(value), {variable, value});
 }
 
+bool has_spelling(const Spelling& spelling, Location where) {
+  const Trace& trace = Trace::current(where);
+  return !trace.options.portable && !body_of(spelling, traits_of(trace.device.backend)).empty() &&
+         trace.device.architecture >= spelling.least_architecture;
+}
+
 std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer_list<Type> results,
                                       std::initializer_list<Operand> operands, Location where) {
-  Trace& trace = Trace::current(where);
-  if (trace.options.portable || body_of(spelling, traits_of(trace.device.backend)).empty() ||
-      trace.device.architecture < spelling.least_architecture) {
-    return {};
-  }
+  if (!has_spelling(spelling, where)) return {};
+  return record_call(Op::intrinsic, spelling, results, operands);
+}
 
+std::vector<Operand> record_call(Op op, const Spelling& spelling, std::span<const Type> results,
+                                 std::span<const Operand> operands) {
+  Trace& trace = Trace::current(operands.front().where);
   auto& intrinsics = trace.ir.intrinsics;
   auto found = std::ranges::find_if(intrinsics, [&](const IntrinsicUse& use) {
     return use.spelling.name == spelling.name && std::ranges::equal(use.results, results) &&
@@ -136,10 +157,11 @@ std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer
              return body_of(use.spelling, traits) == body_of(spelling, traits);
            });
   });
-  if (found == intrinsics.end()) found = intrinsics.insert(found, {spelling, results});
+  if (found == intrinsics.end())
+    found = intrinsics.insert(found, {spelling, {results.begin(), results.end()}});
 
   const Operand call =
-      record(Op::intrinsic, Type::boolean, operands, static_cast<int>(found - intrinsics.begin()));
+      record_all(op, Type::boolean, operands, static_cast<int>(found - intrinsics.begin()));
   std::vector<Operand> values;
   for (const Type type : results) {
     values.push_back(record(Op::extract, type, {call}, static_cast<int>(values.size())));

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <filesystem>
 
+#include "dsl/hardware/backends.hpp"
 #include "runtime/compile/includes.hpp"
 #include "runtime/compile/misuse.hpp"
 #include "runtime/compile/shared_library.hpp"
@@ -119,8 +120,9 @@ std::string target_option(const Nvrtc& library, int architecture) {
                                    join(known, [](int a) { return std::to_string(a); }, ", sm_")));
   }
   const int nearest = *std::prev(newer);
-  return fmt::format("--gpu-architecture={}_{}", nearest == architecture ? "sm" : "compute",
-                     nearest);
+  return nearest == architecture
+             ? fmt::format("--gpu-architecture=sm_{}{}", nearest, target_suffix(nearest))
+             : fmt::format("--gpu-architecture=compute_{}", nearest);
 }
 
 /// Those of the toolkit or the Python package that the library came with.
@@ -255,7 +257,8 @@ std::string compile_cuda(const KernelSource& source, int architecture) {
 std::string compile_to_ptx(KernelSource source, int architecture) {
   // For a virtual architecture NVRTC stops at PTX.
   if (!names_architecture(source))
-    source.options.push_back(fmt::format("--gpu-architecture=compute_{}", architecture));
+    source.options.push_back(
+        fmt::format("--gpu-architecture=compute_{}{}", architecture, target_suffix(architecture)));
   std::string text = compile_to(Product::ptx, source, architecture);
   text.resize(std::min(text.find('\0'), text.size()));
   if (!text.empty()) return text;

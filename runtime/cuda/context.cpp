@@ -89,6 +89,27 @@ class CudaContext final : public Context {
             }};
   }
 
+  void encode(EncodedTensorMap& map, const TensorRecipe& recipe, Type type, Address buffer,
+              FormulaValues numbers) override {
+    constexpr std::size_t most = TensorRecipe::most_dimensions;
+    std::array<std::uint64_t, most> sizes{}, strides{};
+    std::array<unsigned, most> box{};
+    constexpr std::array<unsigned, most> steps{1, 1, 1, 1, 1};
+    for (std::size_t i = 0; i < recipe.dimensions.size(); ++i) {
+      const TensorRecipe::Dimension& own = recipe.dimensions[i];
+      sizes[i] = value_of(own.size_formula, own.size, numbers);
+      strides[i] = value_of(own.stride_formula, own.stride, numbers) * size_of(type);
+      box[i] = own.box;
+    }
+    // A copy moves bits, so the driver's unsigned type of that size will do.
+    const int kind = size_of(type) == 8 ? 4 : size_of(type) / 2;
+    const int swizzle = recipe.swizzle == 128 ? 3 : recipe.swizzle / 32;
+    constexpr int no_interleaving = 0, fetch_256_bytes = 3, fill_with_zeros = 0;
+    call_hot(driver_, handle, driver_.encode_tensor_map, &map, kind,
+             unsigned(recipe.dimensions.size()), pointer(buffer), sizes.data(), &strides[1],
+             box.data(), steps.data(), no_interleaving, swizzle, fetch_256_bytes, fill_with_zeros);
+  }
+
   std::shared_ptr<void> create_stream() override {
     refuse_if_inherited(Backend::cuda);
     const Housekeeping scope(handle);

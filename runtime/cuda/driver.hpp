@@ -95,6 +95,9 @@ struct CudaDriver {
   Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
        void**>
       launch{library, "cuLaunchKernel"};
+  Call<void*, int, unsigned, Pointer, const std::uint64_t*, const std::uint64_t*, const unsigned*,
+       const unsigned*, int, int, int, int>
+      encode_tensor_map{library, "cuTensorMapEncodeTiled"};
 };
 
 const std::vector<DeviceInfo>& cuda_devices();

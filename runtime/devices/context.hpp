@@ -16,6 +16,12 @@ namespace hone::detail {
 
 inline constexpr std::size_t max_kernel_arguments = 128;
 
+inline constexpr std::size_t max_tensor_maps = 16;
+
+struct alignas(64) EncodedTensorMap {
+  std::array<std::byte, TensorRecipe::encoded_bytes> bytes;
+};
+
 /// Times stretches of a stream on the device.
 class Stopwatch {
  public:
@@ -93,6 +99,9 @@ class Context {
                                         std::int64_t /*bytes*/) {
     return {whole, static_cast<std::byte*>(whole.get()) + offset};
   }
+  /// Only a device with `tensor_copies` is asked.
+  virtual void encode(EncodedTensorMap& /*map*/, const TensorRecipe& /*recipe*/, Type /*type*/,
+                      Address /*buffer*/, FormulaValues /*numbers*/) {}
   virtual std::shared_ptr<void> create_stream() = 0;
   virtual std::unique_ptr<Stopwatch> create_stopwatch() = 0;
   virtual void synchronize(void* stream) = 0;

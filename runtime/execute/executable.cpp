@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/source/signature.hpp"
@@ -29,7 +31,7 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
       functions_(std::move(functions)),
       guard_bytes_(guard_bytes),
       has_buffers_(std::ranges::any_of(plan_.slots, [&](const Slot& slot) {
-        return !slot.is_argument() && slot.bytes() + guard_bytes > 0;
+        return !slot.is_argument() && (slot.bytes() + guard_bytes > 0 || slot.formula >= 0);
       })) {
   for (const std::string_view name : standard_stages) {
     const auto found = std::ranges::find(plan_.stages, name, &Stage::name);
@@ -39,6 +41,13 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
     for (const Launch& launch : stage.launches) {
       if (plan_.kernels[launch.kernel].source.hand_written && launch.symbol.empty())
         check_signature(plan_, launch, *functions_[launch.kernel]);
+      const auto maps = std::ranges::count(launch.arguments, LaunchArgument::Kind::tensor_map,
+                                           &LaunchArgument::kind);
+      if (std::cmp_greater(maps, max_tensor_maps)) {
+        throw DeviceError(fmt::format("{}: {} tensor maps are above the limit of {}",
+                                      plan_.kernels[launch.kernel].source.name, maps,
+                                      max_tensor_maps));
+      }
       if (launch.arguments.size() <= max_kernel_arguments) continue;
       throw DeviceError(fmt::format("{}: {} arguments are above the limit of {}",
                                     plan_.kernels[launch.kernel].source.name,
@@ -84,9 +93,26 @@ Executable::Workspace& Executable::workspace(void* stream) {
 void Executable::hand_over(Workspace& own, std::uint64_t capture) const {
   const bool has_stages = plan_.stages.size() > 1;
   if (own.capture != 0 && has_stages) return;
-  if (own.capture != 0) own.buffers = allocate(own.buffers);
+  if (own.capture != 0) {
+    own.buffers = allocate(own.buffers);
+    own.grown.clear();
+  }
   if (capture != 0) keep_for_good(own.buffers);
   own.capture = capture;
+}
+
+void Executable::grow(Workspace& own, FormulaValues numbers) const {
+  own.grown.resize(plan_.slots.size());
+  for (std::size_t i = 0; i < own.grown.size(); ++i) {
+    const Slot& slot = plan_.slots[i];
+    const std::int64_t count = value_of(slot.formula, slot.count, numbers);
+    if (slot.is_argument() || count <= std::max(slot.count, own.grown[i])) continue;
+    // Sizes that creep up must not allocate at every call.
+    const std::int64_t room = count + count / 4;
+    own.buffers[i] = context_.allocate(room * size_of(slot.type));
+    own.grown[i] = room;
+    if (own.capture != 0) keep_for_good({own.buffers[i]});
+  }
 }
 
 Address Executable::scratch(void* stream, int slot) {
@@ -119,16 +145,21 @@ void Executable::fill_symbol(void* stream, const Launch& launch, Address from) c
   context_.copy(stream, variable->first, from, std::min(slot.bytes(), variable->second));
 }
 
-void Executable::launch(void* stream, const Launch& launch, RawArguments arguments,
-                        const Buffers* buffers, Stopwatch* stopwatch) const {
-  if (launch.grid[0] == 0 || launch.grid[1] == 0 || launch.grid[2] == 0) return;
+void Executable::launch(const Call& call, const Launch& launch, const Buffers* buffers) const {
+  const auto& [stream, arguments, numbers, stopwatch] = call;
+  const std::array grid{value_of(launch.formula, launch.grid[0], numbers), launch.grid[1],
+                        launch.grid[2]};
+  if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return;
   const bool offsets_apart = !traits_of(context_.info.backend).has_pointers;
   std::array<std::uint64_t, max_kernel_arguments> values;
+  std::array<EncodedTensorMap, max_tensor_maps> maps;
   std::uint64_t* value = values.data();
+  EncodedTensorMap* map = maps.data();
   for (const LaunchArgument& argument : launch.arguments) {
     if (argument.slot < 0 || argument.kind == LaunchArgument::Kind::constant) {
-      *value++ = argument.bytes > 8 ? reinterpret_cast<std::uintptr_t>(argument.wide.data())
-                                    : argument.bits;
+      *value++ = argument.bytes > 8
+                     ? reinterpret_cast<std::uintptr_t>(argument.wide.data())
+                     : value_of(argument.formula, std::int64_t(argument.bits), numbers);
       continue;
     }
     const auto slot = static_cast<std::size_t>(argument.slot);
@@ -147,43 +178,45 @@ void Executable::launch(void* stream, const Launch& launch, RawArguments argumen
           reinterpret_cast<std::uintptr_t>(address.memory) + (offsets_apart ? 0 : address.offset);
     } else if (argument.kind == LaunchArgument::Kind::offset) {
       *value++ = address.offset / size_of(plan_.slots[slot].type);
+    } else if (argument.kind == LaunchArgument::Kind::tensor_map) {
+      context_.encode(*map, argument.recipe, plan_.slots[slot].type, address, numbers);
+      *value++ = reinterpret_cast<std::uintptr_t>(map++);
     } else {
       *value++ = address.offset;
     }
   }
-  functions_[launch.kernel]->launch(stream, launch.grid, launch.arguments, values.data(),
-                                    stopwatch);
+  functions_[launch.kernel]->launch(stream, grid, launch.arguments, values.data(), stopwatch);
 }
 
-void Executable::queue(void* stream, std::span<const Stage* const> stages, RawArguments arguments,
-                       std::int64_t repeats, Stopwatch* stopwatch) {
+void Executable::queue(const Call& call, std::span<const Stage* const> stages,
+                       std::int64_t repeats) {
   // Held to the end: two threads on one stream share its scratch, so they must not interleave.
   std::unique_lock lock(mutex_, std::defer_lock);
   const Buffers* buffers = nullptr;
   if (has_buffers_) {
     lock.lock();
-    Workspace& own = workspace(stream);
-    if (const std::uint64_t capture = context_.capture(stream); capture != own.capture)
+    Workspace& own = workspace(call.stream);
+    if (const std::uint64_t capture = context_.capture(call.stream); capture != own.capture)
       hand_over(own, capture);
+    if (!call.numbers.empty()) grow(own, call.numbers);
     buffers = &own.buffers;
   }
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
     for (const Stage* stage : stages) {
-      for (const Launch& each : stage->launches)
-        launch(stream, each, arguments, buffers, stopwatch);
+      for (const Launch& each : stage->launches) launch(call, each, buffers);
     }
   }
 }
 
-void Executable::call(void* stream, RawArguments arguments) {
-  queue(stream, call_stages_, arguments, 1, nullptr);
+void Executable::call(void* stream, RawArguments arguments, FormulaValues numbers) {
+  queue({stream, arguments, numbers}, call_stages_, 1);
 }
 
 void Executable::run(void* stream, std::string_view stage, RawArguments arguments,
                      std::int64_t repeats, Stopwatch* stopwatch) {
   const auto found = std::ranges::find(plan_.stages, stage, &Stage::name);
   if (found != plan_.stages.end()) {
-    return queue(stream, std::array<const Stage*, 1>{&*found}, arguments, repeats, stopwatch);
+    return queue({stream, arguments, {}, stopwatch}, std::array<const Stage*, 1>{&*found}, repeats);
   }
   if (std::ranges::find(standard_stages, stage) != standard_stages.end()) return;
   throw UsageError(

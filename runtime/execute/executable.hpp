@@ -16,8 +16,9 @@ class Executable {
 
   [[nodiscard]] const PlanData& plan() const { return plan_; }
 
-  /// Queues "prepare", "main" and "finish".
-  void call(void* stream, RawArguments arguments);
+  /// Queues "prepare", "main" and "finish". For other sizes than the plan was traced with, a
+  /// stream's scratch grows as need be.
+  void call(void* stream, RawArguments arguments, FormulaValues numbers = {});
   /// Queues a stage. Throws UsageError for a name that is neither the plan's nor one of those
   /// three.
   void run(void* stream, std::string_view stage, RawArguments arguments, std::int64_t repeats = 1,
@@ -38,16 +39,23 @@ class Executable {
     /// The graph that holds these buffers, or 0.
     std::uint64_t capture = 0;
     Buffers buffers;
+    /// The elements that each has room for, where that is more than the plan's count.
+    std::vector<std::int64_t> grown;
+  };
+  /// What the launches of one call share.
+  struct Call {
+    void* stream = nullptr;
+    RawArguments arguments;
+    FormulaValues numbers;
+    Stopwatch* stopwatch = nullptr;
   };
 
   [[nodiscard]] Buffers allocate(const Buffers& tables) const;
   Workspace& workspace(void* stream);
   void hand_over(Workspace& own, std::uint64_t capture) const;
-  void queue(void* stream, std::span<const Stage* const> stages, RawArguments arguments,
-             std::int64_t repeats, Stopwatch* stopwatch);
-  void launch(void* stream, const Launch& launch, RawArguments arguments, const Buffers* buffers,
-              Stopwatch* stopwatch) const;
-
+  void grow(Workspace& own, FormulaValues numbers) const;
+  void queue(const Call& call, std::span<const Stage* const> stages, std::int64_t repeats);
+  void launch(const Call& call, const Launch& launch, const Buffers* buffers) const;
   void fill_symbol(void* stream, const Launch& launch, Address from) const;
 
   Context& context_;

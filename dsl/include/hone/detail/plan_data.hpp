@@ -4,6 +4,9 @@
 // workers, is part of the protocol's version, and tells two kernels apart. Every member is in the
 // fingerprint too, unless its struct lists it as `exempt`. Add a new one at the end of its struct;
 // while it has its default value, it changes no fingerprint.
+//
+// A member named `formula` is a position among the plan's formulas, or -1. It says how the number
+// beside it follows from the sizes. The number is in the fingerprint, so the formula is exempt.
 
 #include <array>
 #include <cstddef>
@@ -13,6 +16,7 @@
 #include <tuple>
 #include <vector>
 
+#include "hone/detail/formulas.hpp"
 #include "hone/dsl/device_info.hpp"
 #include "hone/dsl/types.hpp"
 
@@ -33,9 +37,11 @@ struct Slot {
   int alignment = 1;
   /// A table's contents.
   std::vector<std::byte> data;
+  /// Of the count.
+  int formula = -1;
 
   /// A kernel that uses the name has it in its text.
-  static constexpr std::tuple exempt{&Slot::name};
+  static constexpr std::tuple exempt{&Slot::name, &Slot::formula};
 
   [[nodiscard]] std::int64_t bytes() const { return count * size_of(type); }
   [[nodiscard]] bool is_argument() const { return role <= Role::scalar; }
@@ -98,10 +104,33 @@ struct Kernel {
   bool operator==(const Kernel&) const = default;
 };
 
+/// What a tensor map is encoded from at each launch, with its buffer's address.
+struct TensorRecipe {
+  struct Dimension {
+    /// In elements. The innermost stride is 1.
+    std::int64_t size = 0, stride = 1;
+    int box = 1;
+    int size_formula = -1, stride_formula = -1;
+
+    static constexpr std::tuple exempt{&Dimension::size_formula, &Dimension::stride_formula};
+    bool operator==(const Dimension&) const = default;
+  };
+
+  static constexpr int encoded_bytes = 128;
+  static constexpr std::size_t most_dimensions = 5;
+
+  /// The innermost first.
+  std::vector<Dimension> dimensions;
+  /// The length of a box's rows in bytes if they are swizzled, else 0.
+  int swizzle = 0;
+
+  bool operator==(const TensorRecipe&) const = default;
+};
+
 struct LaunchArgument {
   /// On a back end without pointers, a caller's buffer comes with an `offset`. A
   /// hand-written kernel takes none, and may take `bits` bytes of `local` memory.
-  enum class Kind : std::uint8_t { buffer, offset, scalar, constant, local };
+  enum class Kind : std::uint8_t { buffer, offset, scalar, constant, local, tensor_map };
   Kind kind = Kind::constant;
   int slot = -1;
   int bytes = 8;
@@ -110,9 +139,13 @@ struct LaunchArgument {
   Type type = Type::i64;
   /// A constant of more than 8 bytes.
   std::vector<std::byte> wide;
+  /// Of a constant.
+  int formula = -1;
+  TensorRecipe recipe;
 
   /// They must be those of the kernel's parameter, which is in its text.
-  static constexpr std::tuple exempt{&LaunchArgument::bytes, &LaunchArgument::type};
+  static constexpr std::tuple exempt{&LaunchArgument::bytes, &LaunchArgument::type,
+                                     &LaunchArgument::formula};
 };
 
 struct Launch {
@@ -122,6 +155,10 @@ struct Launch {
   /// If set, nothing runs: the one argument, a buffer, is copied to this variable of the kernel's
   /// program.
   std::string symbol;
+  /// Of `grid[0]`.
+  int formula = -1;
+
+  static constexpr std::tuple exempt{&Launch::formula};
 };
 
 struct Stage {
@@ -143,9 +180,11 @@ struct PlanData {
   std::vector<std::array<int, 2>> in_place;
   /// Whether a size is written into the source.
   bool baked = false;
+  /// Empty unless the plan was traced with its sizes as symbols.
+  Formulas formulas;
 
   /// They say which launches the plan may serve. What they change in a kernel is in its text.
-  static constexpr std::tuple exempt{&PlanData::in_place, &PlanData::baked};
+  static constexpr std::tuple exempt{&PlanData::in_place, &PlanData::baked, &PlanData::formulas};
 
   /// Nothing is baked in, and any alignment will do.
   [[nodiscard]] bool general() const;

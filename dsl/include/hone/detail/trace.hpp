@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hone/detail/formulas.hpp"
 #include "hone/dsl/device_info.hpp"
 #include "hone/dsl/types.hpp"
 
@@ -67,9 +68,12 @@ Operand record_constant(Type type, std::uint64_t bits, Location where);
 /// Checks that the value, negative if `negative`, fits the type.
 Operand record_integer(Type type, std::uint64_t bits, bool negative, Location where);
 Operand record(Op op, Type type, std::initializer_list<Operand> operands, int detail = 0);
+Operand record_all(Op op, Type type, std::span<const Operand> operands, int detail = 0);
 Operand record_leaf(Op op, int dimension, Location where);
 Operand record_cast(Operand value, Type type);
 Operand record_argument(std::string_view name, Type type, std::uint64_t bits, Location where);
+/// An index: an argument, or a constant if the size follows from no symbol.
+Operand record_size(std::string_view name, Size size, Location where);
 Operand record_baked(Type type, std::uint64_t bits, Location where);
 Operand record_scalar(MemoryHandle slot, Location where);
 void give_name(Operand value, std::string_view name);
@@ -101,6 +105,12 @@ MemoryHandle exchange_array(Type type, Location where);
 std::vector<Operand> record_load(MemoryHandle memory, Operand index, int width, Cache cache,
                                  const Operand* mask);
 void record_store(MemoryHandle memory, Operand index, std::span<const Operand> values, Cache cache);
+/// The same for elements that are smaller than a word, as the `words` u32 that they are packed in.
+std::vector<Operand> record_word_load(MemoryHandle memory, Operand index, int words,
+                                      const Operand* mask);
+void record_word_store(MemoryHandle memory, Operand index, std::span<const Operand> words);
+/// The place of an element, where `aligned` of them are aligned. It is for one operation alone.
+Operand record_address(MemoryHandle memory, Operand index, int aligned = 1);
 Operand record_atomic(Atomic kind, MemoryHandle memory, Operand index,
                       std::initializer_list<Operand> operands);
 Operand record_shuffle(Shuffle kind, Operand value, Operand lane, int lanes);

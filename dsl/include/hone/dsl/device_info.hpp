@@ -34,6 +34,11 @@ struct DeviceInfo {
     bool blocks_can_wait = false;
     /// Whether each function of hone/dsl/packed.hpp is one instruction.
     bool packed_u16 = false;
+    /// Which parts of <hone/hardware.hpp> it has: `copy_async` and the barriers of warps;
+    /// `load_matrices` and `multiply`; TensorMap, Barriers and `store_matrices`; clusters; and
+    /// `multiply_async` with the budgets of registers.
+    bool async_copies = false, warp_products = false, tensor_copies = false, clusters = false,
+         warpgroup_products = false;
     /// Of 32 bits each.
     int max_registers_per_thread = 0;
     /// Along each dimension, the most threads of a block and the most blocks of a grid.

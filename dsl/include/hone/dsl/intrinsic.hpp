@@ -20,6 +20,10 @@ struct Spelling {
 
 namespace detail {
 
+bool has_spelling(const Spelling& spelling, Location where);
+/// The operation is `intrinsic` or `effect`.
+std::vector<Operand> record_call(Op op, const Spelling& spelling, std::span<const Type> results,
+                                 std::span<const Operand> operands);
 /// Returns nothing if the traced device has no spelling.
 std::vector<Operand> record_intrinsic(const Spelling& spelling, std::initializer_list<Type> results,
                                       std::initializer_list<Operand> operands, Location where);

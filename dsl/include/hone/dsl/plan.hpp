@@ -29,6 +29,9 @@ struct KernelOptions {
   /// CUDA: limits registers so that this many blocks fit on a multiprocessor. 0 for no limit.
   int min_blocks = 0;
   std::vector<std::string> compiler_options;
+  /// How many neighbouring blocks in dimension 0 make a cluster, up to 8. It divides the grid. More
+  /// than one needs `features().clusters`.
+  int cluster = 1;
 };
 
 /// Whether a size is written into the source. A config that does so serves only its own problem.
@@ -117,12 +120,21 @@ class Plan {
   [[nodiscard]] detail::MemoryHandle handle(int position) const;
   [[nodiscard]] detail::PlanData data() &&;
 
+  // For plans whose sizes are symbols.
+  [[nodiscard]] detail::Size symbol(int position, std::int64_t value);
+  void set_count(int argument, detail::Size count);
+  detail::MemoryHandle scratch(std::string_view name, Type type, detail::Size count);
+  void launch(std::string_view name, detail::Size blocks, int threads,
+              const std::function<void()>& kernel, const KernelOptions& options, Location where);
+
  private:
   friend class SourceCode;
   /// Returns the position of the kernel, or of its like.
   int add(detail::Kernel kernel);
   /// With no name, to the current stage.
   void add(detail::Launch launch, std::string_view stage = {});
+  void launch(std::string_view name, Grid grid, int grid_formula, Block block,
+              const std::function<void()>& kernel, const KernelOptions& options, Location where);
   detail::Slot& slot(detail::MemoryHandle handle, Location where);
   void set_baked();
 
