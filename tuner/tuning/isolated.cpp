@@ -22,7 +22,7 @@
 namespace hone::detail {
 namespace {
 
-constexpr char succeeded = '+', failed = '-';
+constexpr char success_mark = '+', failure_mark = '-';
 
 constexpr int most_idle_seconds = 3;
 
@@ -44,11 +44,11 @@ double processor_seconds(pid_t process) {
   // OpenMP ties its pool to the thread that began it, and that pool's threads are not in the child.
   std::thread([&] {
     try {
-      text = succeeded + work();
+      text = success_mark + work();
     } catch (const std::exception& error) {
-      text = fmt::format("{}it threw: {}", failed, error.what());
+      text = fmt::format("{}it threw: {}", failure_mark, error.what());
     } catch (...) {
-      text = fmt::format("{}it threw", failed);
+      text = fmt::format("{}it threw", failure_mark);
     }
   }).join();
   write_all(answer, text.substr(0, PIPE_BUF));
@@ -88,7 +88,7 @@ std::string isolated(const std::function<std::string()>& work, double seconds,
   std::string text(PIPE_BUF, '\0');
   text.resize(std::max<ssize_t>(read(from_child.get(), text.data(), text.size()), 0));
   if (text.empty()) throw Error("it crashed");
-  if (text[0] == failed) throw Error(text.substr(1));
+  if (text[0] == failure_mark) throw Error(text.substr(1));
   return text.substr(1);
 }
 
