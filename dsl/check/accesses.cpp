@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "dsl/check/machine.hpp"
+#include "dsl/check/cluster.hpp"
 #include "dsl/hardware/backends.hpp"
 
 namespace hone::checker {
@@ -54,8 +54,9 @@ Word updated(Atomic kind, Type type, Word old, Word first, Word second) {
 void Machine::remember(Concurrent& accesses, Stamp own, bool shared) const {
   auto& [last, other] = accesses;
   // Another block's access conflicts with the most, so it is the one to keep.
-  if (!ordering_.plainly_before(last, own.thread, shared) &&
-      (shared || !ordering_.foreign(other))) {
+  const bool follows = ordering_.plainly_before(last, own.thread, shared) ||
+                       (last.agent == own.agent && !ordering_.foreign(last));
+  if (!follows && (shared || !ordering_.foreign(other))) {
     other = last;
   }
   last = own;
@@ -121,10 +122,32 @@ void Machine::watch_atomic(const View& view, Stamp own, std::int64_t index) {
   remember(view.store->atomics[index], own, shared);
 }
 
-void Machine::load(Id id, const Node& node, const Lanes& active) {
-  const View view = views_[node.region];
+/// Elements of a buffer or a shared array, which are known to be inside it.
+void Machine::read(const View& view, Stamp own, std::int64_t index, int elements, void* to) {
   const Store& memory = *view.store;
-  const int bytes = size_of(node.type), width = node.width, threads = program_->threads;
+  for (std::int64_t i = index; i < index + elements; ++i) {
+    if (!memory.defined.empty() && memory.defined[i] == 0) report_undefined(view, own, i);
+    if (memory.contested) watch_read(view, own, i, false);
+  }
+  std::memcpy(to, &memory.bytes[index * view.element_bytes], elements * view.element_bytes);
+}
+
+void Machine::write(const View& view, Stamp own, std::int64_t index, int elements,
+                    const void* from) {
+  Store& memory = *view.store;
+  std::byte* to = &memory.bytes[index * view.element_bytes];
+  const bool same = std::memcmp(to, from, elements * view.element_bytes) == 0;
+  for (std::int64_t i = index; i < index + elements; ++i) {
+    watch_write(view, own, i, same);
+    if (!memory.defined.empty()) memory.defined[i] = 1;
+  }
+  std::memcpy(to, from, elements * view.element_bytes);
+}
+
+void Machine::load(Id id, const Node& node, const Lanes& active) {
+  const View view = block_->views[node.region];
+  const Store& memory = *view.store;
+  const int bytes = size_of(node.type), width = node.width, lanes = program_->lanes;
   const int elements = width * bytes / view.element_bytes;
   const std::int64_t own_part = view.storage == Storage::thread ? view.count : 0;
   const Wrapping cut(node.type);
@@ -132,12 +155,15 @@ void Machine::load(Id id, const Node& node, const Lanes& active) {
   const Register result = at(id), indices = at(node.operands[0]);
   const Register wanted = node.operands.size() > 1 ? at(node.operands[1]) : Register{&always};
   const bool watched = memory.contested || !memory.defined.empty();
+  if (cluster_ && own_part != 0)
+    cluster_->watch_sums(id, node.region, indices, wanted, elements, active);
 
   for (const Lane t : active) {
+    Word* const words = &result[t];
     const auto index = static_cast<std::int64_t>(indices[t]);
     if (wanted[t] == 0 || !addressable(index, elements, view.count)) {
       if (wanted[t] != 0) report_address(view, stamp(id, t), index, elements);
-      for (int k = 0; k < width; ++k) result.words[k * threads + t] = 0;
+      for (int k = 0; k < width; ++k) words[k * lanes] = 0;
       continue;
     }
     const std::int64_t first = index + t * own_part;
@@ -149,13 +175,13 @@ void Machine::load(Id id, const Node& node, const Lanes& active) {
     }
     const std::byte* from = &memory.bytes[first * view.element_bytes];
     for (int k = 0; k < width; ++k) {
-      result.words[k * threads + t] = cut(read_word(from + k * bytes, bytes));
+      words[k * lanes] = cut(read_word(from + k * bytes, bytes));
     }
   }
 }
 
 void Machine::store(Id id, const Node& node, const Lanes& active) {
-  const View view = views_[node.region];
+  const View view = block_->views[node.region];
   Store& memory = *view.store;
   const int bytes = size_of(node.type);
   const int elements = node.width * bytes / view.element_bytes;
@@ -163,6 +189,9 @@ void Machine::store(Id id, const Node& node, const Lanes& active) {
   const Register indices = at(node.operands[0]);
   std::array<Register, 4> values;
   for (int k = 0; k < node.width; ++k) values.at(k) = at(node.operands[k + 1]);
+  Word always = 1;
+  if (cluster_ && own_part != 0)
+    cluster_->watch_sums(id, node.region, indices, {&always}, elements, active);
 
   for (const Lane t : active) {
     const auto index = static_cast<std::int64_t>(indices[t]);
@@ -186,7 +215,7 @@ void Machine::store(Id id, const Node& node, const Lanes& active) {
 }
 
 void Machine::atomic(Id id, const Node& node, const Lanes& active) {
-  const View view = views_[node.region];
+  const View view = block_->views[node.region];
   Store& memory = *view.store;
   memory.atomics.resize(view.count);
   const auto kind = static_cast<Atomic>(node.detail);
@@ -195,7 +224,7 @@ void Machine::atomic(Id id, const Node& node, const Lanes& active) {
   const Register result = at(id), indices = at(node.operands[0]);
   const Register first = at(node.operands[1]), second = at(node.operands.back());
 
-  if (kind == Atomic::count) ordering_.fence(active);
+  if (kind == Atomic::count) ordering_.fence(active, block_->first);
   for (const Lane t : active) {
     const auto index = static_cast<std::int64_t>(indices[t]);
     result[t] = 0;
@@ -209,8 +238,8 @@ void Machine::atomic(Id id, const Node& node, const Lanes& active) {
     }
     watch_atomic(view, stamp(id, t), index);
     if (view.storage == Storage::global && synchronises(node)) {
-      ordering_.observe(&memory.history[index], t);
-      ordering_.signal(&memory.history[index], t);
+      ordering_.observe(&memory.history[index], block_->first + t);
+      ordering_.signal(&memory.history[index], block_->first + t);
     }
     std::byte* element = &memory.bytes[index * view.element_bytes];
     result[t] = cut(read_word(element, view.element_bytes));
@@ -218,7 +247,7 @@ void Machine::atomic(Id id, const Node& node, const Lanes& active) {
     copy_bytes(element, &word, view.element_bytes);
     changed_ |= word != result[t];
   }
-  if (kind == Atomic::count) ordering_.fence(active);
+  if (kind == Atomic::count) ordering_.fence(active, block_->first);
 }
 
 }  // namespace hone::checker

@@ -37,6 +37,7 @@ Examiner::Examiner(Workload workload, Settings problem, DeviceInfo device,
       device_(std::move(device)),
       devices_are_chosen_(!options.devices.empty()),
       max_operations_(options.max_operations),
+      schedule_{options.seed, options.shuffle_blocks},
       stages_(options.stages.empty() ? stages_around(detail::main_stage) : options.stages),
       slots_(detail::argument_slots(workload_, problem_)) {
   check_size(slots_);
@@ -77,7 +78,7 @@ void Examiner::run(Machine& machine, const std::vector<std::string>& stages) con
 }
 
 void Examiner::rehearse(const detail::PlanData& plan, const DeviceInfo& device) const {
-  Machine machine(plan, device, max_operations_);
+  Machine machine(plan, device, max_operations_, schedule_);
   run(machine, stages_);
 }
 
@@ -97,7 +98,7 @@ std::vector<Finding> Examiner::examine(const Settings& config, const DeviceInfo&
 
 std::vector<Finding> Examiner::bugs_of(const detail::PlanData& plan, const DeviceInfo& device) {
   const auto attempt = [&](const std::array<int, 2>* in_place) {
-    Machine machine(plan, device, max_operations_);
+    Machine machine(plan, device, max_operations_, schedule_);
     if (in_place != nullptr) machine.alias((*in_place)[0], (*in_place)[1]);
     run(machine, stages_);
     if (machine.findings.empty() && gives_outputs(stages_)) judge(machine, plan);

@@ -39,6 +39,7 @@ class Examiner {
   const DeviceInfo device_;
   const bool devices_are_chosen_;
   const std::int64_t max_operations_;
+  const Schedule schedule_;
   const std::vector<std::string> stages_;
   const std::vector<detail::Slot> slots_;
   /// By slot. Empty for what is not read, and for what is not written.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "dsl/check/machine.hpp"
+#include "dsl/check/cluster.hpp"
 #include "dsl/hardware/backends.hpp"
 #include "support/text.hpp"
 
@@ -21,9 +21,34 @@ std::string position_text(const std::array<std::int64_t, 3>& id, const std::arra
   return sizes[1] > 1 ? fmt::format("({}, {})", id[0], id[1]) : std::to_string(id[0]);
 }
 
-std::string_view verb_of(const Node& access) {
+std::string_view verb_of(const Ir& ir, const Node& access, const View& view) {
+  for (std::size_t i = 0; i < access.operands.size(); ++i) {
+    const Node& operand = ir[access.operands[i]];
+    if (operand.op != Op::address || &ir.regions[operand.region].name != view.name) continue;
+    const char use = operation(access.op).takes.at(i);
+    return use == 'r' ? "reads" : use == 'w' ? "writes" : use == 'x' ? "adds to" : "uses";
+  }
   if (!writes(access.op, detail::state::memory)) return "reads";
   return reads(access.op, detail::state::memory) ? "atomically updates" : "writes";
+}
+
+/// What would end an asynchronous access.
+const char* missing_wait(Op op, const View& view) {
+  using enum detail::Operation::Ending;
+  switch (operation(op).ends_at) {
+    case phase: return "no wait for that phase of its barrier lies between them";
+    case copies:
+      return "no wait_for_copies lies between them, with a barrier after it for another thread's "
+             "copy";
+    case products:
+      return "no wait_for_products lies between them, with a barrier after it for another "
+             "warpgroup's product";
+    default:
+      return view.storage == detail::Storage::global
+                 ? "what a tensor map writes is certain only after the launch"
+                 : "no wait_for_stores lies between them, with a barrier after it for another "
+                   "thread's store";
+  }
 }
 
 }  // namespace
@@ -33,12 +58,14 @@ Finding Machine::locate(Stamp stamp) const {
   const std::int64_t block = ordering_.block_of(stamp);
   const Launched& launch =
       *--std::ranges::upper_bound(launched_, block, {}, &Launched::first_block);
+  const std::int64_t in_grid = launch.order.at(block - launch.first_block) * launch.ir->cluster +
+                               stamp.thread / launch.block_span;
   const Location where = (*launch.ir)[stamp.node].where;
   Finding finding{.file = where.file,
                   .line = where.line,
                   .kernel = launch.ir->name,
-                  .block = unflatten(block - launch.first_block, launch.grid),
-                  .thread = unflatten(stamp.thread, launch.ir->block)};
+                  .block = unflatten(in_grid, launch.grid),
+                  .thread = unflatten(stamp.thread % launch.block_span, launch.ir->block)};
   finding.message =
       fmt::format("thread {} of block {}", position_text(finding.thread, launch.ir->block),
                   position_text(finding.block, launch.grid));
@@ -52,8 +79,8 @@ Finding* Machine::report(Kind kind, Stamp own, const View* view, std::int64_t in
   if (view != nullptr) {
     finding.memory = *view->name;
     finding.index = index;
-    finding.message +=
-        fmt::format(" {} {}[{}]", verb_of(program_->ir[own.node]), finding.memory, index);
+    finding.message += fmt::format(
+        " {} {}[{}]", verb_of(program_->ir, program_->ir[own.node], *view), finding.memory, index);
   }
   return &finding;
 }
@@ -70,31 +97,60 @@ void Machine::report_address(const View& view, Stamp own, std::int64_t index, in
 void Machine::report_undefined(const View& view, Stamp own, std::int64_t index) {
   if (Finding* finding = report(Kind::uninitialized, own, &view, index)) {
     finding->message += ", which was never written";
+    if (cluster_ && view.storage == detail::Storage::shared)
+      finding->message += cluster_->idle_wait(own);
   }
 }
 
 void Machine::report_race(const View& view, Stamp own, std::int64_t index, Stamp other) {
-  Finding* finding = report(Kind::race, own, &view, index);
+  const bool in_flight = other.agent != other.thread && !ordering_.foreign(other);
+  Finding* finding = report(in_flight ? Kind::in_flight : Kind::race, own, &view, index);
   if (finding == nullptr) return;
   const Finding first = locate(other);
-  const char* cause = !ordering_.foreign(other) ? "no barrier lies between them"
+  const char* cause = in_flight                   ? missing_wait(program_->ir[other.node].op, view)
+                      : !ordering_.foreign(other) ? "no barrier lies between them"
                       : ordering_.before(other, own.thread, false)
                           ? "only a load with Cache::l2 is sure to see another block's write"
                           : "nothing orders the two blocks";
   finding->message += fmt::format(", which {} {} at {}:{}, and {}", first.message,
-                                  verb_of(program_->ir[other.node]), first.file, first.line, cause);
+                                  verb_of(program_->ir, program_->ir[other.node], view), first.file,
+                                  first.line, cause);
+  if (cluster_) finding->message += cluster_->idle_wait(other.agent == other.thread ? own : other);
   if (ordering_.foreign(other) && program_->usage.fences && !features_.device_fence) {
     finding->message += fmt::format(
         ": on {} a fence orders one block only, so it takes a second launch", device_.name);
   }
 }
 
-void Machine::report_divergence(Stamp absent, int present, int of) {
-  const bool is_barrier = program_->ir[absent.node].op == Op::barrier;
+void Machine::report_divergence(Stamp absent, int present, int of, std::string_view group) {
+  const int span = program_->block_span;
+  const bool has_exited = blocks_[absent.thread / span].exited[absent.thread % span];
   report(Kind::divergence, absent)->message +=
       fmt::format(" {} this {}, which {} of the {} threads of its {} reach",
-                  exited_[absent.thread] ? "has exited before" : "does not reach",
-                  is_barrier ? "barrier" : "shuffle", present, of, is_barrier ? "block" : "warp");
+                  has_exited ? "has exited before" : "does not reach",
+                  name_in_messages(program_->ir[absent.node].op), present, of, group);
+}
+
+void Machine::never_ends(Stamp own, std::string_view reason) {
+  if (reason.empty()) {
+    const bool is_shuffled = schedule_.shuffle_blocks || program_->by_warps;
+    reason = is_shuffled ? "a round changes nothing. Blocks start in any order, so it may wait "
+                           "only for one that is known to have started"
+                         : "a round changes nothing. It may not wait for a later block or for "
+                           "another thread of its own, which need not be running";
+  }
+  report(Kind::endless_loop, own)->message += fmt::format(" never leaves this loop: {}", reason);
+  throw Halt{};
+}
+
+std::string Machine::place_of(Id id) const {
+  const Location where = program_->ir[id].where;
+  return fmt::format("{}:{}", where.file, where.line);
+}
+
+std::string_view name_in_messages(Op op) {
+  if (op == Op::multiply_shared || op == Op::multiply_held) return "multiply_async";
+  return op == Op::multiply ? "multiply_16x8x16" : operation(op).name;
 }
 
 void Machine::report_result(int slot, std::int64_t index, const std::string& message) {
@@ -127,9 +183,11 @@ void Machine::report_result(int slot, std::int64_t index, const std::string& mes
 }  // namespace checker
 
 std::string_view to_string(Finding::Kind kind) {
-  static constexpr std::array names = {"out_of_bounds", "misaligned",  "uninitialized",
-                                       "race",          "divergence",  "division_by_zero",
-                                       "endless_loop",  "wrong_result"};
+  static constexpr std::array names = {"out_of_bounds", "misaligned",   "uninitialized",
+                                       "race",          "divergence",   "division_by_zero",
+                                       "endless_loop",  "wrong_result", "false_assumption",
+                                       "deadlock",      "in_flight",    "missing_fence",
+                                       "wrong_count",   "wrong_phase"};
   return names.at(static_cast<int>(kind));
 }
 

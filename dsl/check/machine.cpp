@@ -9,6 +9,8 @@
 #include <limits>
 #include <numeric>
 
+#include "dsl/check/cluster.hpp"
+
 namespace hone::checker {
 namespace {
 
@@ -32,11 +34,12 @@ void check_size(const std::vector<detail::Slot>& slots) {
                              max_elements));
 }
 
-Machine::Machine(const detail::PlanData& plan, DeviceInfo device, std::int64_t max_operations)
+Machine::Machine(const detail::PlanData& plan, DeviceInfo device, std::int64_t max_operations,
+                 Schedule schedule)
     : plan_(plan),
       device_(std::move(device)),
       max_operations_(max_operations),
-      splits_(detail::max_nesting + 1) {
+      schedule_(schedule) {
   for (const detail::Kernel& kernel : plan.kernels) {
     if (!kernel.ir) throw hand_written(kernel.source.name);
     if (programs_.emplace_back(*kernel.ir).threads > std::numeric_limits<Lane>::max()) {
@@ -54,6 +57,8 @@ Machine::Machine(const detail::PlanData& plan, DeviceInfo device, std::int64_t m
     }
   }
 }
+
+Machine::~Machine() = default;
 
 void Machine::set(int slot, std::span<const std::byte> bytes) {
   buffers_[slot].bytes.assign(bytes.begin(), bytes.end());
@@ -102,6 +107,9 @@ void Machine::launch(const detail::Launch& launch) {
     throw TooLarge(fmt::format("the kernel '{}' has {:.0f} threads, above the limit of {}",
                                program_->ir.name, threads, max_operations_));
   }
+  const int cluster = program_->ir.cluster;
+  blocks_.resize(cluster);
+  strands_.resize(cluster * ceil_div(program_->threads, program_->lanes));
   bind_regions(launch);
   bind_numbers(launch);
   for (auto& ids : thread_ids_) ids.resize(program_->threads);
@@ -109,9 +117,24 @@ void Machine::launch(const detail::Launch& launch) {
     const auto id = unflatten(t, program_->ir.block);
     for (int d = 0; d < 3; ++d) thread_ids_.at(d)[t] = id.at(d);
   }
-  launched_.push_back({&program_->ir, grid, ordering_.blocks()});
+  const std::int64_t clusters = grid[0] * grid[1] * grid[2] / cluster;
+  const std::uint64_t seed = random_bits(schedule_.seed, launched_.size());
+  const BlockOrder order = schedule_.shuffle_blocks || program_->by_warps
+                               ? BlockOrder(clusters, seed)
+                               : BlockOrder(clusters);
+  launched_.push_back({&program_->ir, grid, ordering_.blocks(), order, program_->block_span});
   ordering_.start_launch();
-  for (std::int64_t block = 0; block < grid[0] * grid[1] * grid[2]; ++block) run_block(block);
+  cluster_ = program_->by_warps ? std::make_unique<Cluster>(*this, launch, seed) : nullptr;
+  for (std::int64_t turn = 0; turn < clusters; ++turn) {
+    start_blocks(order.at(turn));
+    if (cluster_) {
+      cluster_->run();
+    } else {
+      ordering_.start_block(program_->threads);
+      resume(strands_.front());
+    }
+    count_operations(cluster * program_->threads);
+  }
 }
 
 void Machine::bind_numbers(const detail::Launch& launch) {
@@ -124,28 +147,38 @@ void Machine::bind_numbers(const detail::Launch& launch) {
     if (argument.kind != Given::scalar) continue;
     std::memcpy(&numbers[*next++], contents(argument.slot).data(), contents(argument.slot).size());
   }
-  words_.resize(program_->words());
+  strands_.front().words.resize(program_->words());
+  words_ = strands_.front().words.data();
   for (const Id id : program_->floating) {
     const Node& node = ir[id];
     at(id)[0] = detail::wrap(node.type, node.op == Op::constant ? node.bits : numbers[node.detail]);
   }
+  for (std::size_t i = 1; i < strands_.size(); ++i) strands_[i].words = strands_.front().words;
 }
 
 void Machine::bind_regions(const detail::Launch& launch) {
-  using detail::Storage;
-  const auto& regions = program_->ir.regions;
-  arrays_.assign(regions.size(), {});
-  views_.assign(regions.size(), {});
+  std::vector<View> views(program_->ir.regions.size());
   for (Store& buffer : buffers_) buffer.contested = false;
 
   auto next = program_->buffers.begin();
   for (const detail::LaunchArgument& argument : launch.arguments) {
     if (argument.kind != detail::LaunchArgument::Kind::buffer) continue;
     const detail::Slot& slot = plan_.slots[argument.slot];
-    views_[*next++] = {&buffers_[homes_[argument.slot]], &slot.name, slot.count,
-                       size_of(slot.type)};
+    views[*next++] = {&buffers_[homes_[argument.slot]], &slot.name, slot.count, size_of(slot.type)};
   }
-  std::int64_t words = program_->words();
+  std::int64_t words = program_->words() * std::ssize(strands_);
+  for (RunningBlock& block : blocks_) {
+    block.views = views;
+    bind_arrays(block, words);
+  }
+}
+
+void Machine::bind_arrays(RunningBlock& block, std::int64_t& words) {
+  using detail::Storage;
+  const auto& regions = program_->ir.regions;
+  auto& arrays = block.arrays;
+  auto& views = block.views;
+  arrays.assign(regions.size(), {});
   for (std::size_t i = 0; i < regions.size(); ++i) {
     const detail::Region& region = regions[i];
     if (!program_->usage.regions[i].used) continue;
@@ -155,16 +188,16 @@ void Machine::bind_regions(const detail::Launch& launch) {
       words += count;
       if (words > max_block_words) break;
       const int bytes = size_of(region.type);
-      views_[i] = {&arrays_[i], &region.name, region.count, bytes, region.storage};
-      arrays_[i].bytes.resize(count * bytes);
-      if (region.storage != Storage::constant) arrays_[i].defined.resize(count);
+      views[i] = {&arrays[i], &region.name, region.count, bytes, region.storage};
+      arrays[i].bytes.resize(count * bytes);
+      if (region.storage != Storage::constant) arrays[i].defined.resize(count);
       for (std::size_t j = 0; j < region.values.size(); ++j) {
-        std::memcpy(&arrays_[i].bytes[j * bytes], &region.values[j], bytes);
+        std::memcpy(&arrays[i].bytes[j * bytes], &region.values[j], bytes);
       }
     }
     if (program_->usage.regions[i].written && region.storage != Storage::thread) {
-      views_[i].store->contested = true;
-      views_[i].store->history.resize(views_[i].count);
+      views[i].store->contested = true;
+      views[i].store->history.resize(views[i].count);
     }
   }
   if (words > max_block_words) {
@@ -173,15 +206,24 @@ void Machine::bind_regions(const detail::Launch& launch) {
   }
 }
 
-void Machine::run_block(std::int64_t block) {
-  block_id_ = unflatten(block, launched_.back().grid);
-  ordering_.start_block(program_->threads);
-  exited_.assign(program_->threads, false);
-  for (Store& array : arrays_) std::ranges::fill(array.defined, 0);
-  Lanes active(program_->threads);
-  std::iota(active.begin(), active.end(), Lane{0});
-  execute(program_->ir.body, active, 0);
-  count_operations(program_->threads);
+void Machine::start_blocks(std::int64_t cluster) {
+  const int threads = program_->threads;
+  auto strand = strands_.begin();
+  for (int rank = 0; rank < std::ssize(blocks_); ++rank) {
+    RunningBlock& block = blocks_[rank];
+    block.id = unflatten(cluster * std::ssize(blocks_) + rank, launched_.back().grid);
+    block.first = static_cast<Lane>(rank * program_->block_span);
+    block.exited.assign(threads, false);
+    for (Store& array : block.arrays) std::ranges::fill(array.defined, 0);
+    for (int first = 0; first < threads; first += program_->lanes, ++strand) {
+      strand->block = &block;
+      strand->depth = 1;
+      Frame& frame = strand->frames.front();
+      frame.first.resize(std::min(program_->lanes, threads - first));
+      std::iota(frame.first.begin(), frame.first.end(), static_cast<Lane>(first));
+      frame.start(program_->ir.body, frame.first);
+    }
+  }
 }
 
 }  // namespace hone::checker

@@ -1,11 +1,14 @@
 #pragma once
 
 // Runs a plan on the host: one block after another, and the threads of a block in lockstep.
+// A kernel that runs by warps is handed to a Cluster, which has this run one warp at a time.
 
 #include <deque>
 #include <set>
+#include <utility>
 
-#include "dsl/check/ordering.hpp"
+#include "dsl/check/block_order.hpp"
+#include "dsl/check/state.hpp"
 #include "hone/dsl/check.hpp"
 #include "hone/dsl/error.hpp"
 
@@ -26,11 +29,21 @@ UsageError hand_written(std::string_view kernel);
 /// Throws TooLarge if the buffers hold more than `max_elements`.
 void check_size(const std::vector<detail::Slot>& slots);
 
+/// See CheckOptions.
+struct Schedule {
+  std::uint64_t seed = 0;
+  bool shuffle_blocks = false;
+};
+
+class Cluster;
+
 class Machine {
  public:
   /// The plan is one that was traced with portable intrinsics, and outlives this. Throws UsageError
   /// if it has a hand-written kernel.
-  Machine(const detail::PlanData& plan, DeviceInfo device, std::int64_t max_operations);
+  Machine(const detail::PlanData& plan, DeviceInfo device, std::int64_t max_operations,
+          Schedule schedule = {});
+  ~Machine();
 
   /// Gives an argument its contents.
   void set(int slot, std::span<const std::byte> bytes);
@@ -48,66 +61,52 @@ class Machine {
   std::vector<Finding> findings;
 
  private:
-  /// Accesses that do not conflict with each other: the last, and one that is not before it.
-  using Concurrent = std::array<Stamp, 2>;
-  struct History {
-    Stamp write;
-    Concurrent reads;
-  };
-
-  /// A buffer, or an array of the running block.
-  struct Store {
-    std::vector<std::byte> bytes;
-    /// For each element. Empty if all are.
-    std::vector<std::uint8_t> defined;
-    /// For each element, from the first launch that writes there.
-    std::vector<History> history;
-    std::vector<Concurrent> atomics;
-    /// Whether the running kernel writes it, and so can race.
-    bool contested = false;
-  };
-
-  /// A region of the running kernel.
-  struct View {
-    Store* store = nullptr;
-    const std::string* name = nullptr;
-    std::int64_t count = 0;
-    int element_bytes = 0;
-    detail::Storage storage = detail::Storage::global;
-  };
+  friend Cluster;
 
   struct Launched {
     const Ir* ir;
     std::array<std::int64_t, 3> grid;
     /// Among the blocks of all launches.
     std::int64_t first_block;
+    BlockOrder order;
+    int block_span;
   };
-
-  /// The threads on the two sides of a branch; or those in a loop, and those that wait for its
-  /// next round.
-  struct Split {
-    Lanes first, second;
-  };
-
-  /// Thrown where a launch cannot go on.
-  struct Halt {};
 
   // machine.cpp
   void launch(const detail::Launch& launch);
   void bind_numbers(const detail::Launch& launch);
   void bind_regions(const detail::Launch& launch);
-  void run_block(std::int64_t block);
+  void bind_arrays(RunningBlock& block, std::int64_t& words);
+  void start_blocks(std::int64_t cluster);
   void count_operations(std::int64_t more);
 
   // statements.cpp
-  void execute(const Body& body, Lanes& active, std::size_t depth);
+  /// Runs it until it ends or is suspended.
+  void resume(Strand& strand);
+  void execute(Frame& frame);
   void compute(Id id, const Node& node, std::span<const Lane> lanes);
-  void branch(const Node& node, Lanes& active, std::size_t depth);
-  void loop(Id id, const Node& node, Lanes& active, std::size_t depth);
+  void assume(Id id, const Node& node, std::span<const Lane> lanes);
+  void ballot(Id id, const Node& node, const Lanes& active);
+  void barrier(Id id, const Node& node, const Lanes& active);
+  void end_lifetime(int lifetime);
   void shuffle(Id id, const Node& node, const Lanes& active);
-  void require_together(Id id, const Lanes& active, int group);
+  void require_together(Id id, const Lanes& active, int group, std::string_view name);
+
+  // control.cpp
+  Frame& enter(Id owner);
+  void enter_branch(Id id, const Node& node, Lanes& active);
+  void enter_loop(Id id, const Node& node, const Lanes& active);
+  void continue_loop(const Lanes& active);
+  void end_body(Frame& frame);
+  void end_round(Frame& frame, const Node& loop);
+  void start_round(Frame& frame, const Node& loop);
+  [[nodiscard]] bool counts_down(const Node& loop);
+  /// How often a variable or memory was seen to have changed.
+  std::int64_t changes() { return changes_ += std::exchange(changed_, false) ? 1 : 0; }
 
   // accesses.cpp
+  void read(const View& view, Stamp own, std::int64_t index, int elements, void* to);
+  void write(const View& view, Stamp own, std::int64_t index, int elements, const void* from);
   void load(Id id, const Node& node, const Lanes& active);
   void store(Id id, const Node& node, const Lanes& active);
   void atomic(Id id, const Node& node, const Lanes& active);
@@ -125,15 +124,23 @@ class Machine {
   void report_address(const View& view, Stamp own, std::int64_t index, int elements);
   void report_undefined(const View& view, Stamp own, std::int64_t index);
   void report_race(const View& view, Stamp own, std::int64_t index, Stamp other);
-  void report_divergence(Stamp absent, int present, int of);
+  void report_divergence(Stamp absent, int present, int of, std::string_view group);
+  /// For a round that changes nothing, if there is no other reason.
+  [[noreturn]] void never_ends(Stamp own, std::string_view reason = {});
+  /// "file:line".
+  [[nodiscard]] std::string place_of(Id id) const;
 
-  [[nodiscard]] Register at(Id id) { return program_->locate(id, words_.data()); }
-  [[nodiscard]] Stamp stamp(Id id, Lane thread) const { return {ordering_.now(), id, thread}; }
+  [[nodiscard]] Register at(Id id) { return program_->locate(id, words_); }
+  [[nodiscard]] Stamp stamp(Id id, Lane thread) const {
+    const Lane in_cluster = block_->first + thread;
+    return {ordering_.now(), id, in_cluster, in_cluster};
+  }
 
   const detail::PlanData& plan_;
   const DeviceInfo device_;
   const DeviceInfo::Features features_ = device_.features();
   const std::int64_t max_operations_;
+  const Schedule schedule_;
   std::deque<Program> programs_;
   std::vector<Store> buffers_;
   /// For each slot, its position in `buffers_`.
@@ -145,20 +152,25 @@ class Machine {
 
   // Of the running launch.
   const Program* program_ = nullptr;
-  std::vector<Word> words_;
-  std::vector<Store> arrays_;
-  std::vector<View> views_;
   std::array<std::vector<Word>, 3> thread_ids_;
+  /// Those of one cluster.
+  std::vector<RunningBlock> blocks_;
+  std::vector<Strand> strands_;
+  /// Null unless it runs by warps.
+  std::unique_ptr<Cluster> cluster_;
 
-  // Of the running block.
-  std::array<std::int64_t, 3> block_id_{};
-  std::vector<bool> exited_;
-  /// By depth of nesting.
-  std::vector<Split> splits_;
-  Lanes* continuing_ = nullptr;
-  /// Whether a variable or memory has changed in this round of the innermost loop.
+  // Of the running strand.
+  Strand* strand_ = nullptr;
+  RunningBlock* block_ = nullptr;
+  Word* words_ = nullptr;
+
+  /// Whether a variable or memory has changed since the last call of `changes`.
   bool changed_ = false;
+  std::int64_t changes_ = 0;
 };
+
+/// The function that a user calls for it.
+std::string_view name_in_messages(Op op);
 
 /// A flat position as one in three dimensions, the first fastest.
 template <class Size>

@@ -8,6 +8,7 @@ void Ordering::start_launch() {
   launch_start_ = now_ + 1;
   elements_.clear();
   signals_.clear();
+  clocks_.clear();
 }
 
 void Ordering::start_block(int threads) {
@@ -38,17 +39,18 @@ void Ordering::barrier() {
   if (any_fence) fenced_.each = std::make_shared<const std::vector<Moment>>(std::move(each));
 }
 
-void Ordering::fence(std::span<const Lane> lanes) {
+void Ordering::fence(std::span<const Lane> lanes, Lane first) {
   ++now_;
   used_ = unshared_ = true;
-  const bool whole_block = lanes.size() == threads_.size();
+  const bool whole_block = clocks_.empty() && lanes.size() == threads_.size();
   if (whole_block) merge(block_.taken_in, block_.seen);
   for (const Lane lane : lanes) {
-    Thread& thread = threads_[lane];
+    Thread& thread = threads_[first + lane];
     thread.fence = now_;
     thread.barrier = barrier_;
     merge(thread.taken_in, thread.seen);
-    if (!whole_block) merge(thread.taken_in, block_.seen);
+    if (!whole_block) merge(thread.taken_in, passed_to(first + lane).seen);
+    if (!clocks_.empty()) thread.at_fence = clocks_[first + lane];
   }
 }
 
@@ -62,14 +64,16 @@ void Ordering::observe(const void* element, Lane thread) {
 
 void Ordering::signal(const void* element, Lane thread) {
   const Thread& own = threads_[thread];
-  if (own.fence == 0 && !fenced_.each) return;
+  const SharedClock clock = clocks_.empty() ? nullptr : clocks_[thread];
+  if (own.fence == 0 && !fenced_.each && (!clock || clock->fenced.empty())) return;
   const int next = static_cast<int>(elements_.size());
   Element& at = elements_.try_emplace(element, Element{next}).first->second;
   const Fenced fenced{std::max(fenced_.all, own.barrier), fenced_.each};
-  signals_[blocks() - 1].push_back({at.number, at.signals++, fenced, thread, own.fence});
+  signals_[blocks() - 1].push_back(
+      {at.number, at.signals++, fenced, thread, own.fence, own.at_fence, clock});
   merge(at.carries, {{at.number, at.signals}});
   merge(at.carries, own.taken_in);
-  merge(at.carries, block_.taken_in);
+  merge(at.carries, passed_to(thread).taken_in);
 }
 
 std::int64_t Ordering::block_of(Stamp stamp) const {
@@ -87,6 +91,15 @@ void Ordering::merge(Signals& into, const Signals& more) {
   }
 }
 
+bool Ordering::Signal::covers(Stamp stamp) const {
+  const auto is_in = [&](const std::vector<Moment>& moments) {
+    return !moments.empty() && stamp.moment < moments[stamp.agent];
+  };
+  return stamp.moment < fenced.all || (stamp.agent == thread && stamp.moment < own_fence) ||
+         (fenced.each && is_in(*fenced.each)) || (at_fence && is_in(at_fence->known)) ||
+         (at_signal && is_in(at_signal->fenced));
+}
+
 bool Ordering::handed_over(Stamp stamp, Lane thread) const {
   const auto made = signals_.find(block_of(stamp));
   if (made == signals_.end()) return false;
@@ -96,11 +109,8 @@ bool Ordering::handed_over(Stamp stamp, Lane thread) const {
           std::ranges::upper_bound(signals, std::pair(signal.element, signal.position));
       return found != signals.end() && found->first == signal.element;
     };
-    const Fenced& fenced = signal.fenced;
-    const bool covers = stamp.moment < fenced.all ||
-                        (stamp.thread == signal.thread && stamp.moment < signal.own_fence) ||
-                        (fenced.each && stamp.moment < (*fenced.each)[stamp.thread]);
-    return covers && (among(block_.taken_in) || among(threads_[thread].taken_in));
+    return signal.covers(stamp) &&
+           (among(passed_to(thread).taken_in) || among(threads_[thread].taken_in));
   });
 }
 

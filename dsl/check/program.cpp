@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "dsl/ir/fragments.hpp"
+
 namespace hone::checker {
 namespace {
 
@@ -54,8 +56,14 @@ class Lifetimes {
 
 /// The registers that a node's result takes.
 int registers_of(const Node& node) {
-  if (node.op == Op::load) return node.width;
+  if (gives_vector(node.op)) return node.width;
   return operation(node.op).gives == detail::Operation::Gives::nothing ? 0 : 1;
+}
+
+bool runs_by_warps(const Ir& ir) {
+  bool found = ir.cluster > 1;
+  detail::walk(ir, ir.body, [&](Id id) { found |= operation(ir[id].op).needs != nullptr; });
+  return found;
 }
 
 }  // namespace
@@ -64,6 +72,9 @@ Program::Program(const Ir& kernel)
     : ir(kernel),
       usage(kernel),
       threads(kernel.block[0] * kernel.block[1] * kernel.block[2]),
+      by_warps(runs_by_warps(kernel)),
+      lanes(by_warps ? detail::warp_threads : threads),
+      block_span(((threads - 1) / detail::warpgroup_threads + 1) * detail::warpgroup_threads),
       places_(kernel.nodes.size()) {
   for (int i = 0; i < std::ssize(ir.regions); ++i) {
     if (usage.regions[i].used && ir.regions[i].slot >= 0) buffers.push_back(i);
@@ -80,7 +91,7 @@ Program::Program(const Ir& kernel)
 
 /// Registers are reused, so that those of a long kernel stay in the host's cache.
 void Program::assign_registers() {
-  constexpr Lane every_lane = 0xFFFF;
+  const Lane mask = by_warps ? detail::warp_threads - 1 : every_lane;
   const Lifetimes lifetimes(ir);
   std::map<int, std::vector<std::int64_t>> unused;
   const auto is_uniform = [&](Id id) { return places_[id].mask == 0; };
@@ -100,11 +111,11 @@ void Program::assign_registers() {
     if (uniform) {
       places_[id].offset = words_++;
     } else if (auto& spare = unused[count]; !spare.empty()) {
-      places_[id] = {spare.back(), every_lane};
+      places_[id] = {spare.back(), mask};
       spare.pop_back();
     } else {
-      places_[id] = {words_, every_lane};
-      words_ += count * threads;
+      places_[id] = {words_, mask};
+      words_ += count * lanes;
     }
     for (const Id dead : lifetimes.dying[position]) {
       if (!is_uniform(dead)) unused[registers_of(ir[dead])].push_back(places_[dead].offset);

@@ -1,11 +1,10 @@
-// Values and control flow. A body runs for a list of threads, which a jump shortens.
+// Values and statements. A body runs for a list of threads, which a jump shortens.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "dsl/check/machine.hpp"
+#include "dsl/check/cluster.hpp"
 #include "dsl/hardware/backends.hpp"
 
 namespace hone::checker {
@@ -14,19 +13,26 @@ namespace {
 /// What starting on a node costs, in operations of one thread.
 constexpr std::int64_t node_overhead = 8;
 
-void copy_lanes(Register to, Register from, std::span<const Lane> lanes) {
-  for (const Lane t : lanes) to[t] = from[t];
-}
-
 }  // namespace
 
-void Machine::execute(const Body& body, Lanes& active, std::size_t depth) {
-  for (const Id id : body) {
-    if (active.empty()) return;
+void Machine::resume(Strand& strand) {
+  strand_ = &strand;
+  block_ = strand.block;
+  words_ = strand.words.data();
+  strand.suspended = false;
+  while (strand.depth > 0 && !strand.suspended) execute(strand.frames[strand.depth - 1]);
+}
+
+/// Returns when another frame is to run, or none.
+void Machine::execute(Frame& frame) {
+  Lanes& active = *frame.active;
+  while (frame.next != frame.end && !active.empty()) {
+    const Id id = *frame.next++;
     const Node& node = program_->ir[id];
     operations_ += std::ssize(active) + node_overhead;
     switch (node.op) {
       case Op::read:
+      case Op::address:
       case Op::declare: copy_lanes(at(id), at(node.operands[0]), active); break;
       case Op::assign: {
         const Register variable = at(node.operands[0]), value = at(node.operands[1]);
@@ -39,27 +45,34 @@ void Machine::execute(const Body& body, Lanes& active, std::size_t depth) {
       case Op::store: store(id, node, active); break;
       case Op::atomic: atomic(id, node, active); break;
       case Op::shuffle: shuffle(id, node, active); break;
+      case Op::ballot: ballot(id, node, active); break;
       case Op::barrier:
-        require_together(id, active, program_->threads);
-        ordering_.barrier();
+        if (cluster_) return cluster_->execute(id, node, active);
+        barrier(id, node, active);
         break;
       case Op::fence:
         // A fence for one block adds nothing to that block's barriers.
-        if (features_.device_fence) ordering_.fence(active);
+        if (features_.device_fence) ordering_.fence(active, block_->first);
         break;
-      case Op::branch: branch(node, active, depth); break;
+      case Op::branch: return enter_branch(id, node, active);
       case Op::counted_loop:
-      case Op::endless_loop: loop(id, node, active, depth); break;
+      case Op::endless_loop: return enter_loop(id, node, active);
       case Op::continue_loop:
-        continuing_->insert(continuing_->end(), active.begin(), active.end());
-        return active.clear();
+        continue_loop(active);
+        active.clear();
+        break;
       case Op::exit_thread:
-        for (const Lane t : active) exited_[t] = true;
-        return active.clear();
-      case Op::break_loop: return active.clear();
-      default: compute(id, node, active);
+        for (const Lane t : active) block_->exited[t] = true;
+        active.clear();
+        break;
+      case Op::break_loop: active.clear(); break;
+      default:
+        if (cluster_ && operation(node.op).needs != nullptr)
+          return cluster_->execute(id, node, active);
+        compute(id, node, active);
     }
   }
+  end_body(frame);
 }
 
 void Machine::compute(Id id, const Node& node, std::span<const Lane> lanes) {
@@ -67,14 +80,19 @@ void Machine::compute(Id id, const Node& node, std::span<const Lane> lanes) {
   if (result.uniform()) lanes = lanes.first(1);
   switch (node.op) {
     case Op::thread_id:
-      return copy_lanes(result, {thread_ids_.at(node.detail).data(), result.mask}, lanes);
-    case Op::block_id: result[0] = block_id_.at(node.detail); return;
+      return copy_lanes(result, {thread_ids_.at(node.detail).data(), every_lane}, lanes);
+    case Op::block_id: result[0] = block_->id.at(node.detail); return;
     case Op::block_count: result[0] = launched_.back().grid.at(node.detail); return;
     case Op::extract: {
       const Register whole = at(node.operands[0]);
-      return copy_lanes(result, {whole.words + node.detail * program_->threads, whole.mask}, lanes);
+      return copy_lanes(result, {whole.words + node.detail * program_->lanes, whole.mask}, lanes);
     }
-
+    case Op::assume: return assume(id, node, lanes);
+    case Op::effect:
+      throw UsageError(
+          fmt::format("{}: the checker cannot see into the spelling of an effect; it runs the "
+                      "portable body, in a plan that is traced for it",
+                      place_of(id)));
     default: break;
   }
   if (!operation(node.op).has_rules())
@@ -92,83 +110,47 @@ void Machine::compute(Id id, const Node& node, std::span<const Lane> lanes) {
   evaluate(node.op, {types, lanes, result, at(operands[0]), b, at(operands.back())});
 }
 
-void Machine::branch(const Node& node, Lanes& active, std::size_t depth) {
-  const Register condition = at(node.operands[0]);
-  if (condition.uniform()) {
-    return execute(condition[0] != 0 ? node.body : node.otherwise, active, depth + 1);
+void Machine::assume(Id id, const Node& node, std::span<const Lane> lanes) {
+  const Register given = at(node.operands[0]);
+  const Register lows = at(node.operands[1]), highs = at(node.operands[2]);
+  for (const Lane t : lanes) {
+    const auto value = std::int64_t(given[t]), low = std::int64_t(lows[t]),
+               high = std::int64_t(highs[t]);
+    if (value >= low && value <= high) continue;
+    if (Finding* finding = report(Finding::Kind::false_assumption, stamp(id, t)))
+      finding->message += fmt::format(" assumes that {} is from {} to {}", value, low, high);
   }
-  auto& [taken, others] = splits_[depth];
-  taken.clear();
-  others.clear();
-  for (const Lane t : active) (condition[t] != 0 ? taken : others).push_back(t);
-  execute(node.body, taken, depth + 1);
-  execute(node.otherwise, others, depth + 1);
-  if (taken.size() + others.size() == active.size()) return;
-  active.resize(taken.size() + others.size());
-  std::ranges::merge(taken, others, active.begin());
+  copy_lanes(at(id), given, lanes);
 }
 
-void Machine::loop(Id id, const Node& node, Lanes& active, std::size_t depth) {
-  Lanes& inside = splits_[depth].first = active;
-  Lanes& waiting = splits_[depth].second;
-  waiting.clear();
-  Lanes* const outer = std::exchange(continuing_, &waiting);
-  const auto never_ends = [&](Lane t, std::string_view reason) {
-    report(Finding::Kind::endless_loop, stamp(id, t))->message +=
-        fmt::format(" never leaves this loop: {}", reason);
-    throw Halt{};
-  };
+void Machine::barrier(Id id, const Node& node, const Lanes& active) {
+  require_together(id, active, program_->threads, "block");
+  ordering_.barrier();
+  if (node.detail != 0) end_lifetime(node.detail);
+}
 
-  const bool counted = node.op == Op::counted_loop;
-  Register counter, end, step;
-  bool down = false;
-  const auto drop_finished = [&] {
-    std::erase_if(inside, [&](Lane t) {
-      const auto value = std::int64_t(counter[t]), bound = std::int64_t(end[t]);
-      return down ? value <= bound : value >= bound;
-    });
-  };
-  if (counted) {
-    counter = at(id), end = at(node.operands[1]), step = at(node.operands[2]);
-    down = program_->ir[node.operands[2]].op == Op::constant && std::int64_t(step[0]) < 0;
-    copy_lanes(counter, at(node.operands[0]), inside);
-    drop_finished();
+/// Later arrays take the room, so a loop's next round finds nothing in these.
+void Machine::end_lifetime(int lifetime) {
+  for (std::size_t i = 0; i < block_->arrays.size(); ++i) {
+    if (program_->ir.regions[i].lifetime == lifetime)
+      std::ranges::fill(block_->arrays[i].defined, 0);
   }
+}
 
-  bool ever_changed = changed_;
-  while (!inside.empty()) {
-    const std::size_t began = inside.size();
-    changed_ = false;
-    execute(node.body, inside, depth + 1);
-    ever_changed |= changed_;
-    if (!waiting.empty()) {
-      inside.insert(inside.end(), waiting.begin(), waiting.end());
-      std::ranges::sort(inside);
-      waiting.clear();
-    }
-    count_operations(std::ssize(inside) + node_overhead);
-    if (counted) {
-      for (const Lane t : inside) {
-        if (!down && std::int64_t(step[t]) <= 0) {
-          never_ends(t, fmt::format("its step is {}", std::int64_t(step[t])));
-        }
-        counter[t] += step[t];
-        if (counter.uniform()) break;
-      }
-      drop_finished();
-    } else if (!changed_ && inside.size() == began) {
-      never_ends(inside.front(),
-                 "a round changes nothing. It may not wait for a later block or for another thread "
-                 "of its own, which need not be running");
-    }
+void Machine::ballot(Id id, const Node& node, const Lanes& active) {
+  require_together(id, active, detail::warp_threads, "warp");
+  const Register result = at(id), vote = at(node.operands[0]);
+  for (std::size_t first = 0; first < active.size(); first += detail::warp_threads) {
+    const auto warp = std::span(active).subspan(
+        first, std::min<std::size_t>(detail::warp_threads, active.size() - first));
+    Word votes = 0;
+    for (const Lane t : warp) votes |= vote[t] << (t % detail::warp_threads);
+    copy_lanes(result, {&votes}, warp);
   }
-  changed_ = ever_changed;
-  continuing_ = outer;
-  std::erase_if(active, [&](Lane t) { return exited_[t]; });
 }
 
 /// Each group of consecutive threads must be there whole, or not at all.
-void Machine::require_together(Id id, const Lanes& active, int group) {
+void Machine::require_together(Id id, const Lanes& active, int group, std::string_view name) {
   if (std::ssize(active) == program_->threads) return;
   for (auto next = active.begin(); next != active.end();) {
     const int first = *next / group * group;
@@ -178,7 +160,7 @@ void Machine::require_together(Id id, const Lanes& active, int group) {
     if (present < size) {
       int absent = first;
       for (; next != end && *next == absent; ++next) ++absent;
-      report_divergence(stamp(id, static_cast<Lane>(absent)), present, size);
+      report_divergence(stamp(id, static_cast<Lane>(absent)), present, size, name);
       throw Halt{};
     }
     next = end;
@@ -187,7 +169,7 @@ void Machine::require_together(Id id, const Lanes& active, int group) {
 
 void Machine::shuffle(Id id, const Node& node, const Lanes& active) {
   using detail::Shuffle;
-  require_together(id, active, device_.subgroup);
+  require_together(id, active, device_.subgroup, "warp");
   const Register result = at(id), value = at(node.operands[0]), operand = at(node.operands[1]);
   const auto kind = static_cast<Shuffle>(node.detail);
   for (const Lane t : active) {

@@ -138,6 +138,7 @@ void Plan::launch(std::string_view name, Grid grid, int grid_formula, Block bloc
   auto ir = std::make_shared<detail::Ir>(
       state_->trace(name, grid, block, options.cluster, kernel, where));
   ir->has_symbolic_grid = grid_formula >= 0;
+  ir->min_blocks = options.min_blocks;
   if (const std::string refusal = fence_refusal(*ir, state_->device);
       !refusal.empty() && !state_->options.any_fence) {
     throw DeviceError(refusal);

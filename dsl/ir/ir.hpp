@@ -102,6 +102,8 @@ struct Ir {
   std::vector<IntrinsicUse> intrinsics;
   /// The blocks of a cluster, which are neighbours in dimension 0.
   int cluster = 1;
+  /// As in KernelOptions.
+  int min_blocks = 0;
   /// Whether `grid[0]` follows from the plan's symbols.
   bool has_symbolic_grid = false;
   std::vector<TensorMapUse> tensor_maps;

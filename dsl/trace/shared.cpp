@@ -81,5 +81,7 @@ void hone::hardware::with_own_shared(const std::function<void()>& body, Location
   trace.ir.lifetimes.push_back(outer);
   body();
   barrier(where);
+  // The checker ends the arrays there.
+  trace.ir[trace.body().back()].detail = trace.lifetime;
   trace.lifetime = outer;
 }

@@ -13,6 +13,7 @@ struct CheckOptions {
   Settings config{};
   /// The number of distinct configs for each device: the default, and then random ones.
   int sample = 0;
+  /// Chooses the sample, and the order of blocks and warps where that is not fixed.
   std::uint64_t seed = 0;
   /// What the plan is traced for. If empty, the profiles "h100" and "opencl-1.2", with
   /// "opencl-3.0" in place of the second for a plan that needs a fence.
@@ -22,6 +23,9 @@ struct CheckOptions {
   std::vector<std::string> stages{};
   /// The most operations, summed over all threads, that one config may take.
   std::int64_t max_operations = 2'000'000'000;
+  /// Runs the blocks of every kernel in a seeded order, and not in that of the launch. Those of a
+  /// kernel with clusters or the instructions of <hone/hardware.hpp> always are.
+  bool shuffle_blocks = false;
 };
 
 /// A bug, and the first thread that ran into it.
@@ -37,7 +41,19 @@ struct Finding {
     division_by_zero,
     endless_loop,
     /// An output differs from the reference, or a counter is not left at zero.
-    wrong_result
+    wrong_result,
+    /// The value that `assume` is given lies outside its bounds.
+    false_assumption,
+    /// Every warp that has not ended waits.
+    deadlock,
+    /// A use of memory or sums that an asynchronous operation still owns.
+    in_flight,
+    /// A `fence_async` or a `begin_products` is left out.
+    missing_fence,
+    /// A barrier gets more bytes than it expects, or two different numbers of threads.
+    wrong_count,
+    /// An arrival or a wait that could meet another phase of its barrier.
+    wrong_phase
   };
 
   Kind kind = Kind::wrong_result;
