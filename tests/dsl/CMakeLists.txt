@@ -41,3 +41,4 @@ hone_add_rejection(CONST_OUTPUT "(no match|discards qualifiers)")
 
 add_subdirectory(check)
 add_subdirectory(fences)
+add_subdirectory(hardware)
