@@ -122,12 +122,18 @@ void Cluster::store_box(Id id, const Node& node, Lane thread) {
   reading.agent = agents_.stores(reading.thread);
   writing.agent = agents_.unawaited();
   const Lanes readers{reading.thread};
-  for_each_piece(id, node, thread, [&](int in_array, std::int64_t in_buffer, int inside, int) {
-    if (inside == 0) return;
-    read_async(array, reading, in_array, inside, readers);
-    machine_.write(buffer, writing, in_buffer, inside,
-                   &array.store->bytes[in_array * array.element_bytes]);
-  });
+  for_each_piece(
+      id, node, thread, [&](int in_array, std::int64_t in_buffer, int inside, int count) {
+        if (inside == 0) return;
+        if (inside < count) {
+          halt(Finding::Kind::out_of_bounds, writing,
+               ", past the end of its tensor's row: a box is stored in whole pieces of 16 bytes",
+               &buffer, in_buffer + inside);
+        }
+        read_async(array, reading, in_array, inside, readers);
+        machine_.write(buffer, writing, in_buffer, inside,
+                       &array.store->bytes[in_array * array.element_bytes]);
+      });
   array.store->guests[reading.agent] = reading;
 }
 

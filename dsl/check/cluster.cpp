@@ -126,7 +126,8 @@ void Cluster::execute(Id id, const Node& node, const Lanes& active) {
   using Together = detail::Operation::Together;
   const Together together = operation(node.op).together;
   const Lane first = machine_.block_->first;
-  machine_.changed_ = true;
+  // A loop with one of these may be what another warp waits for.
+  machine_.changed_ |= node.op != Op::warp_barrier;
   if (together != Together::thread) {
     machine_.require_together(id, active, detail::warp_threads, "warp");
     const int needed = together == Together::warpgroup ? detail::warpgroup_threads
@@ -181,16 +182,15 @@ void Cluster::execute(Id id, const Node& node, const Lanes& active) {
 /// The last of the four warps to come acts for all.
 void Cluster::execute_in_group(Id id, const Node& node) {
   if (!gather_group(id)) return;
-  const Lane agent = agents_.products(warp_->first());
   switch (node.op) {
     case Op::release_registers:
     case Op::claim_registers: return set_registers(node);
-    case Op::begin_products: ++own_group().begins; break;
-    case Op::commit_products: commit(agent); break;
-    case Op::wait_for_products:
-      wait_for(agent, node.detail);
-      take_back_sums(node);
+    case Op::begin_products:
+      ++own_group().begins;
+      own_group().has_held_since_begin = false;
       break;
+    case Op::commit_products: commit(agents_.products(warp_->first())); break;
+    case Op::wait_for_products: wait_for_products(node); break;
     default: multiply_async(id, node);
   }
   wake(own_group().meeting.waiting);

@@ -96,6 +96,10 @@ class Cluster {
     int begins = 0;
     /// By region. Empty for one that no product takes.
     std::vector<std::vector<Sum>> sums;
+    /// What the warps had done when they began on products with A in registers, and when that was.
+    /// The end of such a product shows that all four have loaded their words.
+    std::deque<std::pair<Moment, Ordering::SharedClock>> before_held;
+    bool has_held_since_begin = false;
     /// Of each thread.
     int registers = 0;
   };
@@ -185,7 +189,8 @@ class Cluster {
   // sums.cpp
   void require_uniform(Id id, std::size_t operand);
   void claim_sums(Stamp own, std::int64_t first, int count);
-  void take_back_sums(const Node& wait);
+  void note_held_product();
+  void wait_for_products(const Node& wait);
 
   // deadlock.cpp
   [[noreturn]] void report_standstill();

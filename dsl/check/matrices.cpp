@@ -208,6 +208,7 @@ void Cluster::multiply_async(Id id, const Node& node) {
   a_.resize(warps.size() * warp_rows * product_depth);
   b_.resize(product_depth * product.columns);
   if (node.op == Op::multiply_held) {
+    note_held_product();
     unpack(std::span(node.operands).subspan(3, 4), warps, sums_positions(product_depth),
            product.type, a_.data());
   } else {

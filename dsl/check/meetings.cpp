@@ -94,6 +94,11 @@ void Cluster::set_registers(const Node& node) {
   int& spare = blocks_[own_rank()].spare_registers;
   // Without `min_blocks` the compiler drops the instruction.
   const int more = ir_.min_blocks > 0 ? node.detail - group.registers : 0;
+  if (node.op == Op::claim_registers ? more < 0 : more > 0) {
+    halt(Finding::Kind::wrong_count, warp_->stop,
+         fmt::format(" calls {} for {} registers, and has {}", operation(node.op).name, node.detail,
+                     group.registers));
+  }
   if (more <= spare) {
     spare -= more;
     group.registers += more;

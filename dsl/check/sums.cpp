@@ -52,8 +52,24 @@ void Cluster::claim_sums(Stamp own, std::int64_t first, int count) {
   }
 }
 
-void Cluster::take_back_sums(const Node& wait) {
-  const Moment finished = ordering_.finished(agents_.products(warp_->first()));
+void Cluster::note_held_product() {
+  Group& group = own_group();
+  if (std::exchange(group.has_held_since_begin, true)) return;
+  Clock clock;
+  for (const Warp& warp : warps_of_group(*warp_))
+    ordering_.release(clock, warp.lanes, machine_.block_->first);
+  group.before_held.emplace_back(ordering_.now(), std::make_shared<const Clock>(std::move(clock)));
+}
+
+void Cluster::wait_for_products(const Node& wait) {
+  const Lane agent = agents_.products(warp_->first());
+  wait_for(agent, wait.detail);
+  const Moment finished = ordering_.finished(agent);
+  auto& held = own_group().before_held;
+  for (; !held.empty() && held.front().first < finished; held.pop_front()) {
+    for (const Warp& warp : warps_of_group(*warp_))
+      ordering_.acquire(held.front().second, warp.lanes, machine_.block_->first);
+  }
   for (const Id operand : wait.operands) {
     for (Sum& sum : own_group().sums[ir_[operand].region]) {
       if (sum.product.moment < finished) sum.product = {};

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "dsl/ir/fragments.hpp"
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
@@ -252,9 +254,19 @@ class Instruction {
     return all;
   }
 
-  std::string phase(const char* pattern, const char* number) {
+  std::string phase(const std::string& pattern, const char* number) {
     const std::string barrier = shared(0, "barrier");
     return fmt::format(fmt::runtime(pattern), barrier, word(1, number));
+  }
+
+  /// By default a barrier orders the accesses of one block. That does for handing back a stage, and
+  /// is quicker; data that threads pass to other blocks takes the cluster's scope.
+  std::string scope(const char* order) {
+    const auto is_remote = [](const Node& node) {
+      return node.op == Op::load_remote || node.op == Op::store_remote;
+    };
+    if (ir_.cluster == 1 || std::ranges::none_of(ir_.nodes, is_remote)) return "";
+    return fmt::format(".{}.{}", order, variant("cluster"));
   }
 
   std::string ptx() {
@@ -279,14 +291,14 @@ class Instruction {
         if (node_.operands.size() == 1)
           return fmt::format("mbarrier.arrive.shared::cta.b64 _, [{}];", shared(0, "barrier"));
         variant("at");
-        return fmt::format("{{ {} mbarrier.arrive.shared::cluster.b64 _, [remote]; }}", remote());
+        return fmt::format("{{ {} mbarrier.arrive{}.shared::cluster.b64 _, [remote]; }}", remote(),
+                           scope("release"));
       case Op::phase_expect:
         return phase("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", "bytes");
       case Op::phase_wait:
-        return phase(
-            "{{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [{}], {}; "
-            "@!p bra again; }}",
-            "parity");
+        return phase("{{ .reg .pred p; again: mbarrier.try_wait.parity" + scope("acquire") +
+                         ".shared::cta.b64 p, [{}], {}; @!p bra again; }}",
+                     "parity");
       case Op::copy_async: return copy_async();
       case Op::commit_copies: return "cp.async.commit_group;";
       case Op::wait_for_copies: return fmt::format("cp.async.wait_group {};", variant(detail));

@@ -42,7 +42,7 @@ struct RingPosition {
   }
 
   int stages;
-  Var<index_t> stage{"stage", 0};
+  Var<std::int32_t> stage{"stage", 0};
   Var<std::int32_t> parity;
 };
 
@@ -135,13 +135,11 @@ class GroupKernel {
       }
     }
     commit_products();
-    // The thread that releases the stage must come after the other warps' loads of A.
-    if (job_.holds_a) named_barrier(1 + group_, 128);
   }
 
   void consume() const {
     RingPosition ring(job_.stages, has(Fault::consumer_starts_on_wrong_phase) ? 1 : 0);
-    Var<index_t> previous("previous", 0);
+    Var<std::int32_t> previous("previous", 0);
     for_each_tile([&](Index top, Index left) {
       for (const Index k : range(0, job_.k, job_.tile_k)) {
         if (!has(Fault::no_wait_for_boxes)) job_.mark("wait", full_[ring.stage]).wait(ring.parity);

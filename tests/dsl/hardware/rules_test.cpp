@@ -1,6 +1,7 @@
 // The rules of single operations.
 
 #include <cmath>
+#include <numeric>
 
 #include "tests/dsl/hardware/checking.hpp"
 #include "tests/dsl/hardware/products.hpp"
@@ -107,7 +108,7 @@ TEST_CASE("a false assumption is found") {
                [](const Trial& t) {
                  const auto out = t.plan.scratch<float>("out", 128);
                  t.launch(64, [&] {
-                   const Index own = t.blame(thread_id());
+                   const Index own = thread_id(0, t.blame(Location::current()));
                    out[block_id() * 64 + detail::apply<index_t>(detail::Op::assume, own, Index(0),
                                                                 Index(t.bug ? 62 : 63))] = 0.F;
                  });
@@ -183,6 +184,37 @@ TEST_CASE("a box must be aligned, and lie in its array and its buffer") {
                [](const Trial& t) { load_one_box(t, 8, t.bug ? 512 : 256, 0); });
   expect_found(Kind::out_of_bounds, "reads in[256] and the next 3, and in has 256 elements",
                [](const Trial& t) { load_one_box(t, t.bug ? 9 : 8, 0, 0); });
+}
+
+TEST_CASE("a stored box is clipped only at a multiple of 16 bytes") {
+  expect_found(Kind::out_of_bounds, "writes out[62], past the end of its tensor's row",
+               [](const Trial& t) {
+                 const auto out = t.plan.scratch<float>("out", 64);
+                 t.launch(32, [&] {
+                   const TensorMap<float> map(out, {t.bug ? 62 : 60}, {1}, {32}, BoxLayout::plain);
+                   const AlignedShared<float> box("box", 32, 128);
+                   box[thread_id()] = 1.F;
+                   fence_async();
+                   barrier();
+                   when(thread_id() == 0, [&] {
+                     map.store({block_id() * 32}, t.blame(address(box, 0)));
+                     commit_stores();
+                     wait_for_stores(0);
+                   });
+                 });
+               });
+}
+
+TEST_CASE("a warpgroup cannot claim fewer registers than it has") {
+  expect_found(Kind::wrong_count, "calls claim_registers for 160 registers, and has 168",
+               [](const Trial& t) {
+                 const auto kernel = [&] {
+                   when(thread_id() < 128, [&] { release_registers(24); }).otherwise([&] {
+                     claim_registers(t.blame(t.bug ? 160 : 240));
+                   });
+                 };
+                 t.plan.launch("roles", Grid{1}, Block{384}, kernel, {.min_blocks = 1});
+               });
 }
 
 TEST_CASE("what a tensor map stores may be read only in a later launch") {

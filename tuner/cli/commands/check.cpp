@@ -43,6 +43,7 @@ CheckOptions check_options(const Invocation& call) {
   options.sample = static_cast<int>(sample);
   options.config = call.launch_options().pinned.value_or(Settings{});
   options.seed = call.integer("seed", 0).value_or(0);
+  options.shuffle_blocks = call.flag("shuffle-blocks");
   options.max_operations = call.integer("max-operations", 1).value_or(options.max_operations);
   if (call.has("stages"))
     options.stages = detail::split(detail::join(call.all("stages"), ","), ',');
@@ -97,17 +98,19 @@ void check_cases(const Invocation& call) {
 }  // namespace
 
 Command check_command() {
-  return {"check",
-          "Interpret a plan on the host, and find its races, bad accesses and wrong results",
-          Command::Subject::workload,
-          {{"config", "K=V,...", "check this config; with --sample, keep these values fixed"},
-           {"sample", "N", "check the default config and random ones, N in all for each target"},
-           {"seed", "N", "the seed of the sample (default: 0)"},
-           {"target", detail::join(backend_names(), "|"),
-            "check only the form for an H100, or for plain OpenCL 1.2"},
-           {"stages", "A,B,...", "run these stages (default: prepare,main,finish)"},
-           {"max-operations", "N", "the limit for one config, over all threads (default: 2e9)"}},
-          check_cases};
+  return {
+      "check",
+      "Interpret a plan on the host, and find its races, bad accesses and wrong results",
+      Command::Subject::workload,
+      {{"config", "K=V,...", "check this config; with --sample, keep these values fixed"},
+       {"sample", "N", "check the default config and random ones, N in all for each target"},
+       {"seed", "N", "the seed of the sample, and of the order of blocks and warps (default: 0)"},
+       {"shuffle-blocks", "", "run every kernel's blocks in a seeded order"},
+       {"target", detail::join(backend_names(), "|"),
+        "check only the form for an H100, or for plain OpenCL 1.2"},
+       {"stages", "A,B,...", "run these stages (default: prepare,main,finish)"},
+       {"max-operations", "N", "the limit for one config, over all threads (default: 2e9)"}},
+      check_cases};
 }
 
 }  // namespace hone::cli

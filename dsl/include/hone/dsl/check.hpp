@@ -50,7 +50,8 @@ struct Finding {
     in_flight,
     /// A `fence_async` or a `begin_products` is left out.
     missing_fence,
-    /// A barrier gets more bytes than it expects, or two different numbers of threads.
+    /// A barrier gets more bytes than it expects, or two numbers of threads; or a budget of
+    /// registers goes the wrong way.
     wrong_count,
     /// An arrival or a wait that could meet another phase of its barrier.
     wrong_phase

@@ -76,14 +76,16 @@ class TensorMap {
 
   /// Starts to copy the box at `corner`. What lies outside the tensor becomes zeros. The barrier is
   /// paid the whole box's bytes. With a mask of ranks, each of those blocks of the cluster gets the
-  /// box at the same address, and its own barrier is paid.
+  /// box at the same address, and its own barrier is paid. Here and in `store`, the corner's last
+  /// coordinate is a multiple of 16 bytes.
   void load(Address<T> to, const std::vector<Index>& corner, Barrier barrier,
             unsigned blocks = 0) const {
     mover_.load(to, corner, barrier.place(), blocks);
   }
 
   /// Starts to copy a box to the buffer, without what lies outside the tensor. The threads that
-  /// wrote it must have called `fence_async`, ahead of a barrier.
+  /// wrote it must have called `fence_async`, ahead of a barrier. The hardware clips rows only at
+  /// multiples of 16 bytes, so the tensor's last size must be one. No coordinate may be negative.
   void store(const std::vector<Index>& corner, Address<T> from) const {
     mover_.store(corner, from);
   }

@@ -77,7 +77,8 @@ void multiply_async(Address<float> sums, int columns, const Values<std::uint32_t
 /// Makes a group of the products since the last one.
 void commit_products(Location where = Location::current());
 
-/// Waits for all but the last `pending` groups. Their operands may then be overwritten.
+/// Waits for all but the last `pending` groups. Their operands may then be overwritten, and so may
+/// what the warpgroup loaded their A from.
 inline void wait_for_products(int pending, Location where = Location::current()) {
   detail::wait_for_products(pending, {}, where);
 }

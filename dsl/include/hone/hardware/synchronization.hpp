@@ -42,7 +42,8 @@ class Barrier {
   /// Counts one arrival. The thread's earlier accesses come before those of a thread that has
   /// waited for this phase.
   void arrive() const;
-  /// The same at this barrier's twin in the block of the cluster with that rank.
+  /// The same at this barrier's twin in the block of the cluster with that rank. It orders accesses
+  /// of shared memory alone.
   void arrive_at(Index rank) const;
   /// Makes the phase wait for that many more bytes from tensor maps, and arrives.
   void arrive_and_expect(Index bytes) const;
