@@ -10,11 +10,17 @@
 namespace hone::checker {
 namespace {
 
-/// What a thread starts with in a kernel that sets `min_blocks`.
+/// What a thread starts with in a kernel that sets `min_blocks`: its share, or the largest claim if
+/// that is less.
 int starting_registers(const Program& program) {
   constexpr int of_multiprocessor = 65536, most = 256, step = 8;
-  const int share = of_multiprocessor / program.block_span / std::max(program.ir.min_blocks, 1);
-  return std::min(share / step * step, most);
+  const Ir& ir = program.ir;
+  int claimed = 0;
+  detail::walk(ir, ir.body, [&](Id id) {
+    if (ir[id].op == Op::claim_registers) claimed = std::max(claimed, ir[id].detail);
+  });
+  const int share = of_multiprocessor / program.block_span / std::max(ir.min_blocks, 1);
+  return std::min(share / step * step, claimed > 0 ? claimed : most);
 }
 
 }  // namespace
@@ -25,6 +31,7 @@ Cluster::Cluster(Machine& machine, const detail::Launch& launch, std::uint64_t s
       program_(*machine.program_),
       ir_(program_.ir),
       seed_(seed),
+      starting_registers_(starting_registers(program_)),
       first_barrier_(ir_.regions.size(), -1),
       holds_sums_(ir_.regions.size()) {
   for (const detail::LaunchArgument& argument : launch.arguments) {
@@ -55,7 +62,7 @@ void Cluster::start() {
   for (Strand& strand : machine_.strands_) warps_.push_back({&strand, strand.frames.front().first});
   for (Warp& warp : warps_) ready_.push_back(&warp);
 
-  Group group{.registers = starting_registers(program_)};
+  Group group{.registers = starting_registers_};
   for (std::size_t i = 0; i < holds_sums_.size(); ++i)
     group.sums.emplace_back(holds_sums_[i] ? ir_.regions[i].count : 0);
   OfBlock block;

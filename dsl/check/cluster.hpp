@@ -203,6 +203,7 @@ class Cluster {
   const Program& program_;
   const Ir& ir_;
   const std::uint64_t seed_;
+  const int starting_registers_;
   std::uint64_t draws_ = 0;
   Agents agents_;
   /// The launch's own, in the order of the kernel's maps.

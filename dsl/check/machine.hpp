@@ -132,7 +132,7 @@ class Machine {
 
   [[nodiscard]] Register at(Id id) { return program_->locate(id, words_); }
   [[nodiscard]] Stamp stamp(Id id, Lane thread) const {
-    const Lane in_cluster = block_->first + thread;
+    const Lane in_cluster = first_thread_ + thread;
     return {ordering_.now(), id, in_cluster, in_cluster};
   }
 
@@ -163,6 +163,7 @@ class Machine {
   Strand* strand_ = nullptr;
   RunningBlock* block_ = nullptr;
   Word* words_ = nullptr;
+  Lane first_thread_ = 0;
 
   /// Whether a variable or memory has changed since the last call of `changes`.
   bool changed_ = false;

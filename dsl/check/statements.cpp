@@ -18,6 +18,7 @@ constexpr std::int64_t node_overhead = 8;
 void Machine::resume(Strand& strand) {
   strand_ = &strand;
   block_ = strand.block;
+  first_thread_ = block_->first;
   words_ = strand.words.data();
   strand.suspended = false;
   while (strand.depth > 0 && !strand.suspended) execute(strand.frames[strand.depth - 1]);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "dsl/ir/fragments.hpp"
 #include "hone/dsl/error.hpp"
@@ -67,6 +68,21 @@ std::uint64_t descriptor_bits(const SharedOperand& operand) {
   return leading << 16U | eight_rows << 32U | mode << 62U;
 }
 
+/// The arrays that the kernel stores to, among those of the products up to the next such node.
+std::set<int> stored_sums_after(const Ir& ir, const Node& begin) {
+  std::set<int> stored, taken;
+  bool follows = false;
+  walk(ir, ir.body, [&](Id id) {
+    const Node& node = ir[id];
+    if (node.op == Op::begin_products) follows = &node == &begin;
+    if (node.op == Op::store) stored.insert(node.region);
+    if (follows && operation(node.op).ends_at == Operation::Ending::products)
+      taken.insert(ir[node.operands[0]].region);
+  });
+  std::erase_if(taken, [&](int region) { return !stored.contains(region); });
+  return taken;
+}
+
 class Instruction {
  public:
   Instruction(Dialect& dialect, const Ir& ir, const Node& node, Expressions& values)
@@ -76,6 +92,7 @@ class Instruction {
     switch (node_.op) {
       case Op::load_remote: return {load_remote()};
       case Op::load_matrices: return {load_matrices()};
+      case Op::begin_products: return begin_products();
       case Op::wait_for_products: return wait_for_products();
       default: break;
     }
@@ -235,22 +252,31 @@ class Instruction {
         product.b.k_along_rows ? 0 : 1);
   }
 
-  /// To the compiler the wait has nothing to do with the sums, so it could read them ahead of it.
+  /// The compiler cannot move an access of the array past this.
+  std::string pin(int region) {
+    const std::int64_t count = ir_.regions[region].count;
+    const std::string function = dialect_.helper(
+        "__attribute__((always_inline)) void", fmt::format("hone_pin_{}", count), "float* sums",
+        fmt::format("#pragma unroll\nfor (int i = 0; i < {}; ++i) "
+                    "asm volatile(\"\" : \"+f\"(sums[i]) : : \"memory\");",
+                    count));
+    return fmt::format("{}({})", function, values_.region_names[region]);
+  }
+
+  /// To the compiler the fence has nothing to do with the sums, so it could write them after it.
+  std::vector<std::string> begin_products() {
+    std::vector<std::string> all;
+    for (const int region : stored_sums_after(ir_, node_)) all.push_back(pin(region));
+    all.push_back(assembly_.call(dialect_, name_, "wgmma.fence.sync.aligned;"));
+    return all;
+  }
+
+  /// Nor has the wait, so it could read them ahead of it.
   std::vector<std::string> wait_for_products() {
     const std::string text =
         fmt::format("wgmma.wait_group.sync.aligned {};", variant(node_.detail));
     std::vector<std::string> all{assembly_.call(dialect_, name_, text)};
-    for (const Id operand : node_.operands) {
-      const int region = ir_[operand].region;
-      const std::int64_t count = ir_.regions[region].count;
-      const std::string hold =
-          dialect_.helper("__attribute__((always_inline)) void",
-                          fmt::format("hone_take_back_{}", count), "float* sums",
-                          fmt::format("#pragma unroll\nfor (int i = 0; i < {}; ++i) "
-                                      "asm volatile(\"\" : \"+f\"(sums[i]) : : \"memory\");",
-                                      count));
-      all.push_back(fmt::format("{}({})", hold, values_.region_names[region]));
-    }
+    for (const Id operand : node_.operands) all.push_back(pin(ir_[operand].region));
     return all;
   }
 
@@ -314,7 +340,6 @@ class Instruction {
         return fmt::format("stmatrix.{} [{}], {};", matrices(), row, held);
       }
       case Op::multiply: return multiply();
-      case Op::begin_products: return "wgmma.fence.sync.aligned;";
       case Op::multiply_shared:
       case Op::multiply_held: return multiply_async();
       case Op::commit_products: return "wgmma.commit_group.sync.aligned;";

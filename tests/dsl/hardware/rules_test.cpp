@@ -205,16 +205,43 @@ TEST_CASE("a stored box is clipped only at a multiple of 16 bytes") {
                });
 }
 
-TEST_CASE("a warpgroup cannot claim fewer registers than it has") {
-  expect_found(Kind::wrong_count, "calls claim_registers for 160 registers, and has 168",
+TEST_CASE("a warpgroup cannot release registers that it does not have") {
+  expect_found(Kind::wrong_count, "calls release_registers for 176 registers, and has 168",
                [](const Trial& t) {
                  const auto kernel = [&] {
-                   when(thread_id() < 128, [&] { release_registers(24); }).otherwise([&] {
-                     claim_registers(t.blame(t.bug ? 160 : 240));
-                   });
+                   when(thread_id() < 128, [&] {
+                     release_registers(t.blame(t.bug ? 176 : 24));
+                   }).otherwise([&] { claim_registers(240); });
                  };
                  t.plan.launch("roles", Grid{1}, Block{384}, kernel, {.min_blocks = 1});
                });
+}
+
+TEST_CASE("sums that a thread has changed need a begin_products, which the compiler keeps to") {
+  const auto rescale = [](const Trial& t) {
+    t.launch(128, [&] {
+      const SharedTile<bf16> tile("tile", 64, 16);
+      const Array<float> sums("sums", 4);
+      for (const Index i : range(thread_id(), 1024, 128)) tile[i] = cast<bf16>(cast<float>(i));
+      fence_async();
+      barrier();
+      const SharedOperand<bf16> both = tile.along_rows(0, 0);
+      for (const bool adds : {false, true}) {
+        if (!adds || !t.bug) begin_products();
+        multiply_async(t.blame(address(sums, 0)), 8, both, both, adds);
+        commit_products();
+        wait_for_products(0, sums);
+        sums[1] *= 2.F;
+      }
+    });
+  };
+  expect_found(Kind::missing_fence, "adds to sums[1], and no begin_products() lies between",
+               rescale);
+  Plan plan(device_profile("h100"), {});
+  int line = 0;
+  rescale({plan, false, line});
+  check_holds(std::move(plan).data().kernels.at(0).source.text,
+              "hone_pin_4(sums);\n  hone_begin_products();");
 }
 
 TEST_CASE("what a tensor map stores may be read only in a later launch") {
