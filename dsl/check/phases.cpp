@@ -79,8 +79,8 @@ void Cluster::end_phase(Phases& phases) {
 
 /// Ends one of the phases that have all their bytes. Returns whether there was one.
 bool Cluster::land_boxes() {
-  const auto unpaid = std::ranges::stable_partition(
-      due_, [](const Phases* due) { return due->paid >= due->expected; });
+  const auto unpaid =
+      std::ranges::partition(due_, [](const Phases* due) { return due->paid >= due->expected; });
   if (unpaid.begin() == due_.begin()) return false;
   Phases& phases = *due_[draw(unpaid.begin() - due_.begin())];
   if (phases.paid > phases.expected) {

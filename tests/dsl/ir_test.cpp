@@ -81,7 +81,7 @@ TEST_CASE("what the table says of an operation is consistent") {
     CHECK((is_pure || !row.has_rules()));
     CHECK((row.has_rules() || (row.folds == nullptr && row.c.text.empty())));
     CHECK((row.writes != 0 || row.gives != detail::Operation::Gives::nothing));
-    CHECK(row.takes.types.find_first_not_of("=~*?iv") == std::string_view::npos);
+    CHECK(row.takes.types.find_first_not_of("=~*?ivnuarwxb") == std::string_view::npos);
     CHECK(row.takes.types.empty() == (row.takes.most == 0));
   }
 }

@@ -1,5 +1,6 @@
 // Products that are right give the host's numbers.
 
+#include "support/environment.hpp"
 #include "tests/dsl/hardware/products.hpp"
 #include "tests/dsl/harness.hpp"
 
@@ -70,6 +71,28 @@ TEST_CASE("the blocks of a cluster share their loads of B, and release each othe
 TEST_CASE("results leave through two buffers and a tensor map, which clips them") {
   expect_product(group_product<bf16>, {.stores_boxes = true});
   expect_product(group_product<f16>, {.tile_n = 256, .cluster = 2, .stores_boxes = true});
+}
+
+TEST_CASE("seeded mixes of size, layout, tile, stages and cluster are right") {
+  const std::string asked = detail::environment("HONE_TEST_CHECK_CONFIGS");
+  for (int seed = 0, count = asked.empty() ? 6 : std::stoi(asked); seed < count; ++seed) {
+    INFO("seed ", seed);
+    int draws = 0;
+    const auto below = [&](int end) { return int(random_bits(seed, ++draws) % end); };
+    expect_product(group_product<bf16>, {.m = 8 + 8 * below(30),
+                                         .n = 8 + 8 * below(30),
+                                         .k = 8 + 8 * below(30),
+                                         .a_along_rows = below(2) == 0,
+                                         .b_along_rows = below(2) == 0,
+                                         .stages = 2 + below(3),
+                                         .consumers = 1 + below(2),
+                                         .tile_n = 64 + 64 * below(4),
+                                         .tile_k = 16 << below(3),
+                                         .cluster = 1 + below(2),
+                                         .clusters = 1 + below(3),
+                                         .holds_a = below(2) == 0,
+                                         .stores_boxes = below(2) == 0});
+  }
 }
 
 TEST_SUITE_END();
