@@ -90,6 +90,8 @@ class Cuda final : public Dialect {
                      const std::vector<std::string>& operands) override {
     if (kind == Atomic::count)
       return fmt::format("{}({}, {})", ptx_count(*this), address, operands[0]);
+    if (is_real(type) && kind != Atomic::add)
+      return fmt::format("{}({}, {})", real_extreme(kind, type), address, operands[0]);
     static constexpr std::array names = {"Add", "Min", "Max", "And", "Or", "Xor", "Exch", "CAS"};
     const char* name = names.at(static_cast<int>(kind));
     if (type == Type::i64 && kind != Atomic::min && kind != Atomic::max) {
@@ -107,6 +109,24 @@ class Cuda final : public Dialect {
   }
 
   std::string fence() override { return "__threadfence()"; }
+
+ private:
+  /// CUDA has no atomic minimum or maximum of reals. Most calls change nothing, and only read.
+  std::string real_extreme(Atomic kind, Type element) {
+    const Type word = element == Type::f64 ? Type::u64 : Type::u32;
+    const Op op = kind == Atomic::min ? Op::min : Op::max;
+    return helper(
+        type(element), fmt::format("hone_atomic_{}_{}", operation(op).name, type(element)),
+        fmt::format("{0}* address, {0} value", type(element)),
+        fmt::format("{0} seen = *(volatile {0}*)address;\n"
+                    "for (;;) {{\n"
+                    "  const {0} assumed = seen, wanted = {1}({2}({3}(seen), value));\n"
+                    "  if (wanted != assumed) seen = atomicCAS(({0}*)address, assumed, wanted);\n"
+                    "  if (seen == assumed) return {3}(seen);\n"
+                    "}}",
+                    type(word), bit_cast(element, word), function(op, element),
+                    bit_cast(word, element)));
+  }
 };
 
 }  // namespace

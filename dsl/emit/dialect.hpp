@@ -92,4 +92,7 @@ std::string scoped_fence(Dialect& dialect);
 std::string scoped_atomic(Dialect& dialect, Atomic kind, Type type, bool ordered);
 std::string scoped_load(Dialect& dialect, Type type);
 
+/// In any OpenCL C, what an atomic on reals makes of `old` and its parameter `value`.
+std::string real_update(Atomic kind, std::string_view old);
+
 }  // namespace hone::detail

@@ -120,26 +120,27 @@ class OpenCl final : public Dialect {
       return scoped_atomic(*this, kind, element, has_fence_ || kind == Atomic::count);
     }
     if (kind == Atomic::count) return ptx_count(*this);
-    return is_real(element) ? real_atomic_add(element, storage)
-                            : prefix(element) + names.at(static_cast<int>(kind));
+    const char* name = names.at(static_cast<int>(kind));
+    return is_real(element) ? real_atomic(kind, name, element, storage) : prefix(element) + name;
   }
 
   static std::string prefix(Type element) { return size_of(element) == 8 ? "atom_" : "atomic_"; }
 
-  std::string real_atomic_add(Type element, Storage storage) {
+  std::string real_atomic(Atomic kind, std::string_view name, Type element, Storage storage) {
     const std::string real = type(element);
     const std::string word = element == Type::f64 ? "ulong" : "uint";
     const char* space = storage == Storage::shared ? "local" : "global";
-    return helper(real, fmt::format("hone_{}_add_{}", space, real),
+    return helper(real, fmt::format("hone_{}_{}_{}", space, name, real),
                   fmt::format("volatile __{0} {1}* address, {1} value", space, real),
                   fmt::format("{0} assumed, seen = as_{0}(*address);\n"
                               "do {{\n"
                               "  assumed = seen;\n"
                               "  seen = {2}cmpxchg((volatile __{3} {0}*)address, assumed,\n"
-                              "      as_{0}(as_{1}(assumed) + value));\n"
+                              "      as_{0}({4}));\n"
                               "}} while (seen != assumed);\n"
                               "return as_{1}(seen);",
-                              word, real, prefix(element), space));
+                              word, real, prefix(element), space,
+                              real_update(kind, fmt::format("as_{}(assumed)", real))));
   }
 
   int language_;

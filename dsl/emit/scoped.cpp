@@ -43,9 +43,10 @@ std::string update(Atomic kind, Type type, const std::string& word, std::string_
                          fmt::format("&old, {}, {}, ", value, relaxed));
   };
   if (is_real(type)) {
-    const std::string sum =
-        fmt::format("as_{}(as_{}(old) + value)", word, type == Type::f64 ? "double" : "float");
-    return define_old(explicit_call("load", word, "")) + "while (!" + swap(sum) + ") {}\n";
+    const std::string updated =
+        fmt::format("as_{}({})", word,
+                    real_update(kind, type == Type::f64 ? "as_double(old)" : "as_float(old)"));
+    return define_old(explicit_call("load", word, "")) + "while (!" + swap(updated) + ") {}\n";
   }
   if (kind == Atomic::cas) return define_old("expected") + swap("value") + ";\n";
   if (kind == Atomic::count) {
@@ -56,6 +57,11 @@ std::string update(Atomic kind, Type type, const std::string& word, std::string_
 }
 
 }  // namespace
+
+std::string real_update(Atomic kind, std::string_view old) {
+  if (kind == Atomic::add) return fmt::format("{} + value", old);
+  return fmt::format("{}({}, value)", kind == Atomic::min ? "fmin" : "fmax", old);
+}
 
 std::string scoped_fence(Dialect& dialect) {
   return dialect.helper("void", "hone_fence", "void", fence_statement("acq_rel"));

@@ -40,5 +40,6 @@ hone_add_rejection(WRONG_BUFFER_TYPE "no match")
 hone_add_rejection(CONST_OUTPUT "(no match|discards qualifiers)")
 
 add_subdirectory(check)
+add_subdirectory(extras)
 add_subdirectory(fences)
 add_subdirectory(hardware)

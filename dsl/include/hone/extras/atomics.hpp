@@ -1,0 +1,22 @@
+#pragma once
+
+// The atomic minimum and maximum of real numbers, under the rules of the other atomics.
+
+#include "hone/dsl/memory.hpp"
+
+namespace hone::extras {
+
+/// Leaves the smaller in the element, and returns the old value. Of a NaN and a number, it leaves
+/// the number.
+template <std::floating_point T>
+Value<T> atomic_min(const Element<T>& element, detail::ValueOf<T> value) {
+  return element.atomically(detail::Atomic::min, {value.operand()});
+}
+
+/// As `atomic_min`, for the larger.
+template <std::floating_point T>
+Value<T> atomic_max(const Element<T>& element, detail::ValueOf<T> value) {
+  return element.atomically(detail::Atomic::max, {value.operand()});
+}
+
+}  // namespace hone::extras
