@@ -21,22 +21,20 @@ void sum_fibres(const TtmJob<T>& job, const ConstMemory<Code>& indices) {
     // The bounds change nothing, but prove that the counter fits in 32 bits.
     const Index begin = let("begin", min(Index(job.starts.load_if(exists, fibre)), nonzeros));
     const Index end = let("end", min(Index(job.starts.load_if(exists, fibre + 1)), nonzeros));
-    std::vector<Var<T>> sums = columns.zero_sums();
+    extras::RegisterTile<T> sums = columns.zero_sums();
     for (const Index first : range(begin + lane, end, along * c.unroll, Unroll{1})) {
       Values<T> values;
-      std::vector<Values<T>> rows;
+      std::vector<extras::ValueTile<T>> rows;
       for (int i = 0; i < c.unroll; ++i) {
         const Index at = first + i * along;
         const Value<bool> inside = i == 0 ? Value<bool>(true) : at < end;
         values.push_back(job.values.load_if(inside, at, 1, c.loads).front());
-        rows.push_back(columns.read(indices.load_if(inside, at, 1, c.loads).front(), inside));
+        const extras::Positions row = indices.load_if(inside, at, 1, c.loads).front();
+        rows.push_back(columns.read(row.only_if(inside)));
       }
-      for (int i = 0; i < c.unroll; ++i) columns.add(sums, values[i], rows[i]);
+      for (int i = 0; i < c.unroll; ++i) sums += outer(values[i], rows[i]);
     }
-    Values<T> totals = snapshot(sums);
-    for (int distance = c.lanes / 2; distance >= job.layout.across; distance /= 2) {
-      for (Value<T>& total : totals) total = total + shuffle_xor(total, distance, c.lanes);
-    }
+    const auto totals = strided_sum(sums, c.lanes, job.layout.across);
     when(all(exists, lane == 0), [&] { columns.write(job.y, fibre, totals); });
   }
 }

@@ -8,6 +8,9 @@
 namespace hone::detail {
 namespace {
 
+using extras::RegisterTile;
+using extras::ValueTile;
+
 /// The threads that a multiprocessor runs at once when each may have 64 registers.
 constexpr int resident_threads = 1024;
 
@@ -67,24 +70,19 @@ class ChunkSums {
  private:
   /// `unroll` entries of a chunk.
   struct Entries {
-    Values<T> values;
-    Values<std::uint32_t> words;
+    ValueTile<T> values;
+    ValueTile<std::uint32_t> words;
   };
 
   [[nodiscard]] int warps() const { return c_.block / TtmLayout::warp; }
 
   template <class E>
-  Values<E> load(const Memory<E>& memory, const Index& unit, const Index& step, int per_element,
-                 int width) const {
+  ValueTile<E> load(const Memory<E>& memory, const Index& unit, const Index& step, int per_element,
+                    int width) const {
     const int teams = job_.layout.teams_per_warp, count = c_.unroll / per_element;
     const Index first =
         unit * (teams * c_.chunk / per_element) + team_ * width + step * (teams * count);
-    Values<E> elements;
-    for (int i = 0; i < count; i += width) {
-      const Values<E> vector = memory.load(first + i * teams, width, c_.loads);
-      elements.insert(elements.end(), vector.begin(), vector.end());
-    }
-    return elements;
+    return extras::load(memory, {first, count / width, teams * width, width}, c_.loads);
   }
 
   [[nodiscard]] Entries load(const Index& unit, const Index& step) const {
@@ -95,20 +93,18 @@ class ChunkSums {
   void sum_unit(const Index& unit) const {
     const Index chunk = let("chunk", unit * job_.layout.teams_per_warp + team_);
     Var<std::int32_t> segment("segment", packed_.first_segments[chunk]);
-    std::vector<Var<T>> sums = columns_.zero_sums();
+    RegisterTile<T> sums = columns_.zero_sums();
     const int steps = c_.chunk / c_.unroll;
     if (c_.ahead && steps > 1) {
       const Entries first = load(unit, 0);
-      std::vector<Var<T>> values;
-      std::vector<Var<std::uint32_t>> words;
-      for (const auto& value : first.values) values.emplace_back("next_value", value);
-      for (const auto& word : first.words) words.emplace_back("next_word", word);
+      RegisterTile<T> values("next_value", first.values);
+      RegisterTile<std::uint32_t> words("next_word", first.words);
       for (const Index step : range(steps, Unroll{1}).named("step")) {
-        const Entries present{snapshot(values), snapshot(words)};
+        const Entries present{values, words};
         when(step + 1 < steps, [&] {
           const Entries next = load(unit, step + 1);
-          for (std::size_t i = 0; i < values.size(); ++i) values[i] = next.values[i];
-          for (std::size_t i = 0; i < words.size(); ++i) words[i] = next.words[i];
+          values = next.values;
+          words = next.words;
         });
         add(present, sums, segment);
       }
@@ -117,26 +113,27 @@ class ChunkSums {
         add(load(unit, step), sums, segment);
       }
     }
-    columns_.write(carries_, chunk, snapshot(sums));
+    columns_.write(carries_, chunk, sums);
   }
 
-  void add(const Entries& entries, std::vector<Var<T>>& sums, Var<std::int32_t>& segment) const {
+  void add(const Entries& entries, RegisterTile<T>& sums, Var<std::int32_t>& segment) const {
     const auto code = [&](int i) {
-      const Value<std::uint32_t>& word = entries.words[i / packed_.codes_per_word];
+      const Value<std::uint32_t> word = entries.words[i / packed_.codes_per_word];
       return !c_.narrow ? word : i % 2 == 0 ? word & 0xFFFF : word >> 16;
     };
     // Rows are read in batches that fit the registers. Global memory needs more in flight.
     const int batch_bytes = job_.layout.staged ? 64 : 128;
     const int batch = std::clamp(batch_bytes / int(sums.size() * sizeof(T)), 1, c_.unroll);
     for (int first = 0; first < c_.unroll; first += batch) {
-      std::vector<Values<T>> rows(batch);
-      for (int i = 0; i < batch; ++i) rows[i] = columns_.read(code(first + i) >> 1);
+      std::vector<ValueTile<T>> rows;
+      rows.reserve(batch);
+      for (int i = 0; i < batch; ++i) rows.push_back(columns_.read(code(first + i) >> 1));
       for (int i = 0; i < batch; ++i) {
-        columns_.add(sums, entries.values[first + i], rows[i]);
+        sums += outer(entries.values[first + i], rows[i]);
         when((code(first + i) & 1) != 0, [&] {
-          columns_.write(rows_, segment, snapshot(sums));
+          columns_.write(rows_, segment, sums);
           segment += 1;
-          for (Var<T>& sum : sums) sum = 0;
+          sums = 0;
         });
       }
     }
@@ -151,11 +148,6 @@ class ChunkSums {
 };
 
 template <class T>
-void add_vector(std::vector<Var<T>>& sums, const Values<T>& terms) {
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += terms[i];
-}
-
-template <class T>
 void add_carries(Plan& plan, const TtmJob<T>& job, const PackedTensor<T>& packed,
                  const Memory<T>& rows, const Memory<T>& carries) {
   const int vector = job.c.vector;
@@ -167,12 +159,12 @@ void add_carries(Plan& plan, const TtmJob<T>& job, const PackedTensor<T>& packed
     const Index segment = let("segment", packed.first_segments.load_if(exists, own / rank));
     when(earlier > 0, [&] {
       const Index target = let("target", segment * rank + own % rank);
-      std::vector<Var<T>> sums = variables<T>("sum", vector, 0);
-      add_vector(sums, rows.load(target, vector));
+      RegisterTile<T> sums("sum", vector, 0);
+      sums += rows.load(target, vector);
       for (const Index back : range(min(earlier, own / rank), Unroll{4})) {
-        add_vector(sums, carries.load(own - (back + 1) * rank, vector));
+        sums += carries.load(own - (back + 1) * rank, vector);
       }
-      rows.store(target, snapshot(sums));
+      rows.store(target, sums.values());
     });
   });
 }
@@ -184,11 +176,11 @@ void add_slabs(Plan& plan, const TtmJob<T>& job, const Memory<T>& rows) {
   plan.launch("ttm_slabs", Threads{count / vector}, Block{helper_block(plan)}, [&] {
     const Index outputs = argument("count", count), own = let("own", global_id() * vector);
     when(own < outputs, [&] {
-      std::vector<Var<T>> sums = variables<T>("sum", vector, 0);
+      RegisterTile<T> sums("sum", vector, 0);
       for (const Index slab : range(argument("slabs", job.layout.slabs), Unroll{4})) {
-        add_vector(sums, rows.load(slab * outputs + own, vector));
+        sums += rows.load(slab * outputs + own, vector);
       }
-      job.y.store(own, snapshot(sums));
+      job.y.store(own, sums.values());
     });
   });
 }

@@ -2,6 +2,7 @@
 
 // What the two ways to split a product share.
 
+#include "hone/extras.hpp"
 #include "workloads/ttm/layout.hpp"
 
 namespace hone::detail {
@@ -32,13 +33,9 @@ class TtmColumns {
         part(let("part", block_id() / argument("tiles", job.layout.tiles))),
         job_(job),
         c_(job.c),
-        first_(let("first_column", block_id() % argument("tiles", job.layout.tiles) * c_.tile)) {
-    const TtmLayout& layout = job.layout;
-    for (int piece = 0; piece < layout.pieces; ++piece) {
-      const Index vector = (turn + piece) % layout.pieces * layout.across;
-      offsets_.push_back(let("column", (vector + thread_id() % layout.across) * c_.vector));
-    }
-    if (layout.staged) slab_.emplace("slab", (layout.room + 1) * c_.tile);
+        first_(let("first_column", block_id() % argument("tiles", job.layout.tiles) * c_.tile)),
+        offsets_(offsets(job.layout, turn)) {
+    if (job.layout.staged) slab_.emplace("slab", (job.layout.room + 1) * c_.tile);
   }
 
   /// Copies a slab to shared memory, with zeros after its rows. The whole block calls it.
@@ -49,46 +46,25 @@ class TtmColumns {
     for (const Index i :
          range(thread_id() * c_.vector, (rows + 1) * c_.tile, c_.block * c_.vector, Unroll{4})) {
       const Index row = let("row", i / c_.tile), offset = i % c_.tile;
-      slab_->store(i, job_.u.load_if(all(row < height, inside(offset)),
+      slab_->store(i, job_.u.load_if(all(row < height, in_matrix(offset).exists(0)),
                                      (top + row) * rank + first_ + offset, c_.vector));
     }
     barrier();
   }
 
-  /// A row of U, or of the staged slab, where it is `wanted`. Elsewhere zeros.
-  [[nodiscard]] Values<T> read(const Index& row, const Value<bool>& wanted = true) const {
-    Values<T> columns;
-    for (const Index& offset : offsets_) {
-      const Values<T> piece = slab_ ? slab_->load_if(wanted, row * c_.tile + offset, c_.vector)
-                                    : job_.u.load_if(all(wanted, inside(offset)),
-                                                     row * rank + (first_ + offset), c_.vector);
-      columns.insert(columns.end(), piece.begin(), piece.end());
-    }
-    return columns;
+  /// A row of U, or of the staged slab. Zeros if it does not exist.
+  [[nodiscard]] extras::ValueTile<T> read(const extras::Positions& row) const {
+    return slab_ ? extras::MatrixView(*slab_, c_.tile).load(row, offsets_)
+                 : extras::MatrixView(job_.u, rank).load(row, in_matrix(offsets_));
   }
 
-  [[nodiscard]] std::vector<Var<T>> zero_sums() const {
-    return variables<T>("sum", job_.layout.pieces * c_.vector, 0);
-  }
-
-  static void add(std::vector<Var<T>>& sums, const Value<T>& value, const Values<T>& row) {
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = fma(value, row[i], sums[i]);
+  [[nodiscard]] extras::RegisterTile<T> zero_sums() const {
+    return {"sum", job_.layout.pieces * c_.vector, 0};
   }
 
   /// Into a row of a matrix that is as wide as Y.
-  void write(const Memory<T>& matrix, const Index& row, const Values<T>& sums) const {
-    auto next = sums.begin();
-    for (const Index& offset : offsets_) {
-      const auto store = [&] {
-        matrix.store(row * rank + (first_ + offset), {next, next + c_.vector}, c_.stores);
-      };
-      if (whole_tiles()) {
-        store();
-      } else {
-        when(inside(offset), store);
-      }
-      next += c_.vector;
-    }
+  void write(const Memory<T>& matrix, const Index& row, const extras::ValueTile<T>& sums) const {
+    extras::MatrixView(matrix, rank).store(row, in_matrix(offsets_), sums, c_.stores);
   }
 
   const Index rank;
@@ -96,15 +72,23 @@ class TtmColumns {
   const Index part;
 
  private:
-  [[nodiscard]] bool whole_tiles() const { return job_.p.rank % c_.tile == 0; }
-  [[nodiscard]] Value<bool> inside(const Index& offset) const {
-    return whole_tiles() ? Value<bool>(true) : first_ + offset < rank;
+  [[nodiscard]] extras::Positions offsets(const TtmLayout& layout, const Index& turn) const {
+    Values<index_t> list;
+    for (int piece = 0; piece < layout.pieces; ++piece) {
+      const Index vector = (turn + piece) % layout.pieces * layout.across;
+      list.push_back(let("column", (vector + thread_id() % layout.across) * c_.vector));
+    }
+    return {list, c_.vector};
+  }
+
+  [[nodiscard]] extras::Positions in_matrix(const extras::Positions& in_tile) const {
+    return job_.p.rank % c_.tile == 0 ? first_ + in_tile : (first_ + in_tile).below(rank);
   }
 
   const TtmJob<T>& job_;
   const TtmConfig& c_;
   const Index first_;
-  std::vector<Index> offsets_;
+  const extras::Positions offsets_;
   std::optional<Shared<T>> slab_;
 };
 
