@@ -9,9 +9,9 @@ std::vector<Workload> built_in_workloads() {
   std::vector<Workload> all{StreamCopy<double>{},  StreamScale<double>{}, StreamAdd<double>{},
                             StreamTriad<double>{}, StreamDot<double>{},   StreamCopy<float>{},
                             StreamScale<float>{},  StreamAdd<float>{},    StreamTriad<float>{},
-                            StreamDot<float>{},    Gemv<float>{},         Gemv<double>{},
-                            Gemv<std::int32_t>{}};
-  for (const auto& family : {detail::ttm_family(), detail::tsp_family(), detail::prp_family()}) {
+                            StreamDot<float>{}};
+  for (const auto& family :
+       {detail::gemv_family(), detail::ttm_family(), detail::tsp_family(), detail::prp_family()}) {
     all.insert(all.end(), family.begin(), family.end());
   }
   return all;

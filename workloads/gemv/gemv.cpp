@@ -1,15 +1,33 @@
-// GEMV's problem, inputs, reference and plain call.
+// The problems, spaces and plain calls of GEMV and of its scaled form.
 
 #include "hone/gemv.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
-
+#include "hone/scaled_gemv.hpp"
+#include "workloads/families.hpp"
+#include "workloads/gemv/kernel.hpp"
+#include "workloads/gemv/reference.hpp"
 #include "workloads/gemv/space.hpp"
 
 namespace hone {
+namespace {
+
+template <class W>
+const Launcher<W>& lasting_launcher() {
+  // A static destructor may call it, so at the end it only saves its record and lets go.
+  static const auto& launcher = *new Launcher<W>;
+  static const std::shared_ptr<void> at_end(nullptr,
+                                            [](void*) { launcher.configure(launcher.options()); });
+  return launcher;
+}
+
+template <class... T>
+std::vector<Workload> both_forms() {
+  return {Gemv<T>{}..., ScaledGemv<T>{}...};
+}
+
+}  // namespace
 
 template <class T>
 Settings Gemv<T>::tags() {
@@ -59,64 +77,79 @@ Work Gemv<T>::work(const Problem& p) {
 
 template <class T>
 void Gemv<T>::space(Space<Config>& space, const Problem& p, const DeviceInfo& device) {
-  detail::gemv_space(space, p, device, sizeof(T));
+  detail::gemv_space(space, p, device, sizeof(T), sizeof(detail::gemv_sum_t<T>));
 }
 
 template <class T>
-void Gemv<T>::inputs(const Problem& p, std::span<T>, std::span<T> a,
-                     [[maybe_unused]] std::span<T> x) {
-  if constexpr (std::is_integral_v<T>) {
-    for (const std::span<T> values : {a, x}) {
-      parallel_for(std::ssize(values), [&](std::int64_t begin, std::int64_t end) {
-        for (auto i = begin; i < end; ++i) values[i] = T(random_bits(values.size(), i) % 17) - 8;
-      });
-    }
-  } else if (!a.empty()) {
-    // A kernel that reads the padding gives itself away.
-    for (std::int64_t row = 1; row < p.rows; ++row) {
-      std::fill_n(&a[(row - 1) * p.stride + p.cols], p.stride - p.cols,
-                  std::numeric_limits<T>::quiet_NaN());
-    }
-  }
+void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T> a, In<T> x) {
+  detail::plan_gemv<T>(
+      plan, {name, p, c, a, x, [&](const Index& at, const auto& sum) { y[at] = cast<T>(sum); }});
+}
+
+template <class T>
+void Gemv<T>::inputs(const Problem& p, std::span<T>, std::span<T> a, std::span<T> x) {
+  detail::gemv_inputs(p, a, x);
 }
 
 template <class T>
 Tolerance Gemv<T>::reference(const Problem& p, std::span<T> y, std::span<const T> a,
                              std::span<const T> x) {
-  using Sum = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
-  std::vector<double> squares(y.size());
-  parallel_for(std::ssize(y), [&](std::int64_t begin, std::int64_t end) {
-    // Local sums: neighbouring threads would otherwise fight over a cache line.
-    std::vector<Sum> own(end - begin);
-    std::vector<double> own_squares(end - begin);
-    const auto add = [&](std::int64_t output, Sum term) {
-      own[output - begin] += term;
-      own_squares[output - begin] += double(term) * double(term);
-    };
-    for (auto row = p.transpose ? 0 : begin; row < (p.transpose ? p.rows : end); ++row) {
-      for (auto col = p.transpose ? begin : 0; col < (p.transpose ? end : p.cols); ++col) {
-        add(p.transpose ? col : row, Sum(a[row * p.stride + col]) * x[p.transpose ? row : col]);
-      }
-    }
-    for (auto i = begin; i < end; ++i) {
-      y[i] = static_cast<T>(own[i - begin]);
-      squares[i] = std::isfinite(own_squares[i - begin]) ? own_squares[i - begin] : 0;
-    }
-  });
-  if (y.empty()) return {};
-  // Rounding errors add up like a random walk. This is several deviations of the worst order, one
-  // term after another, whether the terms cancel (absolute) or not (relative).
-  const double error = std::numeric_limits<T>::epsilon() * (16 + std::sqrt(double(x.size())));
-  return {error * std::sqrt(std::ranges::max(squares)), error};
+  return detail::gemv_reference(p, y, a, x, 1, 0);
+}
+
+template <class T>
+Arguments ScaledGemv<T>::arguments(const Problem& p) {
+  Arguments all = Gemv<T>::arguments(p);
+  all.insert(all.end(), {{"alpha"}, {"beta"}});
+  return all;
+}
+
+template <class T>
+Work ScaledGemv<T>::work(const Problem& p) {
+  const Work product = Gemv<T>::work(p);
+  const auto outputs = double(p.transpose ? p.cols : p.rows);
+  return {product.bytes + outputs * sizeof(T), product.operations + 3 * outputs};
+}
+
+template <class T>
+void ScaledGemv<T>::plan(Plan& plan, const Problem& p, const GemvConfig& c, InOut<T> y, In<T> a,
+                         In<T> x, Scalar<Factor> alpha, Scalar<Factor> beta) {
+  const auto update = [&](const Index& at, const Value<Factor>& sum) {
+    const Value<Factor> kept = beta * cast<Factor>(y.load_if(beta != 0, at));
+    y[at] = cast<T>(select(alpha == 0, kept, fma(alpha, sum, kept)));
+  };
+  detail::plan_gemv<T>(plan, {name, p, c, a, x, update});
+}
+
+template <class T>
+void ScaledGemv<T>::inputs(const Problem& p, std::span<T> y, std::span<T> a, std::span<T> x,
+                           Factor& alpha, Factor& beta) {
+  detail::gemv_inputs(p, a, x);
+  // Neither factor hides its term, and y stays bounded however often a timing repeats the call.
+  if constexpr (std::is_integral_v<T>) {
+    detail::fill_with_small_integers(y);
+    alpha = 3;
+    beta = -1;
+  } else {
+    alpha = 0.75F;
+    beta = -0.5F;
+  }
+}
+
+template <class T>
+Tolerance ScaledGemv<T>::reference(const Problem& p, std::span<T> y, std::span<const T> a,
+                                   std::span<const T> x, Factor alpha, Factor beta) {
+  return detail::gemv_reference(p, y, a, x, alpha, beta);
 }
 
 template <class T>
 const Launcher<Gemv<T>>& gemv_launcher() {
-  // A static destructor may call it, so at the end it only saves its record and lets go.
-  static const auto& launcher = *new Launcher<Gemv<T>>;
-  static const std::shared_ptr<void> at_end(nullptr,
-                                            [](void*) { launcher.configure(launcher.options()); });
-  return launcher;
+  return lasting_launcher<Gemv<T>>();
+}
+
+template <class T>
+const Launcher<ScaledGemv<T>>& scaled_gemv_launcher() {
+  return lasting_launcher<ScaledGemv<T>>();
 }
 
 template <class T>
@@ -126,17 +159,34 @@ void gemv(const Stream& stream, const GemvProblem& problem, DevicePointer<T> y,
   gemv_launcher<T>()(stream, problem, y, a, x);
 }
 
-template struct Gemv<float>;
-template struct Gemv<double>;
-template struct Gemv<std::int32_t>;
-template const Launcher<Gemv<float>>& gemv_launcher();
-template const Launcher<Gemv<double>>& gemv_launcher();
-template const Launcher<Gemv<std::int32_t>>& gemv_launcher();
-template void gemv(const Stream&, const GemvProblem&, DevicePointer<float>,
-                   DevicePointer<const float>, DevicePointer<const float>);
-template void gemv(const Stream&, const GemvProblem&, DevicePointer<double>,
-                   DevicePointer<const double>, DevicePointer<const double>);
-template void gemv(const Stream&, const GemvProblem&, DevicePointer<std::int32_t>,
-                   DevicePointer<const std::int32_t>, DevicePointer<const std::int32_t>);
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, DevicePointer<T> y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x, detail::gemv_sum_t<T> alpha,
+          detail::gemv_sum_t<T> beta) {
+  scaled_gemv_launcher<T>()(stream, problem, y, a, x, alpha, beta);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
+#define HONE_GEMV_OF(T)                                                                           \
+  template struct Gemv<T>;                                                                        \
+  template struct ScaledGemv<T>;                                                                  \
+  template const Launcher<Gemv<T>>& gemv_launcher();                                              \
+  template const Launcher<ScaledGemv<T>>& scaled_gemv_launcher();                                 \
+  template void gemv(const Stream&, const GemvProblem&, DevicePointer<T>, DevicePointer<const T>, \
+                     DevicePointer<const T>);                                                     \
+  template void gemv(const Stream&, const GemvProblem&, DevicePointer<T>, DevicePointer<const T>, \
+                     DevicePointer<const T>, detail::gemv_sum_t<T>, detail::gemv_sum_t<T>)
+// NOLINTEND(bugprone-macro-parentheses)
+HONE_GEMV_OF(float);
+HONE_GEMV_OF(double);
+HONE_GEMV_OF(std::int32_t);
+HONE_GEMV_OF(f16);
+HONE_GEMV_OF(bf16);
+#undef HONE_GEMV_OF
+
+std::vector<Workload> detail::gemv_family() {
+  return both_forms<float, double, std::int32_t, f16, bf16>();
+}
 
 }  // namespace hone

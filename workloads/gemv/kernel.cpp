@@ -3,299 +3,211 @@
 // last of them to finish adds those up with the same threads that summed the matrix. On a
 // device with no fence, a second launch does that, in the same order.
 
+#include "workloads/gemv/kernel.hpp"
+
+#include "hone/extras.hpp"
 #include "workloads/gemv/tiling.hpp"
 
-namespace hone {
+namespace hone::detail {
 namespace {
+
+using extras::MatrixView;
+using extras::Positions;
+using extras::RegisterTile;
+using extras::ValueTile;
 
 /// The partial sums that a thread has in flight while it adds them up.
 constexpr int gather_unroll = 4;
 
-template <class T>
-struct Buffers {
-  Out<T> y;
-  In<T> a, x;
-  InOut<T> partials;
-  InOut<std::uint32_t> arrived;
-};
-
-/// Writes the block's output at a position within its tile.
-template <class T>
-using Deliver = std::function<void(const Index& position, const Value<T>& sum)>;
-
 /// What every thread knows at the start.
 template <class T>
-struct Frame : Buffers<T> {
-  Frame(const Buffers<T>& buffers, const GemvProblem& p, const GemvConfig& config,
-        const detail::GemvTiling& cut)
-      : Buffers<T>(buffers),
-        c(config),
-        tiling(cut),
-        rows(argument("rows", p.rows, Bake{c.baked})),
-        cols(argument("cols", p.cols, Bake{c.baked})),
-        stride(argument("stride", p.stride, Bake{c.baked})),
-        parts(c.split > 0 ? argument("parts", tiling.parts, Bake{c.baked}) : Index(1)),
-        part(c.split > 0 ? let("part", block_id(1)) : Index(0)),
-        lane(let("lane", thread_id() % c.lanes)),
-        team(let("team", thread_id() / c.lanes)),
-        first(let("first", block_id() * tiling.block_outputs)) {}
+struct Frame {
+  using Sum = gemv_sum_t<T>;
+  /// Takes the block's sum for a position within its tile.
+  using Deliver = std::function<void(const Index& position, const Value<Sum>& sum)>;
 
-  /// Where a part's sum for a position of this block's tile is kept.
-  [[nodiscard]] Index partial(const Index& of_part, const Index& position,
-                              bool parts_adjoin) const {
-    return parts_adjoin ? (first + position) * parts + of_part
-                        : first * parts + of_part * tiling.block_outputs + position;
+  void write(const Index& position, const Value<Sum>& sum) const {
+    const Index output = first + position;
+    when(output < (job.p.transpose ? cols : rows), [&] { job.write(output, sum); });
   }
 
-  const GemvConfig& c;
-  const detail::GemvTiling& tiling;
-  const Index rows, cols, stride, parts, part, lane, team;
+  const GemvJob<T>& job;
+  const GemvTiling& tiling;
+  const InOut<Sum> partials;
+  const GemvConfig& c = job.c;
+  const Index rows = argument("rows", job.p.rows, Bake{c.baked});
+  const Index cols = argument("cols", job.p.cols, Bake{c.baked});
+  const Index stride = argument("stride", job.p.stride, Bake{c.baked});
+  const Index parts = c.split > 0 ? argument("parts", tiling.parts, Bake{c.baked}) : Index(1);
+  const Index part = c.split > 0 ? let("part", block_id(1)) : Index(0);
+  const Index lane = let("lane", thread_id() % c.lanes), team = let("team", thread_id() / c.lanes);
   /// The first output of the block's tile.
-  const Index first;
+  const Index first = let("first", block_id() * tiling.block_outputs);
 };
 
 /// y = Ax: the lanes of a team run along a row, and each team has `chunk` rows.
-template <class T>
-class RowSums {
- public:
-  static constexpr bool parts_adjoin = true;
-
-  explicit RowSums(const Frame<T>& frame) : f_(frame), c_(frame.c) {
-    for (int r = 0; r < c_.chunk; ++r) {
-      // Past the end, a team repeats the last row, which spares the loop a guard.
-      starts_.push_back(let("row_start", min(f_.first + position(r), f_.rows - 1) * f_.stride));
-    }
-    sums = variables<T>("sum", c_.chunk, 0);
-  }
-
-  [[nodiscard]] Index outputs() const { return f_.rows; }
-  [[nodiscard]] Index terms() const { return f_.cols; }
-
+template <class T, class Sum = gemv_sum_t<T>>
+struct RowSums {
   void add_step(const Index& start, bool guarded) {
-    std::vector<Values<T>> xs, as;
-    for (int u = 0; u < c_.unroll; ++u) {
-      const Index col = start + f_.lane * c_.vector + u * c_.lanes * c_.vector;
-      const Value<bool> inside = guarded ? col < f_.cols : Value<bool>(true);
-      xs.push_back(f_.x.load_if(inside, col, c_.vector));
-      for (const Index& row : starts_)
-        as.push_back(f_.a.load_if(inside, row + col, c_.vector, c_.loads));
-    }
-    for (int r = 0; r < c_.chunk; ++r) {
-      Value<T> sum = sums[r];
-      for (int u = 0; u < c_.unroll; ++u) {
-        for (int v = 0; v < c_.vector; ++v) sum = fma(as[u * c_.chunk + r][v], xs[u][v], sum);
-      }
-      sums[r] = sum;
-    }
+    Positions cols(start + f.lane * c.vector, c.unroll, c.lanes * c.vector, c.vector);
+    if (guarded) cols = cols.below(f.cols);
+    const auto a = cast<Sum>(MatrixView(f.job.a, f.stride).load(rows, cols, c.loads));
+    sums += dot(a, cast<Sum>(load(f.job.x, cols)));
   }
 
-  void add_partials() {
-    for (const Index base : range(f_.lane, f_.parts, gather_unroll * c_.lanes, Unroll{1})) {
-      Values<T> totals = snapshot(sums);
-      for (int u = 0; u < gather_unroll; ++u) {
-        const Index part = base + u * c_.lanes;
-        for (int r = 0; r < c_.chunk; ++r) {
-          const Index at = f_.partial(part, position(r), parts_adjoin);
-          totals[r] = totals[r] + f_.partials.load_if(part < f_.parts, at, 1, Cache::l2)[0];
-        }
-      }
-      for (int r = 0; r < c_.chunk; ++r) sums[r] = totals[r];
-    }
-  }
-
-  void reduce(const Deliver<T>& deliver) {
-    const Values<T> totals = group_sum(snapshot(sums), c_.lanes);
-    when(f_.lane == 0, [&] {
-      for (int r = 0; r < c_.chunk; ++r) deliver(position(r), totals[r]);
+  void reduce(const typename Frame<T>::Deliver& deliver) {
+    const Values<Sum> totals = group_sum(sums.values(), c.lanes);
+    when(f.lane == 0, [&] {
+      for (int r = 0; r < c.chunk; ++r) deliver(own[r], totals[r]);
     });
   }
 
-  std::vector<Var<T>> sums;
+  /// The partial sums have a row for each output, and the lanes take turns at its parts.
+  void write_partial(const Index& position, const Value<Sum>& sum) const {
+    MatrixView(f.partials, f.parts)(f.first + position, f.part) = sum;
+  }
+  [[nodiscard]] ValueTile<Sum> read_partials(const Positions& part) const {
+    return MatrixView(f.partials, f.parts).load(f.first + own, part, Cache::l2);
+  }
 
- private:
-  [[nodiscard]] Index position(int r) const { return f_.team + r * c_.rows_per_block; }
+  /// Past the end, a team repeats the last row, which spares the loop a guard.
+  [[nodiscard]] Positions find_rows() const {
+    Positions found = (f.first + own).clamped(f.rows);
+    // The loop finds these already computed.
+    for (int r = 0; r < c.chunk; ++r) let("row_start", found[r] * f.stride);
+    return found;
+  }
 
-  const Frame<T>& f_;
-  const GemvConfig& c_;
-  std::vector<Index> starts_;
+  const Frame<T>& f;
+  const GemvConfig& c = f.c;
+  /// The thread's place among those that share its sums, and their number.
+  const Index turn = f.lane;
+  const int turns = c.lanes;
+  const Positions own{f.team, c.chunk, c.rows_per_block}, rows = find_rows();
+  RegisterTile<Sum> sums{"sum", c.chunk, 0};
 };
 
 /// y = Aᵀx: each lane has `chunk` vectors of columns, and the teams take turns at the rows.
-template <class T>
-class ColumnSums {
- public:
-  static constexpr bool parts_adjoin = false;
-
-  ColumnSums(const Frame<T>& frame, int subgroup)
-      : f_(frame),
-        c_(frame.c),
-        together_(std::clamp(subgroup / c_.lanes, 1, c_.rows_per_block)),
-        groups_(c_.rows_per_block / together_),
-        tile_("tile", groups_ * f_.tiling.block_outputs) {
-    for (int k = 0; k < c_.chunk; ++k) {
-      // Past the end, a lane repeats the last columns, which spares the loop a guard.
-      columns_.push_back(let("col", min(f_.first + position(k), f_.cols - c_.vector)));
-    }
-    sums = variables<T>("sum", c_.chunk * c_.vector, 0);
-  }
-
-  [[nodiscard]] Index outputs() const { return f_.cols; }
-  [[nodiscard]] Index terms() const { return f_.rows; }
-
+template <class T, class Sum = gemv_sum_t<T>>
+struct ColumnSums {
   void add_step(const Index& start, bool guarded) {
-    Values<T> totals = snapshot(sums);
-    for (int u = 0; u < c_.unroll; ++u) {
-      const Index row = start + f_.team + u * c_.rows_per_block;
-      const Value<bool> inside = guarded ? row < f_.rows : Value<bool>(true);
-      const Value<T> factor = f_.x.load_if(inside, row);
-      for (int k = 0; k < c_.chunk; ++k) {
-        const auto lanes = f_.a.load_if(inside, row * f_.stride + columns_[k], c_.vector, c_.loads);
-        for (int v = 0; v < c_.vector; ++v) {
-          totals[k * c_.vector + v] = fma(lanes[v], factor, totals[k * c_.vector + v]);
-        }
-      }
-    }
-    keep(totals);
-  }
-
-  void add_partials() {
-    const int teams = c_.rows_per_block;
-    for (const Index base : range(f_.team, f_.parts, gather_unroll * teams, Unroll{1})) {
-      Values<T> totals = snapshot(sums);
-      for (int u = 0; u < gather_unroll; ++u) {
-        const Index part = base + u * teams;
-        for (int k = 0; k < c_.chunk; ++k) {
-          const Index at = f_.partial(part, position(k), parts_adjoin);
-          const auto lanes = f_.partials.load_if(part < f_.parts, at, c_.vector, Cache::l2);
-          for (int v = 0; v < c_.vector; ++v) {
-            totals[k * c_.vector + v] = totals[k * c_.vector + v] + lanes[v];
-          }
-        }
-      }
-      keep(totals);
-    }
+    Positions rows(start + f.team, c.unroll, c.rows_per_block);
+    if (guarded) rows = rows.below(f.rows);
+    const auto a = cast<Sum>(MatrixView(f.job.a, f.stride).load(rows, cols, c.loads));
+    sums = sums + dot(transposed(a), cast<Sum>(load(f.job.x, rows)));
   }
 
   /// Teams of one sub-group add up by shuffles, and the rest through shared memory.
-  void reduce(const Deliver<T>& deliver) {
-    Values<T> totals = snapshot(sums);
-    for (int apart = together_ / 2; apart > 0; apart /= 2) {
-      for (Value<T>& total : totals) {
-        total = total + shuffle_xor(total, apart * c_.lanes, together_ * c_.lanes);
-      }
-    }
-    const int width = f_.tiling.block_outputs;
-    when(f_.team % together_ == 0, [&] {
-      for (int k = 0; k < c_.chunk; ++k) {
-        const Values<T> lanes(totals.begin() + k * c_.vector, totals.begin() + (k + 1) * c_.vector);
-        if (groups_ > 1) {
-          tile_.store(f_.team / together_ * width + position(k), lanes);
-        } else {
-          for (int v = 0; v < c_.vector; ++v) deliver(position(k) + v, lanes[v]);
-        }
-      }
+  void reduce(const typename Frame<T>::Deliver& deliver) {
+    const auto totals = strided_sum(sums, together * c.lanes, c.lanes);
+    const int width = f.tiling.block_outputs;
+    const MatrixView by_group(tile, width);
+    when(f.team % together == 0, [&] {
+      if (groups > 1) return by_group.store(f.team / together, own, totals);
+      for (int i = 0; i < totals.size(); ++i) deliver(own[i / c.vector] + i % c.vector, totals[i]);
     });
-    if (groups_ == 1) return;
+    if (groups == 1) return;
     barrier();
-    for (const Index at : range(thread_id(), width, c_.lanes * c_.rows_per_block, Unroll{1})) {
-      Var<T> total("total", 0);
-      for (const Index group : range(groups_, Unroll{std::min(groups_, 32)})) {
-        total += tile_[group * width + at];
-      }
+    for (const Index at : range(thread_id(), width, c.lanes * c.rows_per_block, Unroll{1})) {
+      Var<Sum> total("total", 0);
+      for (const Index i : range(groups, Unroll{std::min(groups, 32)})) total += by_group(i, at);
       deliver(at, total);
     }
   }
 
-  std::vector<Var<T>> sums;
-
- private:
-  [[nodiscard]] Index position(int k) const {
-    return f_.lane * c_.vector + k * c_.lanes * c_.vector;
+  /// A tile's partial sums have a row for each part, and the teams take turns at those.
+  [[nodiscard]] auto partials() const {
+    return MatrixView(f.partials, f.tiling.block_outputs, f.first * f.parts);
+  }
+  void write_partial(const Index& position, const Value<Sum>& sum) const {
+    partials()(f.part, position) = sum;
+  }
+  [[nodiscard]] ValueTile<Sum> read_partials(const Positions& part) const {
+    return partials().load(part, own, Cache::l2);
   }
 
-  void keep(const Values<T>& totals) {
-    for (std::size_t i = 0; i < totals.size(); ++i) sums[i] = totals[i];
-  }
-
-  const Frame<T>& f_;
-  const GemvConfig& c_;
+  const Frame<T>& f;
+  const int subgroup;
+  const GemvConfig& c = f.c;
+  const Index turn = f.team;
+  const int turns = c.rows_per_block;
   /// The teams that share a sub-group, and the number of such groups.
-  int together_, groups_;
-  Shared<T> tile_;
-  std::vector<Index> columns_;
+  const int together = std::clamp(subgroup / c.lanes, 1, turns), groups = turns / together;
+  const Shared<Sum> tile = {"tile", groups* f.tiling.block_outputs};
+  const Positions own = Positions(f.lane * c.vector, c.chunk, c.lanes* c.vector, c.vector);
+  /// Past the end, a lane repeats the last columns, which spares the loop a guard.
+  const Positions cols = (f.first + own).clamped(f.cols).named("col");
+  RegisterTile<Sum> sums = {"sum", c.chunk* c.vector, 0};
 };
-
-template <class T, class Direction>
-void write_y(const Frame<T>& f, const Direction& direction, const Index& position,
-             const Value<T>& sum) {
-  const Index output = f.first + position;
-  when(output < direction.outputs(), [&] { f.y[output] = sum; });
-}
 
 /// Writes the block's sums to y if they are whole, and otherwise to the partial sums.
 template <class T, class Direction>
-void multiply(const Frame<T>& f, Direction& direction) {
+void sum_matrix(const Frame<T>& f, Direction& direction) {
   const int step = f.tiling.step_terms;
-  const Index whole = let("whole", direction.terms() / step * step);
+  const Index terms = f.job.p.transpose ? f.rows : f.cols;
+  const Index whole = let("whole", terms / step * step);
   for (const Index start : range(f.part * step, whole, f.parts * step, Unroll{1}).named("start")) {
     direction.add_step(start, false);
   }
-  when(all(whole < direction.terms(), f.part == f.parts - 1),
-       [&] { direction.add_step(whole, true); });
+  when(all(whole < terms, f.part == f.parts - 1), [&] { direction.add_step(whole, true); });
 
-  direction.reduce([&](const Index& position, const Value<T>& sum) {
-    when(f.parts == 1, [&] { write_y(f, direction, position, sum); }).otherwise([&] {
-      f.partials[f.partial(f.part, position, Direction::parts_adjoin)] = sum;
+  direction.reduce([&](const Index& position, const auto& sum) {
+    when(f.parts == 1, [&] { f.write(position, sum); }).otherwise([&] {
+      direction.write_partial(position, sum);
     });
   });
 }
 
 template <class T, class Direction>
-void gather(const Frame<T>& f, Direction& direction) {
-  for (Var<T>& sum : direction.sums) sum = 0;
-  direction.add_partials();
-  direction.reduce(
-      [&](const Index& position, const Value<T>& sum) { write_y(f, direction, position, sum); });
+void sum_partials(const Frame<T>& f, Direction& direction) {
+  const int turns = direction.turns;
+  direction.sums = 0;
+  for (const Index base : range(direction.turn, f.parts, gather_unroll * turns, Unroll{1})) {
+    ValueTile<gemv_sum_t<T>> totals = direction.sums;
+    for (int u = 0; u < gather_unroll; ++u) {
+      totals = totals + direction.read_partials(Positions(base + u * turns).below(f.parts));
+    }
+    direction.sums = totals;
+  }
+  direction.reduce([&](const Index& position, const auto& sum) { f.write(position, sum); });
 }
 
 }  // namespace
 
 template <class T>
-void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T> a, In<T> x) {
-  const detail::GemvTiling tiling(p, c, plan.device().compute_units);
+void plan_gemv(Plan& plan, const GemvJob<T>& job) {
+  const GemvConfig& c = job.c;
+  const GemvTiling tiling(job.p, c, plan.device().compute_units);
   const std::int64_t shared_tiles = tiling.parts > 1 ? tiling.tiles : 0;
   const bool has_fence = plan.device().features().device_fence;
-  const Buffers<T> buffers{
-      y, a, x, plan.scratch<T>("partials", shared_tiles * tiling.block_outputs * tiling.parts),
-      plan.counters("arrived", has_fence ? shared_tiles : 0)};
+  const auto partials =
+      plan.scratch<gemv_sum_t<T>>("partials", shared_tiles * tiling.block_outputs * tiling.parts);
+  const auto arrived = plan.counters("arrived", has_fence ? shared_tiles : 0);
   const auto launch = [&](const std::string& name, Grid grid, const auto& kernel) {
     plan.launch(name, grid, Block{c.lanes * c.rows_per_block}, [&] {
-      const Frame<T> frame(buffers, p, c, tiling);
-      if (p.transpose) {
-        kernel(frame, ColumnSums<T>(frame, plan.device().subgroup));
-      } else {
-        kernel(frame, RowSums<T>(frame));
-      }
+      const Frame<T> frame{job, tiling, partials};
+      job.p.transpose ? kernel(frame, ColumnSums<T>{frame, plan.device().subgroup})
+                      : kernel(frame, RowSums<T>{frame});
     });
   };
 
-  const std::string kernel_name = p.transpose ? "gemv_transposed" : "gemv";
+  const std::string kernel_name = job.name + (job.p.transpose ? "_transposed" : "");
   launch(kernel_name, Grid{tiling.tiles, tiling.parts}, [&](const Frame<T>& f, auto direction) {
-    multiply(f, direction);
+    sum_matrix(f, direction);
     if (c.split == 0 || !has_fence) return;
-    when(f.parts > 1,
-         [&] { when(last_block(f.arrived[block_id()], f.parts), [&] { gather(f, direction); }); });
+    when(f.parts > 1, [&] {
+      when(last_block(arrived[block_id()], f.parts), [&] { sum_partials(f, direction); });
+    });
   });
   if (has_fence || tiling.parts == 1) return;
   launch(kernel_name + "_partials", Grid{tiling.tiles},
-         [](const Frame<T>& f, auto direction) { gather(f, direction); });
+         [](const Frame<T>& f, auto direction) { sum_partials(f, direction); });
 }
 
-template void Gemv<float>::plan(Plan&, const Problem&, const Config&, Out<float>, In<float>,
-                                In<float>);
-template void Gemv<double>::plan(Plan&, const Problem&, const Config&, Out<double>, In<double>,
-                                 In<double>);
-template void Gemv<std::int32_t>::plan(Plan&, const Problem&, const Config&, Out<std::int32_t>,
-                                       In<std::int32_t>, In<std::int32_t>);
+template void plan_gemv(Plan&, const GemvJob<float>&);
+template void plan_gemv(Plan&, const GemvJob<double>&);
+template void plan_gemv(Plan&, const GemvJob<std::int32_t>&);
+template void plan_gemv(Plan&, const GemvJob<f16>&);
+template void plan_gemv(Plan&, const GemvJob<bf16>&);
 
-}  // namespace hone
+}  // namespace hone::detail

@@ -13,9 +13,9 @@ using C = GemvConfig;
 constexpr std::int64_t tiny_problem = 16384;
 
 /// Enough lanes to cover a row, but for Aᵀx few enough to leave each block many rows at once.
-int default_lanes(const GemvProblem& p, int block) {
+int default_lanes(const GemvProblem& p, int block, int unroll) {
   const std::int64_t wanted =
-      p.transpose ? std::min<std::int64_t>(p.cols, 32) : ceil_div(p.cols, 8);
+      p.transpose ? std::min<std::int64_t>(p.cols, 32) : ceil_div(p.cols, unroll);
   return static_cast<int>(std::bit_ceil(std::uint64_t(std::clamp<std::int64_t>(wanted, 1, block))));
 }
 
@@ -44,15 +44,18 @@ void prefer_a_fit(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, i
 
 }  // namespace
 
-void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int element_bytes) {
+void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int element_bytes,
+                int sum_bytes) {
   const int largest = static_cast<int>(std::bit_floor(unsigned(std::min(device.max_block, 1024))));
   const int block = std::min(largest, 256);
-  const int lanes = default_lanes(p, block);
+  // The default takes any alignment, so it loads single elements. Short ones need more in flight.
+  const int in_flight = element_bytes == 2 ? 16 : 8;
+  const int lanes = default_lanes(p, block, in_flight);
   s.choose(&C::lanes, powers_of_two(1, largest), Default{lanes});
   s.choose(&C::rows_per_block, powers_of_two(1, largest), Default{block / lanes});
   s.choose(&C::vector, powers_of_two(1, 16 / element_bytes), Default{1});
   s.choose(&C::chunk, {1, 2, 3, 4, 8}, Default{1});
-  s.choose(&C::unroll, {1, 2, 4, 8, 16}, Default{8});
+  s.choose(&C::unroll, {1, 2, 4, 8, 16}, Default{in_flight});
   s.choose(&C::split, {0, 1, 2, 4, 8, 16}, Default{4});
   s.choose(&C::loads, load_hints(device), Default{Cache::normal});
   s.choose(&C::baked, {false, true}, Default{false});
@@ -67,7 +70,7 @@ void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int
               &C::chunk,
               [=, subgroup = device.subgroup](int team, int teams, int vector, int chunk) {
                 const int groups = teams / std::clamp(subgroup / team, 1, teams);
-                return groups == 1 || groups * team * vector * chunk * element_bytes <= room;
+                return groups == 1 || groups * team * vector * chunk * sum_bytes <= room;
               });
   }
 

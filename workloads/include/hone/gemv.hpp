@@ -1,6 +1,7 @@
 #pragma once
 
-// The matrix-vector product, on a row-major matrix of float, double or std::int32_t.
+// The matrix-vector product, on a row-major matrix of float, double, std::int32_t, f16 or bf16. The
+// last two are summed in float, and each result is rounded once.
 
 #include "hone/runtime.hpp"
 
@@ -39,6 +40,13 @@ BOOST_HANA_ADAPT_STRUCT(hone::GemvConfig, lanes, rows_per_block, vector, chunk, 
                         loads, baked);
 
 namespace hone {
+namespace detail {
+
+/// The type of the sums, and of alpha and beta.
+template <class T>
+using gemv_sum_t = std::conditional_t<Number<T>, T, float>;
+
+}  // namespace detail
 
 template <class T>
 struct Gemv {
@@ -84,6 +92,31 @@ void gemv(const Stream& stream, const GemvProblem& problem, Buffer<T>& y,
           std::type_identity_t<DevicePointer<const T>> a,
           std::type_identity_t<DevicePointer<const T>> x) {
   gemv(stream, problem, DevicePointer<T>(y), a, x);
+}
+
+/// Queues y = alpha Ax + beta y, or the same with Aᵀ, under the same rules. For f16 and bf16, alpha
+/// and beta are floats. If beta is 0, y is not read, and if alpha is 0, a NaN in A or x does no
+/// harm. <hone/scaled_gemv.hpp> has its workload and its launcher.
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, DevicePointer<T> y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x, detail::gemv_sum_t<T> alpha,
+          detail::gemv_sum_t<T> beta);
+
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, T* y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x, detail::gemv_sum_t<T> alpha,
+          detail::gemv_sum_t<T> beta) {
+  gemv(stream, problem, DevicePointer<T>(y), a, x, alpha, beta);
+}
+
+template <class T>
+void gemv(const Stream& stream, const GemvProblem& problem, Buffer<T>& y,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> x, detail::gemv_sum_t<T> alpha,
+          detail::gemv_sum_t<T> beta) {
+  gemv(stream, problem, DevicePointer<T>(y), a, x, alpha, beta);
 }
 
 }  // namespace hone
