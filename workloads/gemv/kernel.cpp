@@ -196,7 +196,11 @@ void plan_gemv(Plan& plan, const GemvJob<T>& job) {
     sum_matrix(f, direction);
     if (c.split == 0 || !has_fence) return;
     when(f.parts > 1, [&] {
-      when(last_block(arrived[block_id()], f.parts), [&] { sum_partials(f, direction); });
+      when(last_block(arrived[block_id()], f.parts), [&] {
+        sum_partials(f, direction);
+        // PoCL's optimiser can lose the writes that follow a branch's last barrier.
+        if (plan.device().kind == DeviceKind::cpu && !job.keeps_source) barrier();
+      });
     });
   });
   if (has_fence || tiling.parts == 1) return;
