@@ -126,7 +126,7 @@ TEST_CASE("bad usage exits with 2 and names the valid choices") {
            {"run gemv --rows 1.5", "expected a whole number"},
            {"run gemv --rows 1e9 --cols 1e7", "above the limit"},
            {"run gemv --stride 5", "valid strides are cols=933 and up"},
-           {"run gemv --type f16", "valid values: f32, f64, i32"},
+           {"run gemv --type u8", "valid values: f32, f64, i32, f16, bf16"},
            {"run gemv --device cuda:99", "valid devices: "},
            {"run gemv --config lanes=3", "valid values: 1, 2, 4"},
            {"emit gemv --target metal", "valid values: cuda, opencl"},

@@ -1,4 +1,4 @@
-hone_add_test_program(workload_tests SOURCES gemv_test.cpp stream_test.cpp
+hone_add_test_program(workload_tests SOURCES gemv_test.cpp scaled_gemv_test.cpp stream_test.cpp
   LIBRARIES hone::workloads hone::tuner)
 hone_add_backend_tests(workloads workload_tests --test-suite-exclude=huge_matrix,nvrtc)
 hone_add_backend_tests(workloads.huge_matrix workload_tests --test-suite=huge_matrix)

@@ -1,20 +1,15 @@
 #include "hone/gemv.hpp"
 
-#include <cmath>
-
-#include "dsl/describe/workload.hpp"
-#include "hone/tuner/search_space.hpp"
 #include "runtime/compile/nvrtc.hpp"
-#include "support/environment.hpp"
-#include "tests/support/fixtures.hpp"
 #include "tests/support/skip.hpp"
+#include "tests/workloads/gemv_fixtures.hpp"
 
 namespace hone::test {
 namespace {
 
 template <class T>
 std::vector<T> product(const GemvProblem& p, const std::vector<T>& a, const std::vector<T>& x) {
-  Buffer<T> y(stream(), std::vector<T>(p.transpose ? p.cols : p.rows, 99));
+  Buffer<T> y(stream(), std::vector<T>(p.transpose ? p.cols : p.rows, T(99.F)));
   gemv(stream(), p, y, Buffer<T>(stream(), a), Buffer<T>(stream(), x));
   return y.download(stream());
 }
@@ -37,82 +32,21 @@ TEST_CASE("an empty sum is zero, and an empty result is nothing") {
   CHECK(product<float>({0, 3}, {}, {1, 2, 3}).empty());
 }
 
-GemvProblem random_problem(Random& random) {
-  const auto side = [&](double most) {
-    return static_cast<std::int64_t>(std::pow(most, random.uniform())) - 1;
-  };
-  GemvProblem p;
-  p.rows = side(20'000);
-  p.cols = side(400'000.0 / double(p.rows + 10));
-  // Half of the problems can take vectors.
-  const bool aligned = random.below(2) == 0;
-  if (aligned) p.cols = ceil_div(p.cols, 4) * 4;
-  p.stride = p.cols + std::int64_t(random.below(3)) * (aligned ? 4 : 1);
-  p.transpose = random.below(2) == 0;
-  return p;
-}
-
-/// Any config that is correct, whether or not a search would try it.
-Settings random_config(const Workload& workload, const Settings& problem, const DeviceInfo& device,
-                       Random& random) {
-  DynamicSpace space = workload.space(problem, device);
-  std::erase_if(space.constraints,
-                [](const Constraint& constraint) { return !constraint.required; });
-  // A compiler takes long over the largest, which a search never meets.
-  while (true) {
-    Settings config = space.config(SearchSpace(space).sample(random));
-    if (std::get<std::int64_t>(config.at("chunk")) * std::get<std::int64_t>(config.at("unroll")) <=
-        16)
-      return config;
-  }
-}
-
-/// Small whole numbers make every type exact, in any order of addition.
-template <class T>
-void check_random_case(Random& random) {
-  const GemvProblem p = random_problem(random);
-  const Workload workload = Gemv<T>{};
-  const Settings problem = workload.problem(detail::to_settings(p), device().info());
-  const Settings config = random_config(workload, problem, device().info(), random);
-  INFO(to_string(problem), " with ", to_string(config));
-
-  const std::int64_t offset = config.at("vector") == Setting(std::int64_t{1}) ? 1 : 4;
-  const std::int64_t outputs = p.transpose ? p.cols : p.rows;
-  const T pad = std::is_integral_v<T> ? T(1'000'000) : std::numeric_limits<T>::quiet_NaN();
-  std::vector<T> a(offset + p.rows * p.stride, pad),
-      x(offset + (p.transpose ? p.rows : p.cols) + 1, pad);
-  std::vector<T> expected(outputs + 2, 0);
-  expected.front() = expected.back() = 77;
-  for (std::int64_t i = offset; i + 1 < std::ssize(x); ++i) x[i] = T(random.below(9)) - 4;
-  for (std::int64_t row = 0; row < p.rows; ++row) {
-    for (std::int64_t col = 0; col < p.cols; ++col) {
-      const T value = a[offset + row * p.stride + col] = T(random.below(9)) - 4;
-      expected[1 + (p.transpose ? col : row)] += value * x[offset + (p.transpose ? row : col)];
-    }
-  }
-
-  const Buffer<T> on_a(stream(), a), on_x(stream(), x);
-  const Launcher<Gemv<T>> launcher({}, {.pinned = config});
-  // Twice, since a split sum must leave its counters ready.
-  for (int run = 0; run < 2; ++run) {
-    Buffer<T> y(stream(), std::vector<T>(outputs + 2, 77));
-    launcher(stream(), p, {y, 1}, {on_a, offset}, {on_x, offset});
-    CHECK(y.download(stream()) == expected);
-  }
-}
-
 TEST_CASE("random shapes, strides, types, directions and configs are exact") {
-  // PoCL takes over a second to compile each.
-  const std::string asked = detail::environment("HONE_TEST_GEMV_CASES");
-  const int cases = !asked.empty()                            ? std::stoi(asked)
-                    : device().info().kind == DeviceKind::gpu ? 200
-                                                              : 36;
-  for (int seed = 0; seed < cases; ++seed) {
+  const std::array types{check_random_case<Gemv, float>, check_random_case<Gemv, double>,
+                         check_random_case<Gemv, std::int32_t>, check_random_case<Gemv, f16>,
+                         check_random_case<Gemv, bf16>};
+  for (int seed = 0; seed < gemv_cases(40); ++seed) {
     Random random(seed);
-    (seed % 3 == 0   ? check_random_case<float>
-     : seed % 3 == 1 ? check_random_case<double>
-                     : check_random_case<std::int32_t>)(random);
+    types[seed % types.size()](random);
   }
+}
+
+TEST_CASE_TEMPLATE("short reals are summed in float, and rounded once", T, f16, bf16) {
+  // A sum of ones in the short type would stop growing at 2048, or at 256.
+  const std::vector<T> ones(5120, T(1.F));
+  CHECK(as_doubles(product<T>({1, 5120}, ones, ones)) == std::vector{5120.0});
+  CHECK(as_doubles(product<T>({5120, 1, 0, true}, ones, ones)) == std::vector{5120.0});
 }
 
 const GemvProblem huge_matrix{.rows = 3, .cols = 5, .stride = 1'100'000'000};
@@ -139,19 +73,22 @@ TEST_CASE("a matrix of more than 2^31 elements is right" * doctest::test_suite("
 TEST_CASE("the CUDA form of random configs compiles" * doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const DeviceInfo h100 = device_profile("h100");
-  const std::vector<Workload> types{Gemv<float>{}, Gemv<double>{}, Gemv<std::int32_t>{}};
-  for (int seed = 0; seed < 30; ++seed) {
+  const std::vector<Workload> types{
+      Gemv<float>{},     Gemv<double>{},      Gemv<std::int32_t>{}, Gemv<f16>{},
+      Gemv<bf16>{},      ScaledGemv<float>{}, ScaledGemv<double>{}, ScaledGemv<std::int32_t>{},
+      ScaledGemv<f16>{}, ScaledGemv<bf16>{}};
+  for (int seed = 0; seed < 50; ++seed) {
     Random random(seed);
-    const Workload& workload = types[seed % 3];
-    const Settings problem = workload.problem(detail::to_settings(random_problem(random)), h100);
+    const Workload& workload = types[seed % types.size()];
+    const Settings problem = workload.problem(detail::to_settings(random_problem(random, 8)), h100);
     const auto plan =
         detail::make_plan(workload, problem, random_config(workload, problem, h100, random), h100);
     CHECK(detail::compile_cuda(plan.kernels.at(0).source, 90).starts_with("\177ELF"));
   }
 }
 
-TEST_CASE("every shape has configs to search, and a default") {
-  const Workload workload = Gemv<double>{};
+TEST_CASE_TEMPLATE("every shape has configs to search, and a default", T, double, f16) {
+  const Workload workload = Gemv<T>{};
   for (const char* profile : {"h100", "opencl-1.2"}) {
     const DeviceInfo info = device_profile(profile);
     for (const std::int64_t rows : {0, 1, 2, 7, 129, 20'000, 3'000'000}) {
