@@ -13,7 +13,7 @@ blocks() {
     inside && $0 == "```" { inside = 0; print text; next }
     inside { gsub(/^ +| +$/, ""); if ($0 != "") text = text $0 "\037" }' "${pages[@]}"
 }
-built=$(cat examples/*.[ch]pp examples/{hand_written,slurm}/* tests/package/project/CMakeLists.txt | sed -E 's/^ +| +$//g; /^$/d' | tr '\n' '\037')
+built=$(cat examples/*.[ch]pp examples/{hand_written,slurm}/* tests/dsl/extras/manual_test.cpp tests/package/project/CMakeLists.txt | sed -E 's/^ +| +$//g; /^$/d' | tr '\n' '\037')
 count=0
 while IFS= read -r block; do
   [[ $built == *"$block"* ]] || { echo "no example holds: ${block//$'\037'/$'\n'}" && exit 1; }
