@@ -83,7 +83,7 @@ void Gemv<T>::space(Space<Config>& space, const Problem& p, const DeviceInfo& de
 template <class T>
 void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T> a, In<T> x) {
   const auto write = [&](const Index& at, const auto& sum) { y[at] = cast<T>(sum); };
-  detail::plan_gemv<T>(plan, {name, p, c, a, x, write, detail::Number<T>});
+  detail::plan_gemv<T>(plan, {name, p, c, a, x, write});
 }
 
 template <class T>

@@ -199,7 +199,7 @@ void plan_gemv(Plan& plan, const GemvJob<T>& job) {
       when(last_block(arrived[block_id()], f.parts), [&] {
         sum_partials(f, direction);
         // PoCL's optimiser can lose the writes that follow a branch's last barrier.
-        if (plan.device().kind == DeviceKind::cpu && !job.keeps_source) barrier();
+        if (plan.device().kind == DeviceKind::cpu) barrier();
       });
     });
   });

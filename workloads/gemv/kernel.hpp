@@ -12,8 +12,6 @@ struct GemvJob {
   In<T> a, x;
   /// Records what becomes of a whole sum. One thread runs it, once for each element of y.
   std::function<void(const Index& output, const Value<gemv_sum_t<T>>& sum)> write;
-  /// Whether this form is released, so that a change to its source would make tuned configs stale.
-  bool keeps_source = false;
 };
 
 template <class T>
