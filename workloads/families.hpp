@@ -7,6 +7,7 @@
 namespace hone::detail {
 
 std::vector<Workload> gemv_family();
+std::vector<Workload> gemm_family();
 std::vector<Workload> ttm_family();
 std::vector<Workload> tsp_family();
 std::vector<Workload> prp_family();

@@ -147,9 +147,7 @@ void Examiner::compute_expected() {
   if (!workload_.model().has_reference) run_reference_plan();
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const std::optional<Tolerance> own = workload_.model().tolerance_of(i);
-    tolerances_.push_back(own     ? *own
-                          : asked ? *asked
-                                  : detail::default_tolerance(slots_[i].type, expected_[i]));
+    tolerances_.push_back(detail::tolerance_for(slots_[i].type, expected_[i], own ? own : asked));
   }
   has_expected_ = true;
 }

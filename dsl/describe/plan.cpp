@@ -116,6 +116,7 @@ Plan::Plan(DeviceInfo device, std::vector<detail::Slot> arguments, detail::Trace
 Plan::~Plan() = default;
 
 const DeviceInfo& Plan::device() const { return state_->device; }
+const detail::TraceOptions& Plan::trace_options() const { return state_->options; }
 
 void Plan::launch(std::string_view name, Grid grid, Block block,
                   const std::function<void()>& kernel, const KernelOptions& options,

@@ -40,16 +40,6 @@ T element_at(const std::byte* bytes) {
   return value;
 }
 
-/// Room for a sum that is taken in another order, or for a few roundings of a storage type.
-double default_relative(Type type) {
-  switch (type) {
-    case Type::f16: return 2e-3;
-    case Type::bf16: return 1.6e-2;
-    case Type::f32: return 1e-4;
-    default: return 1e-11;
-  }
-}
-
 /// The root mean square of up to 65,536 evenly spaced elements. A few huge ones must not loosen the
 /// check of all the rest, so it is at most three times the magnitude that nine in ten stay below,
 /// and markers such as FLT_MAX do not count.
@@ -122,10 +112,28 @@ bool is_made_up(const Slot& slot, std::size_t position, std::span<const std::byt
   return is_same;
 }
 
-Tolerance default_tolerance(Type type, std::span<const std::byte> expected) {
+double default_relative(Type type) {
+  switch (type) {
+    case Type::f16: return 2e-3;
+    case Type::bf16: return 1.6e-2;
+    case Type::f32: return 1e-4;
+    default: return 1e-11;
+  }
+}
+
+Tolerance scaled_tolerance(double least_relative) { return {NAN, least_relative}; }
+
+bool is_scaled(const std::optional<Tolerance>& asked) {
+  return !asked || std::isnan(asked->absolute);
+}
+
+Tolerance tolerance_for(Type type, std::span<const std::byte> expected,
+                        const std::optional<Tolerance>& asked) {
+  if (asked && !is_scaled(asked)) return *asked;
   const double typical = with_element_type(
       type, [&]<class T>(T) { return typical_magnitude(read_only<T>(expected)); });
-  return {default_relative(type) * typical, default_relative(type)};
+  const double relative = std::max(default_relative(type), asked ? asked->relative : 0);
+  return {relative * typical, relative};
 }
 
 std::int64_t find_mismatch(Type type, std::span<const std::byte> actual,

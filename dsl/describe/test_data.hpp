@@ -18,8 +18,17 @@ void generate_inputs(const Workload& workload, const Settings& problem,
 /// Whether a slot holds nothing but the numbers that `generate_inputs` makes up for its position.
 bool is_made_up(const Slot& slot, std::size_t position, std::span<const std::byte> values);
 
-/// For a workload that asks for none.
-Tolerance default_tolerance(Type type, std::span<const std::byte> expected);
+/// Room for a sum that is taken in another order, or for a few roundings of a storage type.
+double default_relative(Type type);
+
+/// Asks for the default tolerance, with at least this relative part. Its absolute part is not known
+/// until the expected values are.
+Tolerance scaled_tolerance(double least_relative);
+bool is_scaled(const std::optional<Tolerance>& asked);
+
+/// What was asked for, or else what suits the type and the size of the expected values.
+Tolerance tolerance_for(Type type, std::span<const std::byte> expected,
+                        const std::optional<Tolerance>& asked = {});
 
 /// The first element at which the two differ by more than the tolerance, or -1.
 std::int64_t find_mismatch(Type type, std::span<const std::byte> actual,

@@ -12,8 +12,6 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::uint64_t widest_alignment = 16;
-
 enum class Overlap { none, same, partial };
 
 bool is_pointer(const RawArgument& argument) { return traits_of(argument.backend).has_pointers; }
@@ -25,10 +23,6 @@ std::uint64_t position(const RawArgument& argument) {
 }
 
 bool holds_data(const Slot& slot) { return slot.role != Role::scalar && slot.count > 0; }
-
-int alignment(const RawArgument& argument) {
-  return 1 << std::countr_zero(position(argument) | widest_alignment);
-}
 
 /// Only overlaps with something that is written count.
 Overlap overlap(std::span<const Slot> slots, RawArguments arguments, std::size_t i, std::size_t j) {
@@ -49,7 +43,7 @@ std::optional<std::pair<std::size_t, std::size_t>> first_conflict(const PlanData
                                                                   RawArguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Slot& slot = plan.slots[i];
-    if (holds_data(slot) && alignment(arguments[i]) < slot.alignment) return std::pair(i, i);
+    if (holds_data(slot) && alignment_of(arguments[i]) < slot.alignment) return std::pair(i, i);
     for (std::size_t j = 0; j < i; ++j) {
       const Overlap kind = overlap(plan.slots, arguments, i, j);
       const auto is_this_pair = [&](const std::array<int, 2>& pair) {
@@ -66,6 +60,17 @@ std::optional<std::pair<std::size_t, std::size_t>> first_conflict(const PlanData
 }
 
 }  // namespace
+
+int alignment_of(const RawArgument& argument) {
+  return 1 << std::countr_zero(position(argument) | std::uint64_t{widest_alignment});
+}
+
+std::optional<std::int64_t> distance_if_overlapping(std::span<const Slot> slots,
+                                                    RawArguments arguments, std::size_t first,
+                                                    std::size_t second) {
+  if (overlap(slots, arguments, first, second) == Overlap::none) return std::nullopt;
+  return static_cast<std::int64_t>(position(arguments[second]) - position(arguments[first]));
+}
 
 QuickCheck::QuickCheck(const PlanData& plan, const Context& context)
     : context_(&context), backend_(context.info.backend) {
@@ -115,7 +120,7 @@ void check_arguments(const std::string& workload, std::span<const Slot> slots, C
       throw refuse("belongs to another device or context than the stream");
     }
     const int element = size_of(slot.type);
-    if (alignment(argument) < element) throw refuse("is not aligned to its element type");
+    if (alignment_of(argument) < element) throw refuse("is not aligned to its element type");
     std::int64_t count = argument.count;
     if (count < 0) {
       const auto bytes = platform_of(argument.backend).buffer_bytes(argument.address.memory);
@@ -138,13 +143,13 @@ std::string broken_assumption(const PlanData& plan, RawArguments arguments) {
   const auto [i, j] = *conflict;
   if (i != j) return fmt::format("'{}' and '{}' overlap", plan.slots[j].name, plan.slots[i].name);
   return fmt::format("it needs '{}' aligned to {} bytes, not {}", plan.slots[i].name,
-                     plan.slots[i].alignment, alignment(arguments[i]));
+                     plan.slots[i].alignment, alignment_of(arguments[i]));
 }
 
 std::uint64_t layout_of(std::span<const Slot> slots, RawArguments arguments) {
   std::uint64_t layout = 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (holds_data(slots[i])) layout = random_bits(layout, alignment(arguments[i]));
+    if (holds_data(slots[i])) layout = random_bits(layout, alignment_of(arguments[i]));
     for (std::size_t j = 0; j < i; ++j) {
       layout = random_bits(layout, static_cast<int>(overlap(slots, arguments, i, j)));
     }

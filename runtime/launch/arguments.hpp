@@ -6,6 +6,16 @@
 
 namespace hone::detail {
 
+inline constexpr int widest_alignment = 16;
+
+/// In bytes, up to the widest.
+int alignment_of(const RawArgument& argument);
+
+/// The bytes from one buffer's start to another's, if they overlap and one of them is written.
+std::optional<std::int64_t> distance_if_overlapping(std::span<const Slot> slots,
+                                                    RawArguments arguments, std::size_t first,
+                                                    std::size_t second);
+
 /// Lets the usual launch through in a few instructions: buffers that are large enough, aligned as
 /// the plan assumes, and apart. What it does not pass may still be fine, and the functions below
 /// decide.

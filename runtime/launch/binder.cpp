@@ -96,8 +96,10 @@ std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
   // Binding may compile, so launches of other problems go on meanwhile.
   const std::scoped_lock making(pending->mutex);
   if (!pending->binding) {
-    pending->binding =
-        make_binding(chooser, device, workload_.problem(key.settings(key.problem), device.info()));
+    const Settings problem = workload_.problem(key.settings(key.problem), device.info());
+    pending->binding = key.are_symbols ? bind_tensors(chooser, device, problem,
+                                                      {key.words.begin(), key.words.end()})
+                                       : make_binding(chooser, device, problem);
   }
   lock.lock();
   cached = state_->find(hash, device, key.words);

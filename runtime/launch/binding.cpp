@@ -46,21 +46,7 @@ class BoundProblem final : public Binding {
   }
 
   Timing time(const Stream& stream, const TimingOptions& options, RawArguments arguments) override {
-    if (options.repeats < 1) throw UsageError("a timing needs at least one repeat");
-    Executable& executable = variant_on(stream, arguments).executable;
-    stream.synchronize();
-    const std::scoped_lock lock(mutex_);
-    // The caller's own OpenCL queue may not record times.
-    if (!timing_stream_) timing_stream_.emplace(stream.device());
-    Timer timer(*timing_stream_);
-    const CacheState cache = cache_state_for(context_.info, options.cache);
-    executable.run(timing_stream_->native(), prepare_stage, arguments);
-    timer.sample(executable, arguments, 1, cache);
-    timer.warm_up(executable, arguments, warm_up_us);
-    const Timing timing = Timing::of(timer.sample(executable, arguments, options.repeats, cache));
-    executable.run(timing_stream_->native(), finish_stage, arguments);
-    timing_stream_->synchronize();
-    return timing;
+    return timer_.time(variant_on(stream, arguments).executable, stream, options, arguments);
   }
 
  private:
@@ -130,10 +116,28 @@ class BoundProblem final : public Binding {
   QuickCheck quick_check_;
   std::mutex mutex_;
   std::map<std::uint64_t, std::unique_ptr<Variant>> fallbacks_;
-  std::optional<Stream> timing_stream_;
+  LaunchTimer timer_;
 };
 
 }  // namespace
+
+Timing LaunchTimer::time(Executable& executable, const Stream& stream, const TimingOptions& options,
+                         RawArguments arguments) {
+  if (options.repeats < 1) throw UsageError("a timing needs at least one repeat");
+  stream.synchronize();
+  const std::scoped_lock lock(mutex_);
+  // The caller's own OpenCL queue may not record times.
+  if (!stream_) stream_.emplace(stream.device());
+  Timer timer(*stream_);
+  const CacheState cache = cache_state_for(stream.device().info(), options.cache);
+  executable.run(stream_->native(), prepare_stage, arguments);
+  timer.sample(executable, arguments, 1, cache);
+  timer.warm_up(executable, arguments, warm_up_us);
+  const Timing timing = Timing::of(timer.sample(executable, arguments, options.repeats, cache));
+  executable.run(stream_->native(), finish_stage, arguments);
+  stream_->synchronize();
+  return timing;
+}
 
 std::shared_ptr<Binding> make_binding(std::shared_ptr<Chooser> chooser, Device device,
                                       Settings problem) {

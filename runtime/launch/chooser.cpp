@@ -43,14 +43,16 @@ Chooser::~Chooser() {
   }
 }
 
-Found Chooser::find(Context& context, const Settings& problem, RawArguments arguments) {
+Found Chooser::find(Context& context, const Settings& problem, RawArguments arguments,
+                    bool needs_plan) {
   refuse_if_ending(context.info.backend);
   const auto objection = [&](const PlanData& plan) -> std::string {
     if (can_load_kernels(context, plan)) return broken_assumption(plan, arguments);
     return "its kernels are not embedded, and " +
            platform_of(context.info.backend).missing_toolchain();
   };
-  return look_up(workload, problem, context.target(), options, catalog_, objection);
+  return look_up(workload, problem, context.target(), options, catalog_, objection,
+                 needs_plan || context.target().toolchain.empty());
 }
 
 void Chooser::announce(const Settings& problem, const Choice& choice) {

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "hone/detail/binder.hpp"
+#include "runtime/launch/loaded_plans.hpp"
 #include "runtime/launch/lookup.hpp"
 
 namespace hone::detail {
@@ -23,9 +24,13 @@ class Chooser {
   const LaunchOptions options;
 
   /// The arguments may be empty, to assume that they are aligned and apart.
-  Found find(Context& context, const Settings& problem, RawArguments arguments);
+  Found find(Context& context, const Settings& problem, RawArguments arguments,
+             bool needs_plan = true);
   /// Warns of the first inexact match of each kind.
   void announce(const Settings& problem, const Choice& choice);
+
+  /// For a workload whose sizes are symbols.
+  LoadedPlans loaded_plans;
 
   /// Where to count the launches of a problem, or null if they are not recorded.
   Counter* counter(const Settings& problem);

@@ -51,8 +51,9 @@ bool has_other_reference(const Workload& workload, const TunedEntry& entry,
 class Lookup {
  public:
   Lookup(const Workload& workload, const Settings& problem, const Target& target,
-         const Objection& objection)
-      : workload_(workload),
+         const Objection& objection, bool needs_plan)
+      : needs_plan_(needs_plan),
+        workload_(workload),
         problem_(problem),
         target_(target),
         objection_(objection),
@@ -91,6 +92,7 @@ class Lookup {
   }
 
   Found insist(Match match, const Settings& config, const std::string& note) {
+    if (!needs_plan_) return {{match, config, note}, {}};
     PlanData plan = trace(config);
     if (const std::string reason = objection_ ? objection_(plan) : ""; !reason.empty()) {
       throw UsageError(fmt::format("{}: the {} config cannot run: {}",
@@ -100,7 +102,7 @@ class Lookup {
   }
 
   /// The config's plan if it will do. Otherwise `reason_` says why not.
-  std::optional<Found> consider(const Settings& config, bool may_bake) {
+  std::optional<Found> consider(const Settings& config, bool may_bake, bool traces = true) {
     const auto point = space_.find(config);
     const Constraint* broken = point ? space_.broken(*point) : nullptr;
     if (!point || broken != nullptr) {
@@ -108,6 +110,7 @@ class Lookup {
       return std::nullopt;
     }
     Found found{{.config = space_.config(*point)}, {}};
+    if (!traces) return found;
     try {
       found.plan = trace(found.choice.config);
       reason_ = found.plan.baked && !may_bake ? "it has another problem's sizes baked in"
@@ -149,7 +152,7 @@ class Lookup {
       if (bounded && !neighbour.within_bound) continue;
       const TunedEntry& entry = *neighbour.entry;
       for (const TunedConfig* tuned : configs_of(entry)) {
-        auto found = consider(tuned->config, entry.problem == problem_);
+        auto found = consider(tuned->config, entry.problem == problem_, needs_plan_);
         if (!found) continue;
         found->verification = verification_of(entry, *tuned);
         found->choice.match = match;
@@ -162,6 +165,7 @@ class Lookup {
     return std::nullopt;
   }
 
+  bool needs_plan_;
   const Workload& workload_;
   const Settings& problem_;
   const Target& target_;
@@ -193,8 +197,9 @@ std::string staleness(const Workload& workload, const TunedEntry& entry, const T
 }
 
 Found look_up(const Workload& workload, const Settings& problem, const Target& target,
-              const LaunchOptions& options, Catalog& catalog, const Objection& objection) {
-  Lookup lookup(workload, problem, target, objection);
+              const LaunchOptions& options, Catalog& catalog, const Objection& objection,
+              bool needs_plan) {
+  Lookup lookup(workload, problem, target, objection, needs_plan);
   if (options.pinned) return lookup.pinned(*options.pinned);
   Found found = lookup.tuned(catalog);
   if (options.strict && found.choice.match != Match::exact) {

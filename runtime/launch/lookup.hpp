@@ -23,8 +23,10 @@ std::string staleness(const Workload& workload, const TunedEntry& entry, const T
 
 /// The first config, in the order of the matches, whose constraints hold, whose plan fits the
 /// device, and against which there is no objection. Throws NotTuned in strict mode, and UsageError
-/// if not even the default or the pinned config will do.
+/// if not even the default or the pinned config will do. Unless the caller `needs_plan`, a config
+/// is traced only to see whether it is stale, and else has an empty plan.
 Found look_up(const Workload& workload, const Settings& problem, const Target& target,
-              const LaunchOptions& options, Catalog& catalog, const Objection& objection = {});
+              const LaunchOptions& options, Catalog& catalog, const Objection& objection = {},
+              bool needs_plan = true);
 
 }  // namespace hone::detail

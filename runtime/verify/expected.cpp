@@ -73,10 +73,11 @@ Tallies tally(const Slot& slot, const Expected::Outputs& outputs, Tolerance tole
 
 Tolerance tolerance_on(DataSet data_set, Type type, const Expected::Outputs& outputs,
                        std::optional<Tolerance> asked) {
-  Tolerance own = default_tolerance(type, outputs.with_nan);
+  const std::optional<Tolerance> scaled = is_scaled(asked) ? asked : std::nullopt;
+  Tolerance own = tolerance_for(type, outputs.with_nan, scaled);
   if (own.absolute == 0 && !outputs.with_zero.empty())
-    own = default_tolerance(type, outputs.with_zero);
-  const Tolerance usual = asked.value_or(own);
+    own = tolerance_for(type, outputs.with_zero, scaled);
+  const Tolerance usual = is_scaled(asked) ? own : asked.value_or(own);
   if (data_set == DataSet::usual) return usual;
   const double typical = own.absolute / own.relative;
   return {std::max(usual.absolute, rough_share * typical), std::max(usual.relative, rough_share)};
@@ -117,7 +118,7 @@ Expected::Expected(Stream stream, Slot slot, const Outputs& outputs, std::option
   // Of numbers that are spread around zero, a share of about `relative` is unseen by chance.
   const double by_chance = tolerance_.relative * double(slot_.count);
   if (const Tally& some = found[unseen];
-      !asked && double(some.count) > 2 + 10 * by_chance && survey.first_dwarfed.empty()) {
+      is_scaled(asked) && double(some.count) > 2 + 10 * by_chance && survey.first_dwarfed.empty()) {
     survey.first_dwarfed = fmt::format(
         "{} of the {} elements of '{}' are below its absolute tolerance of {:.2g}, such as {}[{}]",
         some.count, slot_.count, slot_.name, tolerance_.absolute, slot_.name, some.first);

@@ -62,8 +62,7 @@ LaunchVerifier::LaunchVerifier(const Workload& workload, const Settings& problem
   if (!workload.model().has_reference)
     run_on_a_copy(reference_plan_of(workload, problem, stream_.device().info(), verification));
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    tolerances_.push_back(asked[i] ? *asked[i]
-                                   : default_tolerance(data_.slots()[i].type, data_.expected(i)));
+    tolerances_.push_back(tolerance_for(data_.slots()[i].type, data_.expected(i), asked[i]));
   }
 }
 

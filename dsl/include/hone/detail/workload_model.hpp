@@ -120,6 +120,8 @@ class WorkloadModel {
   bool has_inputs = false, has_reference = false, has_reference_plan = false;
   /// Whether the host reference gives the same outputs whatever the inputs are, as a file does.
   bool has_fixed_reference = false;
+  /// Whether the configs that are installed with hone are its own.
+  bool is_built_in = false;
 
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
   virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;

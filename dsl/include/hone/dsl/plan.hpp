@@ -120,6 +120,8 @@ class Plan {
   [[nodiscard]] detail::MemoryHandle handle(int position) const;
   [[nodiscard]] detail::PlanData data() &&;
 
+  [[nodiscard]] const detail::TraceOptions& trace_options() const;
+
   // For plans whose sizes are symbols.
   [[nodiscard]] detail::Size symbol(int position, std::int64_t value);
   void set_count(int argument, detail::Size count);

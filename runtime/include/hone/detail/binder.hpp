@@ -33,6 +33,8 @@ struct ProblemKey {
   std::span<const std::uint64_t> words;
   const void* problem;
   Settings (*settings)(const void* problem);
+  /// Whether the words are the symbols of a tile kernel.
+  bool are_symbols = false;
 };
 
 std::uint64_t key_word(const std::string& text);

@@ -1,0 +1,297 @@
+#include "dsl/tiles/lowering/boxes.hpp"
+
+#include <algorithm>
+
+#include "dsl/ir/fragments.hpp"
+#include "hone/dsl/threads.hpp"
+#include "hone/hardware/matrices.hpp"
+
+namespace hone::tiling {
+namespace {
+
+using detail::warpgroup_threads;
+
+constexpr int most_box_rows = 256;
+
+/// One that every tile sees alike needs no dimension.
+bool is_broadcast(const TensorView& tensor, const Subscript& subscript, int axis) {
+  return subscript.form == Subscript::Form::uniform && subscript.is_plain &&
+         tensor.strides[axis] == 0;
+}
+
+/// Each block of a cluster loads a part of the rows.
+int rows_of_a_part(const Geometry& geometry, const OperandBuffer& buffer) {
+  return buffer.rows / (geometry.is_multicast(buffer.multiplication, buffer.side)
+                            ? geometry.schedule.cluster
+                            : 1);
+}
+
+int rows_of_a_box(int rows) {
+  int own = std::min(rows, most_box_rows);
+  while (rows % own != 0) own -= 8;
+  return own;
+}
+
+Condition leads_its_group() { return thread_id() % warpgroup_threads == 0; }
+
+}  // namespace
+
+bool has_boxes(const Arrangement& arrangement, Id access, int col_span) {
+  const TensorView& tensor = arrangement.tensor_of(access);
+  const auto& subscripts = arrangement.analysis.subscripts(access);
+  if (arrangement.unit_span(access) != col_span ||
+      !tensor.is_aligned(tensor.unit_axis(), piece_bytes / size_of(tensor.type)))
+    return false;
+  for (int axis = 0; axis < std::ssize(subscripts); ++axis) {
+    if (!is_broadcast(tensor, subscripts[axis], axis) && tensor.strides[axis] == 0 &&
+        tensor.sizes[axis] != 1)
+      return false;
+  }
+  return true;
+}
+
+AccessMap::AccessMap(const Arrangement& arrangement, Id access, std::array<int, 2> spans,
+                     std::array<int, 2> box)
+    : access_(access), spans_(spans) {
+  const TensorView& tensor = arrangement.tensor_of(access);
+  const auto& subscripts = arrangement.analysis.subscripts(access);
+  const int piece = piece_bytes / size_of(tensor.type);
+  std::vector<Size> sizes, strides;
+  std::vector<int> extents;
+  for (const int span : {-1, spans[0], spans[1]}) {
+    for (int axis = 0; axis < std::ssize(subscripts); ++axis) {
+      if (subscripts[axis].span != span || is_broadcast(tensor, subscripts[axis], axis)) continue;
+      axes_.push_back(axis);
+      sizes.push_back(tensor.sizes[axis]);
+      // The stride of an axis with one position may be anything.
+      strides.push_back(
+          span == spans[1] ? 1 : divide_up(most_of(tensor.strides[axis], 1), piece) * piece);
+      extents.push_back(span < 0 ? 1 : box.at(span == spans[0] ? 0 : 1));
+    }
+  }
+  mover_.emplace(tensor.memory, sizes, strides, extents, true, Location{});
+}
+
+std::vector<Index> AccessMap::corner(Evaluator& evaluator, const Index& row,
+                                     const Index& col) const {
+  std::vector<Index> corner;
+  for (const int axis : axes_) {
+    const Subscript& subscript = evaluator.analysis.subscripts(access_)[axis];
+    if (subscript.span >= 0) {
+      corner.push_back(evaluator.start(subscript.span) + (subscript.span == spans_[0] ? row : col));
+      continue;
+    }
+    // A coordinate has 32 bits, and must not wrap into the tensor.
+    const Index position(evaluator.uniform(subscript.node));
+    corner.push_back(subscript.is_plain ? position : min(max(position, -1), INT32_MAX));
+  }
+  return corner;
+}
+
+Channel::Channel(const Arrangement& arrangement, std::vector<OperandBuffer*> buffers)
+    : geometry_(arrangement.geometry),
+      buffers_(std::move(buffers)),
+      stages_(buffers_.front()->copies),
+      is_multicast_(std::ranges::any_of(buffers_,
+                                        [&](const OperandBuffer* own) {
+                                          return geometry_.is_multicast(own->multiplication,
+                                                                        own->side);
+                                        })),
+      full_("full", stages_, 1),
+      empty_("empty", stages_,
+             geometry_.schedule.threads / warpgroup_threads *
+                 (is_multicast_ ? geometry_.schedule.cluster : 1)) {
+  for (const OperandBuffer* buffer : buffers_) {
+    maps_.emplace_back(
+        arrangement, buffer->factor.node, std::array{buffer->row_span, buffer->col_span},
+        std::array{rows_of_a_box(rows_of_a_part(geometry_, *buffer)), buffer->shape.chunk_cols()});
+  }
+}
+
+void Channel::prefetch() const {
+  for (const AccessMap& map : maps_) map.mover().prefetch({});
+}
+
+void Channel::begin_role() {
+  stage_and_phase_.clear();
+  for (const char* name : {"stage", "phase"}) stage_and_phase_.emplace_back(name, 0);
+}
+
+Index Channel::stage() const { return within(stage_and_phase_[0], 0, stages_ - 1); }
+
+void Channel::advance() {
+  Var<std::int32_t>&stage = stage_and_phase_[0], &phase = stage_and_phase_[1];
+  const Condition wraps = stage == stages_ - 1;
+  phase = select(wraps, phase ^ 1, phase);
+  stage = select(wraps, 0, stage + 1);
+}
+
+void Channel::produce(Evaluator& evaluator) {
+  const Index own = stage();
+  int bytes = 0;
+  for (const OperandBuffer* buffer : buffers_)
+    bytes += buffer->shape.count() * size_of(buffer->type);
+  empty_[own].wait(stage_and_phase_[1] ^ 1);
+  full_[own].arrive_and_expect(bytes);
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const OperandBuffer& buffer = *buffers_[i];
+    const int rows = rows_of_a_part(geometry_, buffer);
+    const unsigned blocks =
+        rows < buffer.rows ? (1U << unsigned(geometry_.schedule.cluster)) - 1 : 0;
+    const Index top = blocks != 0 ? hardware::cluster_rank() * rows : Index(0);
+    for (int col = 0; col < buffer.cols; col += buffer.shape.chunk_cols()) {
+      for (int row = 0; row < rows; row += rows_of_a_box(rows)) {
+        const Index to = own * buffer.shape.count() + buffer.shape.start(top + row, col);
+        maps_[i].mover().load({buffer.memory, to.operand()},
+                              maps_[i].corner(evaluator, top + row, col), full_[own].place(),
+                              blocks);
+      }
+    }
+  }
+  advance();
+}
+
+void Channel::take() {
+  const Index own = stage();
+  full_[own].wait(stage_and_phase_[1]);
+  for (OperandBuffer* buffer : buffers_) buffer->current = own.operand();
+  advance();
+}
+
+void Channel::hand_back(int age, const Condition& condition) const {
+  const Index next = stage(), lane = thread_id() % warpgroup_threads;
+  branch_on(both(condition, lane < (is_multicast_ ? geometry_.schedule.cluster : 1)), [&] {
+    const hardware::Barrier own =
+        empty_[select(next > age, next - (age + 1), next + (stages_ - age - 1))];
+    is_multicast_ ? own.arrive_at(lane) : own.arrive();
+  });
+}
+
+BoxStores::BoxStores(const Arrangement& arrangement) {
+  const Geometry& geometry = arrangement.geometry;
+  const Analysis& analysis = arrangement.analysis;
+  if (arrangement.schedule.instruction != Instruction::wgmma) return;
+  const int groups = arrangement.schedule.threads / warpgroup_threads;
+  for (const Id store : analysis.stores) {
+    const auto own = std::ranges::find(
+        geometry.multiplications, analysis.spans(store),
+        [&](const Multiplication& each) { return analysis.spans(each.product->node); });
+    const TensorView& tensor = arrangement.tensor_of(store);
+    const auto& subscripts = analysis.subscripts(store);
+    const auto is_ordered_with = [&](Id other) {
+      return analysis.is_same_memory(arrangement.program[other].region,
+                                     arrangement.program[store].region) &&
+             (analysis.precedes(store, other) || analysis.precedes(other, store));
+    };
+    const auto is_whole_box = [&](const Subscript& subscript) {
+      if (subscript.form == Subscript::Form::uniform) return true;
+      if (!subscript.is_plain) return false;
+      const SpanInfo& span = arrangement.program.spans[subscript.span];
+      return span.kind == SpanInfo::Kind::whole ||
+             (geometry.covers[subscript.span] == geometry.schedule.extents[subscript.span] &&
+              (span.loop < 0 || arrangement.program[span.loop].operands.empty()));
+    };
+    const auto repeats = [&] {
+      for (Id around = analysis.parent(store); around >= 0; around = analysis.parent(around)) {
+        if (arrangement.program[around].op == Op::counted_loop) return true;
+      }
+      return false;
+    };
+    if (own == geometry.multiplications.end() || size_of(tensor.type) != 2 ||
+        !analysis.predicates_of(store).empty() ||
+        subscripts.size() > detail::TensorRecipe::most_dimensions ||
+        !std::ranges::all_of(subscripts, is_whole_box) ||
+        std::ranges::count(subscripts, Subscript::Form::shifted, &Subscript::form) != 2 ||
+        std::ranges::any_of(analysis.stores, is_ordered_with) || repeats()) {
+      continue;
+    }
+    // A map writes a row's last 16 bytes whole.
+    const int unit = arrangement.unit_span(store);
+    if (unit < 0 || !has_boxes(arrangement, store, unit) ||
+        tensor.sizes[tensor.unit_axis()] % 8 != 0)
+      continue;
+
+    // Each warpgroup has two buffers, which all stores share.
+    const Target* first = maps_.empty() ? nullptr : &maps_.begin()->second;
+    const auto count = [&](int cols) { return 2 * groups * group_rows * cols; };
+    const int part_cols = geometry.covers[own->cols()] / geometry.schedule.across;
+    int cols = first != nullptr ? first->piece_cols : 64;
+    while (
+        first == nullptr && cols >= 16 &&
+        (part_cols % cols != 0 || geometry.shared_bytes + 2 * count(cols) > geometry.shared_limit))
+      cols /= 2;
+    if (cols < 16 || part_cols % cols != 0 ||
+        (first != nullptr && arrangement.tensor_of(maps_.begin()->first).type != tensor.type))
+      continue;
+    const bool is_transposed = unit == own->rows();
+    const AccessMap map(
+        arrangement, store, {is_transposed ? own->cols() : own->rows(), unit},
+        is_transposed ? std::array{cols, group_rows} : std::array{group_rows, cols});
+    const auto buffers = first != nullptr
+                             ? first->buffers
+                             : detail::declare_aligned("pieces", tensor.type, count(cols),
+                                                       detail::most_shared_alignment, {});
+    maps_.emplace(store, Target{map, &*own, is_transposed, buffers, cols});
+  }
+}
+
+void BoxStores::prefetch() const {
+  for (const auto& own : maps_) own.second.map.mover().prefetch({});
+}
+
+void BoxStores::store(Evaluator& evaluator, Id store) const {
+  const Geometry& geometry = evaluator.arrangement.geometry;
+  const Target& target = maps_.at(store);
+  const Layout& layout = evaluator.arrangement.home(evaluator.analysis.spans(store));
+  const int rows = target.multiplication->rows(), cols = target.multiplication->cols(),
+            width = target.piece_cols;
+  const auto shape = target.is_transposed ? detail::SwizzledShape::of(width, group_rows, 2, {})
+                                          : detail::SwizzledShape::of(group_rows, width, 2, {});
+  const Index group = thread_id() / warpgroup_threads;
+  const Index top = group / geometry.schedule.across * (geometry.covers[rows] / geometry.down);
+  const Index left =
+      group % geometry.schedule.across * (geometry.covers[cols] / geometry.schedule.across);
+  // Each lane names one row of one of four matrices, which go down the sums' rows first.
+  const Index line = thread_id() % 8, row = thread_id() / 32 % 4 * 16 + thread_id() / 8 % 2 * 8,
+              col = thread_id() / 16 % 2 * 8;
+
+  const int slots = width / 2, pieces = layout.slots() / slots;
+  for (int piece = 0; piece < pieces; ++piece) {
+    std::vector<detail::Words32> words(width / 16);
+    for (int i = 0; i < slots; i += 2) {
+      const int slot = piece * slots + i;
+      words[i / 8].push_back(evaluator.pair(evaluator.program[store].operands[0],
+                                            {{{&layout, slot}, {&layout, slot + 1}}},
+                                            {true, true}));
+    }
+    // The last piece is always in the second buffer, so that the next store knows which is free.
+    const int buffer = (piece + pieces) % 2;
+    const Index start = (group * 2 + buffer) * shape.count();
+    branch_on(leads_its_group(),
+              [&] { hardware::wait_for_stores(piece == 0 && buffer == 1 ? 0 : 1); });
+    hardware::named_barrier(group + 2, warpgroup_threads);
+    for (int i = 0; i < std::ssize(words); ++i) {
+      const Index at = target.is_transposed ? shape.at(col + 16 * i + line, row)
+                                            : shape.at(row + line, col + 16 * i);
+      detail::store_matrices({target.buffers, (start + at).operand()}, words[i],
+                             target.is_transposed);
+    }
+    hardware::fence_async();
+    hardware::named_barrier(group + 2, warpgroup_threads);
+    branch_on(leads_its_group(), [&] {
+      const Evaluator::Scope scope(evaluator);
+      const Index down = top + layout.slot_offset(piece * slots, rows),
+                  across = left + layout.slot_offset(piece * slots, cols);
+      target.map.mover().store(target.is_transposed ? target.map.corner(evaluator, across, down)
+                                                    : target.map.corner(evaluator, down, across),
+                               {target.buffers, start.operand()});
+      hardware::commit_stores();
+    });
+  }
+}
+
+void BoxStores::finish() const {
+  if (!maps_.empty()) branch_on(leads_its_group(), [] { hardware::wait_for_stores(0); });
+}
+
+}  // namespace hone::tiling

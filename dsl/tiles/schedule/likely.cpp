@@ -1,0 +1,250 @@
+// The default schedule: the best of some usual shapes, by a rough estimate of their time.
+
+#include <algorithm>
+#include <cmath>
+
+#include "dsl/ir/fragments.hpp"
+#include "dsl/tiles/schedule/space.hpp"
+
+namespace hone::tiling {
+namespace {
+
+struct UsualShape {
+  Instruction instruction;
+  int rows, cols, depth, threads, across;
+};
+
+constexpr std::array<UsualShape, 22> usual_shapes{{
+    {Instruction::wgmma, 128, 256, 64, 256, 1}, {Instruction::wgmma, 128, 192, 64, 256, 1},
+    {Instruction::wgmma, 128, 128, 64, 256, 1}, {Instruction::wgmma, 128, 64, 64, 256, 1},
+    {Instruction::wgmma, 64, 128, 64, 128, 1},  {Instruction::wgmma, 64, 64, 64, 128, 1},
+    {Instruction::wgmma, 64, 32, 128, 128, 1},  {Instruction::wgmma, 64, 16, 128, 128, 1},
+    {Instruction::wgmma, 64, 8, 128, 128, 1},   {Instruction::mma, 128, 128, 32, 128, 2},
+    {Instruction::mma, 128, 64, 32, 128, 1},    {Instruction::mma, 64, 64, 64, 128, 1},
+    {Instruction::mma, 64, 32, 64, 128, 1},     {Instruction::mma, 64, 16, 64, 128, 1},
+    {Instruction::mma, 16, 16, 16, 32, 1},      {Instruction::fma, 128, 128, 16, 256, 2},
+    {Instruction::fma, 128, 64, 16, 128, 1},    {Instruction::fma, 64, 64, 16, 128, 1},
+    {Instruction::fma, 32, 32, 16, 64, 1},      {Instruction::fma, 64, 8, 32, 128, 1},
+    {Instruction::fma, 16, 16, 16, 32, 1},      {Instruction::fma, 8, 8, 8, 32, 1},
+}};
+
+/// Gives the span's parameter its choice that is nearest to the extent.
+void aim(const Situation& situation, const Choices& choices, Schedule& schedule, int span,
+         int extent) {
+  const auto& spans = situation.program->spans;
+  const ExtentRule rule = spans[span].extent;
+  if (rule.kind != ExtentRule::Kind::tuned) return;
+  const int nearest = std::ranges::min(
+      choices[rule.number], {}, [&](int own) { return std::abs(std::log(double(own) / extent)); });
+  for (const int other : members(situation.analysis.tile_spans)) {
+    if (spans[other].extent.kind == rule.kind && spans[other].extent.number == rule.number)
+      schedule.extents[other] = nearest;
+  }
+}
+
+/// In cycles, with the rates of a multiprocessor of a large GPU.
+double estimated_time(const Situation& situation, const Geometry& geometry) {
+  constexpr double cache_bytes_per_cycle = 40, memory_bytes_per_cycle = 13,
+                   sums_stored_per_cycle = 16;
+  constexpr double cycles_per_tile = 1000, cycles_per_launch = 5000;
+  const Analysis& analysis = situation.analysis;
+  const Program& program = analysis.program;
+  const Schedule& schedule = geometry.schedule;
+  double computing = 0, loading = 0, sums = 0, distinct_bytes = 0;
+  for (const Multiplication& own : geometry.multiplications) {
+    double steps = 1.0 / schedule.split;
+    for (Id around = analysis.parent(own.product->node); around >= 0;
+         around = analysis.parent(around)) {
+      const int span = program[around].detail;
+      if (program[around].op == Op::each_step)
+        steps *= double(ceil_div(situation.size_along(span), schedule.extents[span]));
+    }
+    const double rows = geometry.covers[own.rows()], cols = geometry.covers[own.cols()],
+                 depth = geometry.covers[own.depth()];
+    const int element = size_of(program[own.factors[0]->node].type);
+    // Each part of the block reads its rows and its columns from shared memory.
+    const double part_rows =
+        schedule.instruction == Instruction::wgmma ? group_rows : rows / geometry.down;
+    const double reading = (1 / part_rows + schedule.across / cols) * element / 128;
+    const double multiplying =
+        std::array{1. / 128, 1. / 1280, 1. / 2048}[int(schedule.instruction)];
+    computing += steps * rows * cols * depth * (std::max(multiplying, reading) + reading / 4);
+    loading += steps * (rows + cols / schedule.cluster) * depth * element / cache_bytes_per_cycle;
+    sums += rows * cols;
+    distinct_bytes += double(situation.size_along(own.rows()) + situation.size_along(own.cols())) *
+                      double(situation.size_along(own.depth())) * element;
+  }
+  const double units = situation.device.compute_units,
+               tiles = situation.tiles(schedule) * schedule.split;
+  const double tile = std::max(computing, loading) + sums / sums_stored_per_cycle + cycles_per_tile;
+  const double merging =
+      schedule.split == 1 ? 0
+                          : cycles_per_launch + tiles * sums * 8 / (units * cache_bytes_per_cycle);
+  const double on_chip = std::ceil(tiles / units) * tile,
+               from_memory = distinct_bytes / (units * memory_bytes_per_cycle);
+  return std::max(on_chip, from_memory) + std::min(on_chip, from_memory) / 8 + merging;
+}
+
+/// Adds what helps any shape: stages, a cluster, bands and persistence.
+void round_off(const Situation& situation, Schedule& schedule) {
+  const auto runs = [&](const Schedule& own) {
+    return Geometry(situation.analysis, situation.device, own).flaw == nullptr;
+  };
+  const bool has_waves = situation.tiles(schedule) > situation.device.compute_units;
+  const bool by_groups = schedule.instruction == Instruction::wgmma;
+  schedule.order = has_waves ? 8 : 1;
+  schedule.persistent = by_groups ? 1 : 0;
+  Schedule more = schedule;
+  more.cluster = 2;
+  if (const Geometry paired(situation.analysis, situation.device, more);
+      has_waves && paired.flaw == nullptr &&
+      situation.size_along(paired.cluster_span) >
+          3 * std::int64_t{more.extents[paired.cluster_span]}) {
+    schedule = more;
+  }
+  const int most = by_groups ? 12 : situation.device.features().async_copies ? 3 : 2;
+  for (const int stages : stage_counts) {
+    more = schedule;
+    more.stages = stages;
+    if (stages <= most && runs(more)) schedule = more;
+  }
+}
+
+Schedule likely_with_products(const Situation& situation, const Choices& choices,
+                              const Schedule& least) {
+  const Analysis& analysis = situation.analysis;
+  const Product& first = analysis.products.front();
+  const auto instructions = instructions_for(analysis, situation.device);
+  Schedule best = least;
+  double best_time = HUGE_VAL;
+  for (const UsualShape& shape : usual_shapes) {
+    // A slower instruction is taken only where a faster one fits no shape.
+    if (best_time < HUGE_VAL && shape.instruction != best.instruction) break;
+    if (std::ranges::count(instructions, shape.instruction) == 0 ||
+        shape.threads > situation.device.max_block)
+      continue;
+    for (int swap = 0; swap < (analysis.products.size() == 1 ? 2 : 1); ++swap) {
+      Schedule schedule = least;
+      schedule.instruction = shape.instruction, schedule.threads = shape.threads,
+      schedule.across = shape.across, schedule.swap = swap != 0;
+      for (const Product& product : analysis.products) {
+        aim(situation, choices, schedule, product.depth_span, shape.depth);
+        for (const Factor& factor : product.factors)
+          aim(situation, choices, schedule, factor.own_span, group_rows);
+      }
+      aim(situation, choices, schedule, first.depth_span, shape.depth);
+      aim(situation, choices, schedule, first.factors[swap].own_span, shape.rows);
+      aim(situation, choices, schedule, first.factors[1 - swap].own_span, shape.cols);
+      if (const Geometry geometry(analysis, situation.device, schedule);
+          geometry.flaw != nullptr || geometry.tile_registers > geometry.register_limit * 2 / 3)
+        continue;
+      round_off(situation, schedule);
+      for (const int split : split_counts) {
+        if (split > 1 && (2 * std::int64_t{split} > situation.summed_steps(schedule) ||
+                          situation.tiles(schedule) * split > situation.device.compute_units))
+          break;
+        schedule.split = split;
+        const double time =
+            estimated_time(situation, Geometry(analysis, situation.device, schedule)) *
+            (swap != 0 ? 1.02 : 1);
+        if (time < best_time) best = schedule, best_time = time;
+      }
+    }
+  }
+  return best;
+}
+
+/// Grows the tile, along its inner spans first, until each thread has a few vectors in flight.
+Schedule likely_without_products(const Situation& situation, const Choices& choices,
+                                 Schedule schedule) {
+  const Analysis& analysis = situation.analysis;
+  int element = 8;
+  for (const auto& accesses : {analysis.loads, analysis.stores}) {
+    for (const Id id : accesses) element = std::min(element, size_of(analysis.program[id].type));
+  }
+  schedule.vector = std::min(8, piece_bytes / element);
+  const auto largest = [&] {
+    double most = 1;
+    for (const SpanSet family : analysis.families) {
+      double count = 1;
+      for (const int span : members(family)) count *= schedule.extents[span];
+      most = std::max(most, count);
+    }
+    return most;
+  };
+  const double enough = 256.0 * 4 * schedule.vector;
+  for (const bool only_inner : {true, false}) {
+    for (int extent = 2; extent <= 8192; extent *= 2) {
+      for (const int span : members(analysis.tile_spans)) {
+        const bool is_wanted =
+            only_inner ? situation.is_inner(span) && extent <= 64 * schedule.vector : true;
+        if (is_wanted && largest() < enough && extent > schedule.extents[span] &&
+            extent < 2 * situation.size_along(span))
+          aim(situation, choices, schedule, span, extent);
+      }
+    }
+  }
+  for (const int threads : thread_counts(analysis, situation.device)) {
+    if (threads * schedule.vector * (threads <= 256 ? 2 : 4) <= largest())
+      schedule.threads = threads;
+  }
+  for (const int split : split_counts) {
+    if (situation.tiles(schedule) * split <= 4.0 * situation.device.compute_units &&
+        situation.summed_steps(schedule) >= 16 * std::int64_t{split})
+      schedule.split = split;
+  }
+  return schedule;
+}
+
+}  // namespace
+
+Situation::Situation(std::shared_ptr<const Program> first, int position, DeviceInfo target,
+                     std::vector<std::int64_t> axis_sizes)
+    : program(std::move(first)),
+      analysis(*program, position),
+      device(std::move(target)),
+      sizes(std::move(axis_sizes)) {
+  for (std::size_t axis = sizes.size(); axis < program->axes.size(); ++axis)
+    sizes.push_back(program->axes[axis].size.value_or(1));
+  for (std::int64_t& size : sizes) size = std::max<std::int64_t>(size, 1);
+}
+
+bool Situation::is_inner(int span) const {
+  for (const auto& accesses : {analysis.loads, analysis.stores}) {
+    for (const Id id : accesses) {
+      const auto& subscripts = analysis.subscripts(id);
+      const std::size_t inner =
+          std::ranges::count(program->transposable, (*program)[id].region) > 0 ? 2 : 1;
+      for (std::size_t i = subscripts.size(); i-- > 0 && i + inner >= subscripts.size();) {
+        if (has(analysis.spans(subscripts[i].node), span)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+double Situation::tiles(const Schedule& schedule) const {
+  double count = 1;
+  for (const int span : analysis.launch.spans) {
+    if (program->spans[span].kind == SpanInfo::Kind::dealt)
+      count *= double(ceil_div(size_along(span), schedule.extents[span]));
+  }
+  return count;
+}
+
+std::int64_t Situation::summed_steps(const Schedule& schedule) const {
+  if (analysis.summing_loop < 0) return 0;
+  const int span = (*program)[analysis.summing_loop].detail;
+  return ceil_div(size_along(span), schedule.extents[span]);
+}
+
+Schedule likely_schedule(const Situation& situation, const Choices& choices) {
+  Schedule least =
+      blank_schedule(situation.analysis, {situation.sizes.begin(), situation.sizes.end()});
+  for (const int span : members(situation.analysis.tile_spans))
+    aim(situation, choices, least, span, 1);
+  return situation.analysis.products.empty() ? likely_without_products(situation, choices, least)
+                                             : likely_with_products(situation, choices, least);
+}
+
+}  // namespace hone::tiling

@@ -1,0 +1,102 @@
+#include "hone/gemm.hpp"
+
+#include <fmt/core.h>
+
+#include "workloads/families.hpp"
+#include "workloads/gemm/reference.hpp"
+
+namespace hone {
+namespace {
+
+template <class T>
+void multiply(tiles::InputOutput<T> c, tiles::Input<T> a, tiles::Input<T> b, Scalar<float> alpha,
+              Scalar<float> beta) {
+  using namespace tiles;
+  for_each_tile(c, {each, tuned("tile_m"), tuned("tile_n")}, [&](Span i, Span m, Span n) {
+    TileVar<float> sum(0, m, n);
+    for (const Span k : steps(a.axis("k"), tuned("tile_k"))) sum += dot(a(i, m, k), b(i, k, n), k);
+    const Tile<float> product = alpha * sum;
+    when(beta == 0.F, [&] { c(i, m, n) = cast<T>(product); }).otherwise([&] {
+      c(i, m, n) = cast<T>(product + beta * cast<float>(c(i, m, n)));
+    });
+  });
+}
+
+template <class T>
+GemmKernel<T> make_gemm() {
+  const auto work = [](const tiles::Sizes& sizes) {
+    const auto m = double(sizes["m"]), n = double(sizes["n"]), k = double(sizes["k"]),
+               batch = double(sizes["batch"]);
+    return Work{batch * (m * n + m * k + k * n) * sizeof(T), 2 * batch * m * n * k};
+  };
+  constexpr std::int64_t usual_size = 4096;
+  detail::TileDefinition definition =
+      tiles::kernel("gemm",
+                    {{"c", "batch", "m", "n"},
+                     {"a", "batch", "m", "k"},
+                     {"b", "batch", "k", "n"},
+                     {"alpha", 1},
+                     {"beta", 0}},
+                    multiply<T>)
+          .summary("matrix times matrix, C = alpha A B + beta C, row-major")
+          .tag("type", std::string(to_string(type_of<T>)))
+          .transposable("a")
+          .transposable("b")
+          .default_problem(
+              {{"batch", std::int64_t{1}}, {"m", usual_size}, {"n", usual_size}, {"k", usual_size}})
+          .work(work)
+          .definition();
+  definition.reference_plan = detail::gemm_reference<T>;
+  definition.is_built_in = true;
+  return GemmKernel<T>(std::move(definition));
+}
+
+/// Of a batch of matrices that are `rows` x `cols` once they are transposed as asked.
+tiles::Shape strides_of(const char* name, std::int64_t rows, std::int64_t cols, bool is_transposed,
+                        std::int64_t leading, std::optional<std::int64_t> batch_stride) {
+  if (is_transposed) std::swap(rows, cols);
+  if (leading == 0) leading = std::max<std::int64_t>(cols, 1);
+  if (leading < cols)
+    throw UsageError(
+        fmt::format("gemm: {}={} is less than a stored row's length of {}", name, leading, cols));
+  std::int64_t dense = 0;
+  if (__builtin_mul_overflow(std::max<std::int64_t>(rows, 1), leading, &dense))
+    throw UsageError(fmt::format("gemm: {} rows of {} are too many elements", rows, leading));
+  return {batch_stride.value_or(dense), is_transposed ? 1 : leading, is_transposed ? leading : 1};
+}
+
+}  // namespace
+
+template <class T>
+const GemmKernel<T>& gemm_kernel() {
+  static const GemmKernel<T> kernel = make_gemm<T>();
+  return kernel;
+}
+
+template <class T>
+void gemm(const Stream& stream, const GemmProblem& problem, DevicePointer<T> c,
+          std::type_identity_t<DevicePointer<const T>> a,
+          std::type_identity_t<DevicePointer<const T>> b, float alpha, float beta) {
+  const GemmProblem& p = problem;
+  gemm_kernel<T>()(
+      stream, {c, {p.batch, p.m, p.n}, strides_of("ldc", p.m, p.n, false, p.ldc, p.batch_stride_c)},
+      {a, {p.batch, p.m, p.k}, strides_of("lda", p.m, p.k, p.transpose_a, p.lda, p.batch_stride_a)},
+      {b, {p.batch, p.k, p.n}, strides_of("ldb", p.k, p.n, p.transpose_b, p.ldb, p.batch_stride_b)},
+      alpha, beta);
+}
+
+template const GemmKernel<bf16>& gemm_kernel();
+template const GemmKernel<f16>& gemm_kernel();
+template const GemmKernel<float>& gemm_kernel();
+template void gemm(const Stream&, const GemmProblem&, DevicePointer<bf16>,
+                   DevicePointer<const bf16>, DevicePointer<const bf16>, float, float);
+template void gemm(const Stream&, const GemmProblem&, DevicePointer<f16>, DevicePointer<const f16>,
+                   DevicePointer<const f16>, float, float);
+template void gemm(const Stream&, const GemmProblem&, DevicePointer<float>,
+                   DevicePointer<const float>, DevicePointer<const float>, float, float);
+
+std::vector<Workload> detail::gemm_family() {
+  return {gemm_kernel<bf16>(), gemm_kernel<f16>(), gemm_kernel<float>()};
+}
+
+}  // namespace hone
