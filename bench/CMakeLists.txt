@@ -18,6 +18,7 @@ endif()
 
 add_subdirectory(irregular)
 add_subdirectory(prp)
+add_subdirectory(tiles)
 
 if(NOT TARGET hone_bench_cuda)
   message(STATUS "No CUDA Toolkit: the GPU benchmarks are not built")
@@ -30,7 +31,6 @@ hone_add_bench(stream_vs_plain hone_bench_cuda)
 hone_add_bench(opencl_vs_cuda hone_bench_cuda)
 hone_add_bench(gemv_unseen hone_bench_cuda hone::tuner)
 hone_add_bench(launch_cost hone_bench_cuda)
-hone_add_bench(examples_vs_peers hone_bench_cuda)
 
 # It compiles every shipped kernel, which takes minutes, so it is built only when asked for by name.
 hone_add_bench(embedded_gemv hone::workloads CUDA::cudart CUDA::cublas)

@@ -40,6 +40,7 @@ endfunction()
 add_subdirectory(dsl)
 add_subdirectory(fuzz)
 add_subdirectory(runtime)
+add_subdirectory(tiles)
 add_subdirectory(tuner)
 add_subdirectory(workloads)
 

@@ -230,9 +230,16 @@ class Instruction {
                        variant(type), own, a, b);
   }
 
+  /// The array and the index are taken apart, so that descriptors that lie a constant apart share
+  /// their arithmetic.
   std::string descriptor(std::size_t operand, const std::string& name, const SharedOperand& how) {
-    return assembly_.input("l", fmt::format("({} & 0x3FFFF) >> 4 | {:#x}ull",
-                                            shared_address(operand, name), descriptor_bits(how)));
+    const Node& address = ir_[node_.operands[operand]];
+    assembly_.parameter("const void* " + name, values_.region_names[address.region]);
+    assembly_.parameter(fmt::format("unsigned {}_index", name), values_.use(address.operands[0]));
+    const std::uint64_t bits = descriptor_bits(how);
+    return assembly_.input("l", fmt::format("((((unsigned)__cvta_generic_to_shared({0}) & 0x3FFFF) "
+                                            ">> 4) + {1:#x}u + {0}_index / 8) | {2:#x}ull",
+                                            name, std::uint32_t(bits), bits >> 32U << 32U));
   }
 
   std::string multiply_async() {

@@ -63,7 +63,25 @@ std::optional<SearchSpace> unless_empty(DynamicSpace space) {
 }
 
 SearchSpace slice_to_search(const DynamicSpace& space, const TuneOptions& options) {
-  return within(options.seconds, [&] { return SearchSpace(sliced(space, options.slice)); });
+  return within(options.seconds, [&] {
+    if (options.slice.empty()) return SearchSpace(space);
+    if (auto preferred = unless_empty(sliced(space, options.slice))) return std::move(*preferred);
+    // The caller's values count for more than a preference that none of them can meet.
+    DynamicSpace own = space;
+    std::erase_if(own.constraints,
+                  [](const Constraint& constraint) { return !constraint.required; });
+    SearchSpace found(sliced(own, options.slice));
+    for (const Constraint& preference : space.constraints) {
+      if (preference.required) continue;
+      own.constraints.push_back(preference);
+      if (auto narrower = unless_empty(sliced(own, options.slice))) {
+        found = std::move(*narrower);
+      } else {
+        own.constraints.pop_back();
+      }
+    }
+    return found;
+  });
 }
 
 std::optional<SearchSpace> shard_to_search(const SearchSpace& slice, const TuneOptions& options) {

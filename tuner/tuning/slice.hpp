@@ -17,7 +17,8 @@ DynamicSpace sharded(DynamicSpace space, Shard shard);
 /// Nothing if no config is valid.
 std::optional<SearchSpace> unless_empty(DynamicSpace space);
 
-/// The options' slice, and their shard of that, which may be empty. These throw TimeIsUp if a first
+/// The options' slice, without the preferences that would empty it, and their shard of that, which
+/// may be empty. These throw TimeIsUp if a first
 /// config takes longer to find than the search may.
 SearchSpace slice_to_search(const DynamicSpace& space, const TuneOptions& options);
 std::optional<SearchSpace> shard_to_search(const SearchSpace& slice, const TuneOptions& options);

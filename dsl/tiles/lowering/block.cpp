@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dsl/ir/fragments.hpp"
 #include "dsl/tiles/lowering/products.hpp"
 #include "hone/dsl/threads.hpp"
 
@@ -54,7 +55,7 @@ class BlockKernel {
         grid_.for_tiles(evaluator_, [&] { products_.produce(body); });
       });
     };
-    branch_on(thread_id() >= threads, produce, work);
+    branch_on(products_.group() == threads / detail::warpgroup_threads, produce, work);
     if (has_cluster) hardware::cluster_barrier();
   }
 

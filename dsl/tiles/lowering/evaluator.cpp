@@ -33,7 +33,9 @@ void Evaluator::prepare(const std::vector<Id>& nodes, const Layout& layout) {
   for (const Id id : leaves) {
     const SpanSet set = analysis.spans(id);
     if (set == 0 || known_.contains(key(id, {&layout}))) continue;
-    const Layout* from = analysis.is_anchor(id) ? homes_.at(id) : nullptr;
+    const Layout* from = homes_.contains(id) ? homes_[id] : nullptr;
+    // A load along a streamed span is kept nowhere.
+    if (from == nullptr && analysis.is_anchor(id)) prepare(program[id].operands, layout);
     if (from == nullptr && program[id].op == Op::element) {
       from = arrangement.crosswise(id, layout);
       if (from != nullptr && !exchange.claim_room(program[id].type, set)) from = nullptr;

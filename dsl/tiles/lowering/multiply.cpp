@@ -79,7 +79,7 @@ class Multiplier {
   }
 
   void by_groups() const {
-    const Index group = thread_id() / detail::warpgroup_threads;
+    const Index& group = product_.group;
     const Index top = group / geometry_.schedule.across * part_rows_,
                 left = group % geometry_.schedule.across * part_cols_;
     const auto held = held_words(group_rows);
@@ -88,9 +88,9 @@ class Multiplier {
       for (int row = 0; row < part_rows_; row += group_rows) {
         const detail::Place sums{product_.sums, Index(row / group_rows * part_cols_ / 2).operand()};
         const std::optional a =
-            held.empty() ? std::optional(product_.a.matrix(top + row, k)) : std::nullopt;
+            held.empty() ? std::optional(product_.a.matrix(top, row, k)) : std::nullopt;
         detail::multiply_async(product_.a.type, sums, part_cols_, a ? &*a : nullptr,
-                               a ? Words32{} : held.at({row, k}), product_.b.matrix(left, k),
+                               a ? Words32{} : held.at({row, k}), product_.b.matrix(left, 0, k),
                                k == 0 ? product_.adds : Condition(true));
       }
     }

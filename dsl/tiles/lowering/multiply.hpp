@@ -12,6 +12,8 @@ struct ReadyProduct {
   detail::MemoryHandle sums;
   /// If not, the sums are overwritten. Only `wgmma` can do that.
   Condition adds;
+  /// With `wgmma`, the thread's warpgroup.
+  Index group;
   /// That of the loop around it, or null.
   Pipeline* pipeline = nullptr;
 };

@@ -78,10 +78,12 @@ Index OperandBuffer::at(const Index& own, const Index& depth) const {
                               : stored_at(depth, own, Index(current));
 }
 
-detail::SharedMatrix OperandBuffer::matrix(const Index& own, int depth) const {
-  const Index start = has_depth_along_rows ? shape.start(own, depth) : shape.start(depth, own);
-  return {
-      {memory, (Index(current) * shape.count() + start).operand()}, shape, has_depth_along_rows};
+detail::SharedMatrix OperandBuffer::matrix(const Index& first, int own, int depth) const {
+  // Each of these is a whole number of chunks where it runs along the rows.
+  const int step = has_depth_along_rows ? shape.chunk_cols() : rows;
+  const Index of_group = Index(current) * shape.count() + first * step;
+  const Index rest = has_depth_along_rows ? shape.start(own, depth) : shape.start(depth, own);
+  return {{memory, (of_group + rest).operand()}, shape, has_depth_along_rows};
 }
 
 std::pair<Index, Condition> OperandBuffer::place(Spot spot, const Index& copy) const {

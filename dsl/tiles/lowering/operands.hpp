@@ -28,8 +28,8 @@ class OperandBuffer {
 
   /// The index of an element of the current copy.
   [[nodiscard]] Index at(const Index& own, const Index& depth) const;
-  /// The same for a warpgroup's product.
-  [[nodiscard]] detail::SharedMatrix matrix(const Index& own, int depth) const;
+  /// The same for a warpgroup's product. Its position along its own span is `first + own`.
+  [[nodiscard]] detail::SharedMatrix matrix(const Index& first, int own, int depth) const;
 
   /// Computes the operand for the present starts. Each of the results writes some of it to the
   /// copy.

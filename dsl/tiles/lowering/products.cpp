@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "dsl/ir/fragments.hpp"
 #include "dsl/tiles/lowering/multiply.hpp"
+#include "hone/dsl/threads.hpp"
 #include "hone/hardware/matrices.hpp"
 
 namespace hone::tiling {
@@ -11,6 +13,13 @@ Products::Products(Evaluator& evaluator)
     : evaluator_(evaluator),
       geometry_(evaluator.arrangement.geometry),
       analysis_(evaluator.analysis) {
+  // A shuffle shows the compiler that a warp has one value, so that what follows from it, a role's
+  // whole branch included, can use uniform registers.
+  if (geometry_.schedule.instruction == Instruction::wgmma) {
+    group_ = detail::record_shuffle(detail::Shuffle::index,
+                                    (thread_id() / detail::warpgroup_threads).operand(),
+                                    Index(0).operand(), detail::warp_threads);
+  }
   for (const Multiplication& own : geometry_.multiplications) {
     std::map<Id, std::vector<OperandBuffer*>> by_site;
     for (int side = 0; side < 2; ++side) {
@@ -148,9 +157,12 @@ void Products::run(const Product& product, detail::MemoryHandle sums, bool adds)
   const auto is_later_step = [&] {
     return evaluator_.start(analysis_.program[found->first].detail) != loop->stretch.first;
   };
+  const bool has_groups =
+      group_.node >= 0 && geometry_.schedule.threads > detail::warpgroup_threads;
   bring(product.node);
   multiply(evaluator_, {buffer(own, 0), buffer(own, 1), sums,
                         starts_sums(product) ? is_later_step() : Condition(adds),
+                        has_groups ? group() : Index(0),
                         loop != nullptr && loop->pipeline ? &*loop->pipeline : nullptr});
   if (geometry_.schedule.instruction != Instruction::wgmma) return;
 

@@ -14,6 +14,8 @@ class Products {
   explicit Products(Evaluator& evaluator);
 
   void prefetch() const;
+  /// With `wgmma`, the thread's warpgroup. The producer's is the last.
+  [[nodiscard]] Index group() const { return Index(group_); }
   void begin_role();
   /// The producer's part of a body: its loops and branches, and the loads in them.
   void produce(const Body& body);
@@ -51,6 +53,7 @@ class Products {
   std::deque<OperandBuffer> buffers_;
   std::deque<Channel> channels_;
   std::map<Id, Loop> loops_;
+  Operand group_;
 };
 
 }  // namespace hone::tiling

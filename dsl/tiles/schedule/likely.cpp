@@ -42,49 +42,6 @@ void aim(const Situation& situation, const Choices& choices, Schedule& schedule,
   }
 }
 
-/// In cycles, with the rates of a multiprocessor of a large GPU.
-double estimated_time(const Situation& situation, const Geometry& geometry) {
-  constexpr double cache_bytes_per_cycle = 40, memory_bytes_per_cycle = 13,
-                   sums_stored_per_cycle = 16;
-  constexpr double cycles_per_tile = 1000, cycles_per_launch = 5000;
-  const Analysis& analysis = situation.analysis;
-  const Program& program = analysis.program;
-  const Schedule& schedule = geometry.schedule;
-  double computing = 0, loading = 0, sums = 0, distinct_bytes = 0;
-  for (const Multiplication& own : geometry.multiplications) {
-    double steps = 1.0 / schedule.split;
-    for (Id around = analysis.parent(own.product->node); around >= 0;
-         around = analysis.parent(around)) {
-      const int span = program[around].detail;
-      if (program[around].op == Op::each_step)
-        steps *= double(ceil_div(situation.size_along(span), schedule.extents[span]));
-    }
-    const double rows = geometry.covers[own.rows()], cols = geometry.covers[own.cols()],
-                 depth = geometry.covers[own.depth()];
-    const int element = size_of(program[own.factors[0]->node].type);
-    // Each part of the block reads its rows and its columns from shared memory.
-    const double part_rows =
-        schedule.instruction == Instruction::wgmma ? group_rows : rows / geometry.down;
-    const double reading = (1 / part_rows + schedule.across / cols) * element / 128;
-    const double multiplying =
-        std::array{1. / 128, 1. / 1280, 1. / 2048}[int(schedule.instruction)];
-    computing += steps * rows * cols * depth * (std::max(multiplying, reading) + reading / 4);
-    loading += steps * (rows + cols / schedule.cluster) * depth * element / cache_bytes_per_cycle;
-    sums += rows * cols;
-    distinct_bytes += double(situation.size_along(own.rows()) + situation.size_along(own.cols())) *
-                      double(situation.size_along(own.depth())) * element;
-  }
-  const double units = situation.device.compute_units,
-               tiles = situation.tiles(schedule) * schedule.split;
-  const double tile = std::max(computing, loading) + sums / sums_stored_per_cycle + cycles_per_tile;
-  const double merging =
-      schedule.split == 1 ? 0
-                          : cycles_per_launch + tiles * sums * 8 / (units * cache_bytes_per_cycle);
-  const double on_chip = std::ceil(tiles / units) * tile,
-               from_memory = distinct_bytes / (units * memory_bytes_per_cycle);
-  return std::max(on_chip, from_memory) + std::min(on_chip, from_memory) / 8 + merging;
-}
-
 /// Adds what helps any shape: stages, a cluster, bands and persistence.
 void round_off(const Situation& situation, Schedule& schedule) {
   const auto runs = [&](const Schedule& own) {
@@ -111,7 +68,7 @@ void round_off(const Situation& situation, Schedule& schedule) {
 }
 
 Schedule likely_with_products(const Situation& situation, const Choices& choices,
-                              const Schedule& least) {
+                              const Schedule& least, Instruction fastest) {
   const Analysis& analysis = situation.analysis;
   const Product& first = analysis.products.front();
   const auto instructions = instructions_for(analysis, situation.device);
@@ -120,7 +77,7 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
   for (const UsualShape& shape : usual_shapes) {
     // A slower instruction is taken only where a faster one fits no shape.
     if (best_time < HUGE_VAL && shape.instruction != best.instruction) break;
-    if (std::ranges::count(instructions, shape.instruction) == 0 ||
+    if (std::ranges::count(instructions, shape.instruction) == 0 || shape.instruction > fastest ||
         shape.threads > situation.device.max_block)
       continue;
     for (int swap = 0; swap < (analysis.products.size() == 1 ? 2 : 1); ++swap) {
@@ -198,53 +155,14 @@ Schedule likely_without_products(const Situation& situation, const Choices& choi
 
 }  // namespace
 
-Situation::Situation(std::shared_ptr<const Program> first, int position, DeviceInfo target,
-                     std::vector<std::int64_t> axis_sizes)
-    : program(std::move(first)),
-      analysis(*program, position),
-      device(std::move(target)),
-      sizes(std::move(axis_sizes)) {
-  for (std::size_t axis = sizes.size(); axis < program->axes.size(); ++axis)
-    sizes.push_back(program->axes[axis].size.value_or(1));
-  for (std::int64_t& size : sizes) size = std::max<std::int64_t>(size, 1);
-}
-
-bool Situation::is_inner(int span) const {
-  for (const auto& accesses : {analysis.loads, analysis.stores}) {
-    for (const Id id : accesses) {
-      const auto& subscripts = analysis.subscripts(id);
-      const std::size_t inner =
-          std::ranges::count(program->transposable, (*program)[id].region) > 0 ? 2 : 1;
-      for (std::size_t i = subscripts.size(); i-- > 0 && i + inner >= subscripts.size();) {
-        if (has(analysis.spans(subscripts[i].node), span)) return true;
-      }
-    }
-  }
-  return false;
-}
-
-double Situation::tiles(const Schedule& schedule) const {
-  double count = 1;
-  for (const int span : analysis.launch.spans) {
-    if (program->spans[span].kind == SpanInfo::Kind::dealt)
-      count *= double(ceil_div(size_along(span), schedule.extents[span]));
-  }
-  return count;
-}
-
-std::int64_t Situation::summed_steps(const Schedule& schedule) const {
-  if (analysis.summing_loop < 0) return 0;
-  const int span = (*program)[analysis.summing_loop].detail;
-  return ceil_div(size_along(span), schedule.extents[span]);
-}
-
-Schedule likely_schedule(const Situation& situation, const Choices& choices) {
+Schedule likely_schedule(const Situation& situation, const Choices& choices, Instruction fastest) {
   Schedule least =
       blank_schedule(situation.analysis, {situation.sizes.begin(), situation.sizes.end()});
   for (const int span : members(situation.analysis.tile_spans))
     aim(situation, choices, least, span, 1);
-  return situation.analysis.products.empty() ? likely_without_products(situation, choices, least)
-                                             : likely_with_products(situation, choices, least);
+  return situation.analysis.products.empty()
+             ? likely_without_products(situation, choices, least)
+             : likely_with_products(situation, choices, least, fastest);
 }
 
 }  // namespace hone::tiling

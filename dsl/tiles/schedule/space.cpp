@@ -1,6 +1,8 @@
 #include "dsl/tiles/schedule/space.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 
 namespace hone::tiling {
 namespace {
@@ -108,7 +110,7 @@ class LaunchSpace {
       choose("split", {split_counts.begin(), split_counts.end()}, likely_.split);
   }
 
-  void add_constraints() {
+  void add_constraints(const Choices& choices) {
     // Where not even the likely schedule fits, every config gives the plainest lowering.
     if (!settle(analysis_, situation_->device, likely_)) return;
     for (const int span : members(analysis_.tile_spans)) prefer_within_problem(span);
@@ -127,6 +129,8 @@ class LaunchSpace {
                       (span < 0 || own.size_along(span) > schedule.extents[span]);
              });
     }
+    if (!analysis_.products.empty() && situation_->device.kind == DeviceKind::gpu)
+      prefer_promising(choices);
     prefer("bands of tiles share data", dealt_, {"order"},
            [dealt = members(dealt_)](const Situation& own, const Schedule& schedule) {
              if (schedule.order == 1) return true;
@@ -174,7 +178,44 @@ class LaunchSpace {
     const Geometry geometry(own.analysis, own.device, schedule);
     if (geometry.flaw != nullptr || geometry.tile_registers + 32 > geometry.register_limit)
       return false;
-    return schedule.instruction == Instruction::wgmma || schedule.stages <= 6;
+    // A long step of multiply-adds is slow to compile, and too long for the cache of instructions.
+    const int depth = geometry.covers[geometry.multiplications.front().depth()];
+    const bool is_stepped = own.program->spans[geometry.multiplications.front().depth()].loop >= 0;
+    if (schedule.instruction == Instruction::fma && is_stepped &&
+        depth * geometry.tile_registers > 4096)
+      return false;
+    if (schedule.instruction != Instruction::wgmma) return schedule.stages <= 4;
+    // A producer should be far ahead, and a block that is alone on its multiprocessor should stay.
+    constexpr std::int64_t enough_bytes = 64 << 10;
+    const bool is_alone = 2 * geometry.shared_bytes > own.device.max_shared_bytes;
+    return (schedule.stages > 2 || own.summed_steps(schedule) <= 2) &&
+           (geometry.shared_bytes >= enough_bytes ||
+            schedule.stages >=
+                std::min<std::int64_t>(own.summed_steps(schedule), stage_counts.back())) &&
+           (schedule.persistent > 0 || !is_alone);
+  }
+
+  void prefer_promising(const Choices& choices) {
+    constexpr double most_loss = 1.25;
+    // By instruction. A lookup tests no preference, so each is found when it is first needed.
+    const auto least =
+        std::make_shared<std::array<std::atomic<double>, instruction_names.size()>>();
+    prefer("the tile may be among the fastest", analysis_.tile_spans,
+           {"instruction", "threads", "across", "swap", "split"},
+           [=](const Situation& own, Schedule schedule) {
+             const auto time = [&](Schedule of) {
+               of.cluster = 1;
+               const Geometry geometry(own.analysis, own.device, of);
+               return geometry.flaw == nullptr ? estimated_time(own, geometry) : HUGE_VAL;
+             };
+             std::atomic<double>& best = (*least)[int(schedule.instruction)];
+             if (best == 0) best = time(likely_schedule(own, choices, schedule.instruction));
+             return time(schedule) <= most_loss * best;
+           });
+    prefer("the instruction is the fastest", 0, {"instruction"},
+           [fastest = likely_.instruction](const Situation&, const Schedule& schedule) {
+             return schedule.instruction >= fastest;
+           });
   }
 
   void prefer_within_problem(int span) {
@@ -184,8 +225,8 @@ class LaunchSpace {
       return;
     // An instruction may need more than the problem has.
     const int least = analysis_.products.empty() ? 8 : group_rows;
-    prefer("the tile is not far larger than the problem", only(span), {},
-           [=](const Situation& own, const Schedule& schedule) {
+    prefer(analysis_.program.parameters[rule.number].name + " is not far larger than the problem",
+           only(span), {}, [=](const Situation& own, const Schedule& schedule) {
              return schedule.extents[span] <= least ||
                     schedule.extents[span] < 2 * own.size_along(span);
            });
@@ -321,7 +362,7 @@ void describe_space(DynamicSpace& space, const std::shared_ptr<const Program>& f
   for (std::size_t i = 0; i < situations.size(); ++i) {
     LaunchSpace own(space, situations[i], likely[i]);
     own.add_parameters();
-    own.add_constraints();
+    own.add_constraints(values);
   }
 }
 

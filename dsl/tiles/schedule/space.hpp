@@ -32,7 +32,11 @@ struct Situation {
 using Choices = std::vector<std::vector<int>>;
 
 /// A schedule that is likely to be fast, with its extents among the choices.
-Schedule likely_schedule(const Situation& situation, const Choices& choices);
+Schedule likely_schedule(const Situation& situation, const Choices& choices,
+                         Instruction fastest = Instruction::wgmma);
+
+/// Of a launch with products, in cycles. It is rough, and goes by the rates of a large GPU.
+double estimated_time(const Situation& situation, const Geometry& geometry);
 
 /// With the extents that no parameter decides. `sizes` are by axis.
 Schedule blank_schedule(const Analysis& analysis, const std::vector<Size>& sizes);

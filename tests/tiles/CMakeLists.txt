@@ -1,0 +1,11 @@
+hone_add_test_program(tile_tests
+  SOURCES trial.cpp examples_test.cpp gemm_test.cpp products_test.cpp reductions_test.cpp
+  LIBRARIES hone::workloads hone::tuner)
+
+foreach(suite IN ITEMS mixes programs)
+  hone_add_backend_tests(tiles.${suite} tile_tests --test-suite=${suite})
+  foreach(backend IN ITEMS nvrtc check:h100 check:opencl-1.2)
+    string(REPLACE "check:" "interpreted." name ${backend})
+    hone_add_test(tiles.${suite}.${name} env HONE_TEST_BACKEND=${backend} $<TARGET_FILE:tile_tests> --test-suite=${suite})
+  endforeach()
+endforeach()
