@@ -230,16 +230,24 @@ class Instruction {
                        variant(type), own, a, b);
   }
 
-  /// The array and the index are taken apart, so that descriptors that lie a constant apart share
-  /// their arithmetic.
+  /// The array, the index and a constant that is added to it are passed apart. Descriptors that lie
+  /// a constant apart then take one addition each, which the products of a thin tile have time for.
   std::string descriptor(std::size_t operand, const std::string& name, const SharedOperand& how) {
     const Node& address = ir_[node_.operands[operand]];
+    const Node& index = ir_[address.operands[0]];
+    const bool has_constant = index.op == Op::add && ir_[index.operands[1]].op == Op::constant &&
+                              ir_[index.operands[1]].bits % 8 == 0 &&
+                              !values_.node_names[index.operands[0]].empty();
     assembly_.parameter("const void* " + name, values_.region_names[address.region]);
-    assembly_.parameter(fmt::format("unsigned {}_index", name), values_.use(address.operands[0]));
+    assembly_.parameter(fmt::format("int {}_index", name),
+                        values_.use(has_constant ? index.operands[0] : address.operands[0]));
+    assembly_.parameter(fmt::format("int {}_more", name),
+                        has_constant ? values_.use(index.operands[1]) : "0");
     const std::uint64_t bits = descriptor_bits(how);
-    return assembly_.input("l", fmt::format("((((unsigned)__cvta_generic_to_shared({0}) & 0x3FFFF) "
-                                            ">> 4) + {1:#x}u + {0}_index / 8) | {2:#x}ull",
-                                            name, std::uint32_t(bits), bits >> 32U << 32U));
+    return assembly_.input(
+        "l", fmt::format("((((unsigned)__cvta_generic_to_shared({0}) & 0x3FFFF) >> 4) + {1:#x}u + "
+                         "({0}_index >> 3) + ({0}_more >> 3)) | {2:#x}ull",
+                         name, std::uint32_t(bits), bits >> 32U << 32U));
   }
 
   std::string multiply_async() {

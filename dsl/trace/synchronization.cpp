@@ -2,6 +2,8 @@
 
 #include "hone/hardware/synchronization.hpp"
 
+#include <algorithm>
+
 #include "dsl/ir/fragments.hpp"
 #include "dsl/trace/instruction.hpp"
 #include "hone/dsl/control.hpp"
@@ -79,9 +81,13 @@ Barriers::Barriers(std::string_view name, int count, int arrivals, Location wher
     : memory_(detail::declare_aligned(name, Type::u64, count, 8, where)) {
   detail::check_number("a barrier's number of arrivals", arrivals, 1, (1 << 20) - 1, 1, where);
   const detail::Attribution attribution(where);
-  // A thread for each is quicker than one for all.
-  for (const Index i : range(thread_rank(), count, detail::traced_block(-1, where)))
-    detail::record_at_barrier(Op::phase_init, (*this)[i].place(), {}, arrivals);
+  // The hardware takes a warp's lanes one by one here, so one thread is the quickest. Each call has
+  // another warp.
+  const int warps = std::max(detail::traced_block(-1, where) / detail::warp_threads, 1);
+  when(thread_rank() == memory_.index % warps * detail::warp_threads, [&] {
+    for (const Index i : range(count, Unroll{std::min(count, 32)}))
+      detail::record_at_barrier(Op::phase_init, (*this)[i].place(), {}, arrivals);
+  });
 }
 
 Index cluster_rank(Location where) {

@@ -31,7 +31,7 @@ LaunchOptions with_environment(LaunchOptions options) {
 Chooser::Chooser(Workload chosen_for, LaunchOptions given)
     : workload(std::move(chosen_for)),
       options(with_environment(std::move(given))),
-      catalog_(workload.name(), options) {}
+      catalog_(workload, options) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a failure to print could.
 Chooser::~Chooser() {

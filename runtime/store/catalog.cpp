@@ -35,6 +35,11 @@ std::shared_ptr<const TunedFile> without_withdrawn(std::shared_ptr<const TunedFi
   return file;
 }
 
+LaunchOptions for_workload(const Workload& workload, LaunchOptions options) {
+  options.installed_configs &= workload.model().origin != Origin::user;
+  return options;
+}
+
 }  // namespace
 
 Catalog::Catalog(std::string workload, const LaunchOptions& options, TunedFileCache* cache)
@@ -48,6 +53,9 @@ Catalog::Catalog(std::string workload, const LaunchOptions& options, TunedFileCa
     folders_.push_back(installed);
   }
 }
+
+Catalog::Catalog(const Workload& workload, LaunchOptions options, TunedFileCache* cache)
+    : Catalog(workload.name(), for_workload(workload, std::move(options)), cache) {}
 
 std::vector<Catalog::Source> Catalog::sources(const std::string& only_name) {
   std::vector<Source> found;

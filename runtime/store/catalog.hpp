@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "hone/dsl/workload.hpp"
 #include "runtime/store/tuned_file.hpp"
 
 namespace hone::detail {
@@ -18,6 +19,10 @@ class Catalog {
 
   /// A cache must outlive the catalog, and serve no other thread meanwhile.
   Catalog(std::string workload, const LaunchOptions& options, TunedFileCache* cache = nullptr);
+
+  /// The installed configs are left out unless the workload is built in: a user's may have its
+  /// name.
+  Catalog(const Workload& workload, LaunchOptions options, TunedFileCache* cache = nullptr);
 
   /// The files for this model of device.
   Files of_device(const DeviceInfo& device);

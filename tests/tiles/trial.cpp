@@ -148,12 +148,18 @@ Settings Trial::random_config(const Workload& workload, const Settings& problem)
   // Half of them are configs that a search would pass over.
   if (!fixed.empty() || random.below(2) == 0)
     std::erase_if(space.constraints, [](const Constraint& own) { return !own.required; });
-  for (Parameter& parameter : space.parameters) {
-    if (const Setting* value = fixed.find(parameter.name)) parameter = {parameter.name, {*value}};
+  for (std::size_t i = 0; i < space.parameters.size(); ++i) {
+    const Parameter& parameter = space.parameters[i];
+    const Setting* value = fixed.find(parameter.name);
     // Each instruction is as likely as another, though fewer configs have the fastest.
     if (parameter.name.ends_with("instruction"))
-      parameter = {parameter.name, {parameter.values[random.below(parameter.values.size())]}};
+      value = &parameter.values[random.below(parameter.values.size())];
+    if (value == nullptr) continue;
+    const auto position = std::ranges::find(parameter.values, *value) - parameter.values.begin();
+    space.constraints.push_back({"fixed", {i}, [=](auto point) { return point[i] == position; }});
   }
+  std::erase_if(space.constraints,
+                [](const Constraint& own) { return own.name == "the instruction is the fastest"; });
   try {
     return space.config(SearchSpace(space).sample(random));
   } catch (const UsageError&) {

@@ -195,7 +195,14 @@ int command_line(int argc, const char* const* argv, const std::vector<Workload>&
   };
   try {
     cli::prepare_output();
-    cli::Invocation invocation{workloads, strategies};
+    std::vector<Workload> visible = workloads;
+    std::erase_if(visible, [&](const Workload& own) {
+      return own.model().origin == detail::Origin::later_release &&
+             std::ranges::any_of(workloads, [&](const Workload& other) {
+               return other.model().origin == detail::Origin::user && other.name() == own.name();
+             });
+    });
+    cli::Invocation invocation{visible, strategies};
     cli::Parser parser(program, invocation);
     if (const cli::Command* command = parser.parse(argc, argv)) command->run(invocation);
     cli::finish_output();

@@ -134,18 +134,17 @@ class CommandRun final : public Run {
   }
 
   void withdraw(const std::string& fault) const {
-    const std::string& name = case_.workload.name();
     const DeviceInfo& device = stream_.device().info();
     const DynamicSpace space = case_.workload.space(case_.problem, device);
-    for (const auto& file : detail::Catalog(name, options_).of_device(device)) {
+    for (const auto& file : detail::Catalog(case_.workload, options_).of_device(device)) {
       const detail::TunedEntry* entry = file->find(case_.problem);
       if (entry == nullptr || space.find(entry->best.config) != space.find(outcome.choice.config))
         continue;
       if (entry->found.is_on_given_data()) return;
-      const std::string path =
-          detail::tuned_file_path(detail::configs_folder(options_.configs), name, device);
+      const std::string path = detail::tuned_file_path(detail::configs_folder(options_.configs),
+                                                       case_.workload.name(), device);
       try {
-        detail::withdraw_entry(path, name, device, *entry, fault);
+        detail::withdraw_entry(path, case_.workload.name(), device, *entry, fault);
         return detail::warn(options_.warn,
                             "the stored config is wrong, and is withdrawn in " + path);
       } catch (const Error& error) {

@@ -38,7 +38,7 @@ StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceI
   const LaunchOptions options = call.launch_options();
   StoredConfigs stored;
   for (const std::string& name : call.workload_names()) {
-    detail::Catalog catalog(name, options);
+    detail::Catalog catalog(*std::ranges::find(call.workloads, name, &Workload::name), options);
     for (const auto& file : catalog.all()) {
       stored.files.push_back(file);
       for (const detail::TunedEntry& entry : file->entries) {

@@ -52,6 +52,8 @@ struct Conditions {
 /// The most that a device was seen to do. Each is 0 if it was not measured.
 struct Peaks {
   double bytes_per_second = 0, f32_per_second = 0, f64_per_second = 0;
+  /// Of its tensor cores, on 16-bit reals.
+  double tensor_per_second = 0;
 };
 
 struct FinalRecord {

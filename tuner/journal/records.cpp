@@ -111,14 +111,17 @@ Trial trial_of(const Json& record) {
 }
 
 Json to_json(const Peaks& peaks) {
-  return {{"bytes_per_s", std::round(peaks.bytes_per_second)},
-          {"f32_per_s", std::round(peaks.f32_per_second)},
-          {"f64_per_s", std::round(peaks.f64_per_second)}};
+  Json object{{"bytes_per_s", std::round(peaks.bytes_per_second)},
+              {"f32_per_s", std::round(peaks.f32_per_second)},
+              {"f64_per_s", std::round(peaks.f64_per_second)}};
+  if (peaks.tensor_per_second > 0) object["tensor_per_s"] = std::round(peaks.tensor_per_second);
+  return object;
 }
 
 Peaks peaks_of(const Json& object) {
   return {number_at(object, "bytes_per_s"), number_at(object, "f32_per_s"),
-          number_at(object, "f64_per_s")};
+          number_at(object, "f64_per_s"),
+          has(object, "tensor_per_s") ? number_at(object, "tensor_per_s") : 0};
 }
 
 Json to_json(const FinalRecord& final) {

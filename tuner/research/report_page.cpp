@@ -55,9 +55,10 @@ class PageData {
       return list;
     };
     const Tuning& t = tuning_;
-    const double arithmetic_peak = t.arithmetic == "f32"   ? t.peaks.f32_per_second
-                                   : t.arithmetic == "f64" ? t.peaks.f64_per_second
-                                                           : 0;
+    const double arithmetic_peak = t.arithmetic == "f32"            ? t.peaks.f32_per_second
+                                   : t.arithmetic == "f64"          ? t.peaks.f64_per_second
+                                   : t.arithmetic == "tensor cores" ? t.peaks.tensor_per_second
+                                                                    : 0;
     Json data{{"workload", t.workload},
               {"problem", t.problem},
               {"device", t.device},

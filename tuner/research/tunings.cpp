@@ -26,6 +26,9 @@ std::vector<Attempt> attempts_of(const std::vector<detail::Trial>& trials) {
 }
 
 std::string arithmetic_of(const Settings& problem, const std::string& source) {
+  for (const char* instruction : {"mma.sync", "mma_sync", "mma_async"}) {
+    if (source.find(instruction) != std::string::npos) return "tensor cores";
+  }
   if (const Setting* type = problem.find("type")) {
     if (to_string(*type) == "f32" || to_string(*type) == "f64") return to_string(*type);
   }

@@ -50,7 +50,7 @@ class Tuning {
                 .installed_configs = setup.installed_configs,
                 .warn = options.warn},
         files_(setup.files != nullptr ? *setup.files : own_files_),
-        catalog_(workload.name(), lookup_, &files_.tuned),
+        catalog_(workload, lookup_, &files_.tuned),
         path_(tuned_file_path(lookup_.configs, workload.name(), target_.device)),
         cache_(cache_state_for(target_.device, options.cache)) {}
 

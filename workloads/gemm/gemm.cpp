@@ -15,10 +15,11 @@ void multiply(tiles::InputOutput<T> c, tiles::Input<T> a, tiles::Input<T> b, Sca
   for_each_tile(c, {each, tuned("tile_m"), tuned("tile_n")}, [&](Span i, Span m, Span n) {
     TileVar<float> sum(0, m, n);
     for (const Span k : steps(a.axis("k"), tuned("tile_k"))) sum += dot(a(i, m, k), b(i, k, n), k);
-    const Tile<float> product = alpha * sum;
-    when(beta == 0.F, [&] { c(i, m, n) = cast<T>(product); }).otherwise([&] {
-      c(i, m, n) = cast<T>(product + beta * cast<float>(c(i, m, n)));
-    });
+    when(beta == 0.F, [&] {
+      when(alpha == 1.F, [&] { c(i, m, n) = cast<T>(sum); }).otherwise([&] {
+        c(i, m, n) = cast<T>(alpha * sum);
+      });
+    }).otherwise([&] { c(i, m, n) = cast<T>(alpha * sum + beta * cast<float>(c(i, m, n))); });
   });
 }
 
@@ -47,7 +48,7 @@ GemmKernel<T> make_gemm() {
           .work(work)
           .definition();
   definition.reference_plan = detail::gemm_reference<T>;
-  definition.is_built_in = true;
+  definition.origin = detail::Origin::later_release;
   return GemmKernel<T>(std::move(definition));
 }
 
@@ -69,7 +70,10 @@ tiles::Shape strides_of(const char* name, std::int64_t rows, std::int64_t cols, 
 
 template <class T>
 const GemmKernel<T>& gemm_kernel() {
-  static const GemmKernel<T> kernel = make_gemm<T>();
+  // A static destructor may call it, so at the end it only saves its record and lets go.
+  static const auto& kernel = *new GemmKernel<T>(make_gemm<T>());
+  static const std::shared_ptr<void> at_end(nullptr,
+                                            [](void*) { kernel.configure(kernel.options()); });
   return kernel;
 }
 

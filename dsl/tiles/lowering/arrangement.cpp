@@ -44,10 +44,9 @@ Layout Arrangement::product_layout(const Multiplication& own) const {
   const int rows = own.rows(), cols = own.cols(), across = schedule.across, down = geometry.down;
   const int part_rows = geometry.covers[rows] / down, part_cols = geometry.covers[cols] / across;
   if (schedule.instruction == Instruction::fma) {
-    // A thread has neighbours along a span where it can read them from shared memory as one vector.
+    // A thread reads its neighbours from shared memory as one vector.
     const int own_rows = part_rows / lanes_down, own_cols = part_cols / lanes_across;
-    const int high = has_depth_along_rows(own, 0) ? 1 : std::gcd(own_rows, 4);
-    const int wide = has_depth_along_rows(own, 1) ? 1 : std::gcd(own_cols, 4);
+    const int high = std::gcd(own_rows, 4), wide = std::gcd(own_cols, 4);
     return {{{lanes_across, cols, wide},
              {lanes_down, rows, high},
              {across, cols, lanes_across * wide},
@@ -121,16 +120,20 @@ int Arrangement::width(Id access, const Layout& layout) const {
   return width;
 }
 
-bool Arrangement::has_depth_along_rows(const Multiplication& own, int side) const {
-  const Factor& factor = *own.factors[side];
-  bool lies_across = false;
+bool Arrangement::lies_along_own_span(const Factor& factor) const {
+  bool lies_so = false;
   analysis.for_cone(factor.node, [&](Id id) {
-    lies_across |= program[id].op == Op::element &&
-                   analysis.spans(id) == analysis.spans(factor.node) &&
-                   unit_span(id) == factor.own_span;
+    lies_so |= program[id].op == Op::element && analysis.spans(id) == analysis.spans(factor.node) &&
+               unit_span(id) == factor.own_span;
   });
-  if (!lies_across || analysis.has_state(factor.node)) return true;
+  return lies_so && !analysis.has_state(factor.node);
+}
+
+bool Arrangement::has_depth_along_rows(const Multiplication& own, int side) const {
+  // Vectors along the depth would put both factors of a multiply-add in one bank of registers.
   if (schedule.instruction == Instruction::fma) return false;
+  const Factor& factor = *own.factors[side];
+  if (!lies_along_own_span(factor)) return true;
   const int cover = geometry.covers[factor.own_span];
   if (cover % 16 != 0) return true;
   // A warpgroup's product takes whole chunks.

@@ -33,6 +33,8 @@ class Arrangement {
   [[nodiscard]] int unit_span(Id access) const;
   /// How many elements of an access one instruction can move in that layout.
   [[nodiscard]] int width(Id access, const Layout& layout) const;
+  /// Whether what an operand loads has its neighbours along the operand's own span.
+  [[nodiscard]] bool lies_along_own_span(const Factor& factor) const;
   /// Whether an operand lies in shared memory with its depth along the rows.
   [[nodiscard]] bool has_depth_along_rows(const Multiplication& own, int side) const;
 

@@ -50,7 +50,7 @@ class BlockKernel {
     const auto produce = [&] {
       if (geometry_.producer_registers > 0)
         hardware::release_registers(geometry_.producer_registers);
-      branch_on(thread_id() == threads, [&] {
+      in_one_thread(thread_id() < threads + detail::warp_threads, [&] {
         products_.begin_role();
         grid_.for_tiles(evaluator_, [&] { products_.produce(body); });
       });

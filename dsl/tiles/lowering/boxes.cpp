@@ -36,6 +36,19 @@ Condition leads_its_group() { return thread_id() % warpgroup_threads == 0; }
 
 }  // namespace
 
+void in_one_thread(const Condition& is_the_warp, const std::function<void()>& body) {
+  // Only this instruction tells the compiler that one thread is left. Else it loops over the lanes
+  // at each use of a tensor map.
+  const std::string ptx =
+      R"(asm volatile("{ .reg .pred p; elect.sync _|p, %1; selp.s32 %0, 1, 0, p; }" : "=r"(out0) : "r"(in0));)";
+  const auto first_lane = [](const Value<std::uint32_t>&) {
+    return cast<std::int32_t>(thread_id() % detail::warp_threads == 0);
+  };
+  branch_on(is_the_warp, [&] {
+    branch_on(intrinsic({"elect", ptx, "", 90}, first_lane, Value<std::uint32_t>(~0U)) != 0, body);
+  });
+}
+
 bool has_boxes(const Arrangement& arrangement, Id access, int col_span) {
   const TensorView& tensor = arrangement.tensor_of(access);
   const auto& subscripts = arrangement.analysis.subscripts(access);
@@ -236,7 +249,12 @@ BoxStores::BoxStores(const Arrangement& arrangement) {
 }
 
 void BoxStores::prefetch() const {
-  for (const auto& own : maps_) own.second.map.mover().prefetch({});
+  // The stores of one tensor most often share their map.
+  const detail::BoxMover* last = nullptr;
+  for (const auto& own : maps_) {
+    if (last == nullptr || *last != own.second.map.mover()) own.second.map.mover().prefetch({});
+    last = &own.second.map.mover();
+  }
 }
 
 void BoxStores::store(Evaluator& evaluator, Id store) const {

@@ -10,6 +10,9 @@ namespace hone::tiling {
 /// Whether a tensor map can move the tile of that access, with this span along the rows of a box.
 bool has_boxes(const Arrangement& arrangement, Id access, int col_span);
 
+/// Records the body for the first thread of one warp, which is a whole one.
+void in_one_thread(const Condition& is_the_warp, const std::function<void()>& body);
+
 /// The tensor map of an access whose subscripts are two spans of their own axes, and uniform
 /// values.
 class AccessMap {

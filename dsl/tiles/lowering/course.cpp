@@ -39,7 +39,9 @@ TileGrid::TileGrid(const Arrangement& arrangement) : arrangement_(arrangement) {
   const Schedule& schedule = arrangement.schedule;
   const auto& all = arrangement.program.spans;
   for (const int span : arrangement.analysis.launch.spans) {
-    if (all[span].kind == SpanInfo::Kind::dealt) spans_.push_back(span);
+    // A batch of one needs no division.
+    const bool is_single = all[span].is_each() && arrangement.size_along(span) == 1;
+    if (all[span].kind == SpanInfo::Kind::dealt && !is_single) spans_.push_back(span);
   }
   if (schedule.order > 1)
     std::ranges::stable_partition(spans_, [&](int span) { return all[span].is_each(); });

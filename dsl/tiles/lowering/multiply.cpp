@@ -1,7 +1,5 @@
 #include "dsl/tiles/lowering/multiply.hpp"
 
-#include <numeric>
-
 #include "dsl/ir/fragments.hpp"
 #include "hone/dsl/threads.hpp"
 #include "hone/hardware/matrices.hpp"
@@ -27,24 +25,16 @@ class Multiplier {
   void by_lanes() const {
     constexpr int most_unrolled = 32;
     const Type type = evaluator_.program[own_.product->node].type;
-    const int group = piece_bytes / size_of(type);
-    const auto rows = layout_.slots_of(only(own_.rows())),
-               cols = layout_.slots_of(only(own_.cols()));
     if (product_.pipeline != nullptr) product_.pipeline->advance(1);
-    for (const Index k :
-         range(0, depth_, group, Unroll{std::min(depth_, most_unrolled) / group}).named("depth")) {
-      const auto a = read_elements(product_.a, k, group, type),
-                 b = read_elements(product_.b, k, group, type);
-      for (int step = 0; step < group; ++step) {
-        for (const int row : rows) {
-          for (const int col : cols) {
-            const Operand at = Index(row + col).operand();
-            const Operand sum =
-                detail::record_load(product_.sums, at, 1, Cache::normal, nullptr).front();
-            const Operand next =
-                detail::record(Op::fma, type, {a.at({row, step}), b.at({col, step}), sum});
-            detail::record_store(product_.sums, at, {&next, 1}, Cache::normal);
-          }
+    for (const Index k : range(depth_, Unroll{std::min(depth_, most_unrolled)}).named("depth")) {
+      const auto a = read_elements(product_.a, k, type), b = read_elements(product_.b, k, type);
+      for (const auto& [row, from_a] : a) {
+        for (const auto& [col, from_b] : b) {
+          const Operand at = Index(row + col).operand();
+          const Operand sum =
+              detail::record_load(product_.sums, at, 1, Cache::normal, nullptr).front();
+          const Operand next = detail::record(Op::fma, type, {from_a, from_b, sum});
+          detail::record_store(product_.sums, at, {&next, 1}, Cache::normal);
         }
       }
     }
@@ -100,24 +90,16 @@ class Multiplier {
  private:
   using Position = std::pair<int, int>;
 
-  /// By the slot along the operand's own span, and the step along the depth.
-  [[nodiscard]] std::map<Position, Operand> read_elements(const OperandBuffer& buffer,
-                                                          const Index& k, int group,
-                                                          Type type) const {
-    const int span = buffer.factor.own_span;
-    const int width = buffer.has_depth_along_rows ? 1 : std::gcd(layout_.run(span).length, group);
-    std::map<Position, Operand> elements;
+  /// By the slot along the operand's own span.
+  [[nodiscard]] std::map<int, Operand> read_elements(const OperandBuffer& buffer, const Index& k,
+                                                     Type type) const {
+    const int span = buffer.factor.own_span, width = layout_.run(span).length;
+    std::map<int, Operand> elements;
     for (const auto& run : runs_of(layout_, only(span), span, width)) {
       const Index own = layout_.thread_offset(span) + layout_.slot_offset(run.front().slot, span);
-      for (int step = 0; step < (buffer.has_depth_along_rows ? 1 : group); ++step) {
-        const Operands values = detail::record_load(
-            buffer.memory, buffer.at(own, k + step).operand(),
-            buffer.has_depth_along_rows ? group : width, Cache::normal, nullptr);
-        for (int i = 0; i < std::ssize(values); ++i)
-          elements[buffer.has_depth_along_rows ? Position(run[0].slot, i)
-                                               : Position(run[i].slot, step)] =
-              detail::record_cast(values[i], type);
-      }
+      const Operands values = detail::record_load(buffer.memory, buffer.at(own, k).operand(), width,
+                                                  Cache::normal, nullptr);
+      for (int i = 0; i < width; ++i) elements[run[i].slot] = detail::record_cast(values[i], type);
     }
     return elements;
   }

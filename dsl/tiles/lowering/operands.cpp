@@ -52,9 +52,11 @@ OperandBuffer::OperandBuffer(const Arrangement& arrangement, const Multiplicatio
       copies(own.copies[side]) {
   const int piece = piece_bytes / size_of(type);
   int alignment = piece_bytes;
-  if (arrangement.schedule.instruction == Instruction::fma) {
+  const bool by_lanes = arrangement.schedule.instruction == Instruction::fma;
+  const bool transposes = by_lanes && !arrangement.lies_along_own_span(factor);
+  if (by_lanes) {
     // With an odd number of pieces in a row, those of a column lie in different banks.
-    pitch_ = int(unsigned(ceil_div(cols, piece)) | (has_depth_along_rows ? 1U : 0U)) * piece;
+    pitch_ = int(unsigned(ceil_div(cols, piece)) | (transposes ? 1U : 0U)) * piece;
   } else {
     shape = detail::SwizzledShape::of(rows, cols, size_of(type), {});
     alignment = 8 * shape.swizzle;
@@ -64,8 +66,18 @@ OperandBuffer::OperandBuffer(const Arrangement& arrangement, const Multiplicatio
   memory = detail::declare_aligned(
       is_loaded ? arrangement.tensor_of(factor.node).name + "_tile" : "operand", type,
       std::int64_t{copies} * rows * std::max(pitch_, cols), alignment, {});
-  filling_ = Layout::blocked({col_span, row_span}, arrangement.geometry.covers,
-                             arrangement.schedule.threads, piece);
+  auto extents = arrangement.geometry.covers;
+  const int threads = arrangement.schedule.threads;
+  if (!transposes) {
+    filling_ = Layout::blocked({col_span, row_span}, extents, threads, piece);
+    return;
+  }
+  // A warp takes 8 elements along the depth, which is a sector of the cache and a set of banks.
+  constexpr int at_once = 8;
+  extents[row_span] = at_once;
+  filling_ =
+      Layout::blocked({row_span, col_span}, extents, threads, can_fetch(arrangement) ? 1 : piece);
+  filling_.of_slot.push_back({rows / at_once, row_span, at_once});
 }
 
 Index OperandBuffer::stored_at(const Index& row, const Index& col, const Index& copy) const {

@@ -37,8 +37,10 @@ void Surroundings::add_temporary(const Program& program, int unit_axis) {
   TensorView view{.name = tensor.name, .type = tensor.type, .is_padded = true};
   for (const int axis : tensor.axes) view.sizes.push_back(sizes[axis]);
   view.strides.resize(view.sizes.size(), 1);
-  // Rows start at a whole sector of the cache.
-  const int step = 2 * piece_bytes / size_of(tensor.type);
+  // Rows start at a line of the cache, unless they are shorter than one.
+  constexpr int line_bytes = 128;
+  const bool is_long = unit_axis >= 0 && view.sizes[unit_axis] > line_bytes;
+  const int step = (is_long ? line_bytes : piece_bytes) / size_of(tensor.type);
   Size count = unit_axis >= 0 ? divide_up(view.sizes[unit_axis], step) * step : 1;
   for (int axis = int(view.sizes.size()) - 1; axis >= 0; --axis) {
     if (axis == unit_axis) continue;

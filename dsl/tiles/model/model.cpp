@@ -86,7 +86,7 @@ TileModel::TileModel(std::shared_ptr<const detail::TileDefinition> defined, Symb
   summary = definition->summary;
   tags = definition->tags;
   signature = definition->signature;
-  is_built_in = definition->is_built_in;
+  origin = definition->origin;
   for (const AxisInfo& axis : tensors.axes) add_field(axis.name.c_str(), std::int64_t{}, nullptr);
   for (const int tensor : tensors.transposable)
     add_field(flag_of(tensors.tensors[tensor]).c_str(), false, nullptr);

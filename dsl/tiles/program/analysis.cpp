@@ -31,7 +31,9 @@ Analysis::Analysis(const Program& analysed, int position)
   for (const Id id : order_) {
     const Node& node = program[id];
     tile_spans |= spans(id) | (node.op == Op::each_step ? only(node.detail) : 0);
-    if (node.op != Op::element && node.op != Op::set_element) continue;
+    const bool is_access = node.op == Op::element || node.op == Op::set_element;
+    if (spans(id) != 0) operations_per_element += is_access ? 8 : 1;
+    if (!is_access) continue;
     const std::vector<int>& axes = program.tensors[node.region].axes;
     std::vector<Subscript>& own = subscripts_[id];
     for (std::size_t i = 0; i < axes.size(); ++i)

@@ -81,6 +81,8 @@ class Analysis {
   std::vector<SpanSet> families;
   /// The anchors that are used in another family than their own.
   std::vector<Id> moved;
+  /// About how many instructions an element takes.
+  int operations_per_element = 0;
   /// A whole span that can be walked in pieces, since nothing is kept along it. Else -1.
   int streamable = -1;
 

@@ -12,6 +12,7 @@ using detail::warpgroup_threads;
 
 /// Past this a kernel spills so much, and compiles so slowly, that the plainest lowering is better.
 constexpr int most_slots = 256;
+constexpr int most_operations = 30'000;
 /// A streamable span is held whole up to the first, and else walked in pieces of the second.
 constexpr int most_held_slots = 128, streamed_slots = 32;
 /// What a warpgroup's products need besides their sums. With fewer, they do not compile.
@@ -149,6 +150,8 @@ const char* Geometry::budget_registers() {
   }
   for (const SpanSet family : analysis.families) others = std::max(others, slots(family));
   if (std::max(sums, others) > most_slots) return "a thread would hold too much of the tile";
+  operations = others * analysis.operations_per_element;
+  if (operations > most_operations) return "the kernel would be too long";
   tile_registers = int(multiplications.empty() ? others : sums);
 
   // Each quarter of a multiprocessor has 512 registers for a lane, which its warps share.
@@ -177,9 +180,8 @@ const char* Geometry::budget_shared() {
     for (int side = 0; side < 2; ++side) {
       const int element = size_of(program[own.factors[side]->node].type);
       const int span = covers[own.factors[side]->own_span], depth = covers[own.depth()];
-      // With `fma` each row is padded, whichever way the rows run.
-      const int padding =
-          schedule.instruction == Instruction::fma ? piece_bytes * std::max(span, depth) : 0;
+      // With `fma` there is a row for each step along the depth, and it is padded.
+      const int padding = schedule.instruction == Instruction::fma ? 2 * piece_bytes * depth : 0;
       shared_bytes +=
           std::int64_t{own.copies[side]} * (std::int64_t{span} * depth * element + padding);
       if (own.feeds[side] == Feed::boxes)

@@ -85,6 +85,8 @@ class Geometry {
   int producer_registers = 0, claimed_registers = 0;
   /// The most registers that a thread can have, and how many its tiles take.
   int register_limit = 0, tile_registers = 0;
+  /// About how many a thread's code has, outside its products.
+  std::int64_t operations = 0;
   /// What the block needs, and what it may have.
   std::int64_t shared_bytes = 0, shared_limit = 0;
 

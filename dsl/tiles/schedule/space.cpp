@@ -159,12 +159,14 @@ class LaunchSpace {
     const Geometry geometry(own.analysis, own.device, schedule);
     if (geometry.flaw != nullptr || geometry.tile_registers + 32 > geometry.register_limit)
       return false;
+    constexpr int longest = 8000;
     std::int64_t largest = 1;
     for (const SpanSet family : own.analysis.families)
       largest = std::max(largest, geometry.elements(family));
     if (geometry.multiplications.empty())
-      return schedule.threads * schedule.vector <=
-             std::max<std::int64_t>(largest, 32 * schedule.vector);
+      return geometry.operations <= longest &&
+             schedule.threads * schedule.vector <=
+                 std::max<std::int64_t>(largest, 32 * schedule.vector);
     for (const int span : members(own.analysis.tile_spans)) {
       const ExtentRule rule = own.program->spans[span].extent;
       const bool is_free = rule.kind == ExtentRule::Kind::tuned &&

@@ -46,7 +46,7 @@ Schedule schedule_of(const Analysis& analysis, const DeviceInfo& device,
 void describe_space(DynamicSpace& space, const std::shared_ptr<const Program>& first,
                     const DeviceInfo& device, const std::vector<std::int64_t>& sizes);
 
-inline constexpr std::array stage_counts{2, 3, 4, 5, 6, 8, 12, 16};
+inline constexpr std::array stage_counts{2, 3, 4, 5, 6, 8, 10, 12, 16};
 inline constexpr std::array split_counts{1, 2, 3, 4, 6, 8, 16, 32, 64, 128};
 
 }  // namespace hone::tiling

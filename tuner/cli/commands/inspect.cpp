@@ -137,7 +137,7 @@ void emit(Invocation call) {
   const LaunchOptions options = call.launch_options();
   Json results = Json::array();
   for (const auto& [workload, problem] : call.cases(device)) {
-    detail::Catalog catalog(workload.name(), options);
+    detail::Catalog catalog(workload, options);
     const Choice choice = detail::look_up(workload, problem, {device}, options, catalog).choice;
     const std::string source = ptx ? ptx_of({workload, problem}, choice.config, device)
                                    : workload.source(problem, choice.config, device);

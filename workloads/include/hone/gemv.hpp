@@ -52,6 +52,7 @@ template <class T>
 struct Gemv {
   static constexpr auto name = "gemv";
   static constexpr auto summary = "matrix times vector, y = Ax or its transpose, row-major";
+  static constexpr auto origin_in_hone = detail::Origin::first_release;
   using Problem = GemvProblem;
   using Config = GemvConfig;
 

@@ -117,6 +117,7 @@ PrpResult prp(const Stream& stream, std::int64_t exponent, const PrpOptions& opt
 struct Prp {
   static constexpr auto name = "prp";
   static constexpr auto summary = "probable-prime test of 2^p - 1, by a weighted transform in f64";
+  static constexpr auto origin_in_hone = detail::Origin::first_release;
   using Problem = PrpProblem;
   using Config = PrpConfig;
   using Limb = std::uint32_t;

@@ -11,6 +11,7 @@ template <class T>
 struct ScaledGemv : Gemv<T> {
   static constexpr auto name = "scaled_gemv";
   static constexpr auto summary = "matrix times vector as in BLAS, y = alpha Ax + beta y";
+  static constexpr auto origin_in_hone = detail::Origin::later_release;
   using Problem = GemvProblem;
   /// The type of alpha and beta: float for f16 and bf16, and otherwise T.
   using Factor = detail::gemv_sum_t<T>;

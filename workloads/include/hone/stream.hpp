@@ -14,6 +14,7 @@ template <class T, class Pattern>
 struct StreamKernel : Pattern {
   static constexpr auto summary = "memory bandwidth: copy, scale, add, triad and dot";
   static constexpr auto all_by_default = "kernel";
+  static constexpr auto origin_in_hone = Origin::first_release;
 
   template <class Function>
   StreamKernel(const char* kernel_name, Function element)

@@ -92,6 +92,7 @@ namespace hone {
 struct Tsp {
   static constexpr auto name = "tsp";
   static constexpr auto summary = "the shortest tour through 2 to 20 cities, by trying every one";
+  static constexpr auto origin_in_hone = detail::Origin::first_release;
   using Problem = TspProblem;
   using Config = TspConfig;
 

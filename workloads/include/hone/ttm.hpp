@@ -67,6 +67,7 @@ template <class T>
 struct Ttm {
   static constexpr auto name = "ttm";
   static constexpr auto summary = "sparse tensor times dense matrix, along one mode";
+  static constexpr auto origin_in_hone = detail::Origin::first_release;
   using Problem = TtmProblem;
   using Config = TtmConfig;
 

@@ -105,6 +105,10 @@ struct ProblemField {
   std::vector<std::string> choices;
 };
 
+/// The configs that are installed with hone serve its own workloads alone. One that came after the
+/// first release gives way to a user's of the same name, which may be older.
+enum class Origin : std::uint8_t { user, first_release, later_release };
+
 /// The problems that its functions take are complete: they hold the tags and every field.
 class WorkloadModel {
  public:
@@ -120,8 +124,7 @@ class WorkloadModel {
   bool has_inputs = false, has_reference = false, has_reference_plan = false;
   /// Whether the host reference gives the same outputs whatever the inputs are, as a file does.
   bool has_fixed_reference = false;
-  /// Whether the configs that are installed with hone are its own.
-  bool is_built_in = false;
+  Origin origin = Origin::user;
 
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
   virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;
@@ -177,6 +180,7 @@ class Model final : public WorkloadModel {
     (add_parameter(type_of<typename ParameterTraits<Parameters>::Element>,
                    ParameterTraits<Parameters>::role),
      ...);
+    if constexpr (requires { W::origin_in_hone; }) origin = W::origin_in_hone;
     has_inputs = requires { &W::inputs; };
     has_reference = requires { &W::reference; };
     has_reference_plan = requires { &W::reference_plan; };

@@ -15,6 +15,10 @@ class BoxMover {
   BoxMover(MemoryHandle buffer, const std::vector<Size>& sizes, const std::vector<Size>& strides,
            const std::vector<int>& box, bool swizzled, Location where);
 
+  bool operator==(const BoxMover& other) const {
+    return owner_ == other.owner_ && position_ == other.position_;
+  }
+
   void prefetch(Location where) const;
   void load(Place to, const std::vector<Index>& corner, Place barrier, unsigned blocks) const;
   void store(const std::vector<Index>& corner, Place from) const;

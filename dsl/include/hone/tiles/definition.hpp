@@ -77,7 +77,7 @@ struct TileDefinition {
   std::function<std::optional<Tolerance>(const tiles::Sizes&, HostViews)> reference;
   std::function<void(Plan&, const tiles::Sizes&)> reference_plan;
   std::function<Work(const tiles::Sizes&)> work;
-  bool is_built_in = false;
+  Origin origin = Origin::user;
 };
 
 /// Throws TraceError if the declarations do not fit the signature.

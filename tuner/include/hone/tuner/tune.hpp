@@ -188,4 +188,16 @@ TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, const S
             detail::raw_arguments<Parameters...>(arguments...));
 }
 
+/// Tunes a kernel of <hone/tiles.hpp> for the sizes of its axes, on generated inputs. The kernel
+/// then uses the result.
+template <class Kernel>
+  requires requires(const Kernel& kernel) {
+    kernel.definition();
+    kernel.binder();
+  }
+TuneResult tune(const Kernel& kernel, Device device, const Settings& problem,
+                const TuneOptions& options = {}) {
+  return Tuner(device).tune(kernel.binder(), problem, options, nullptr, {});
+}
+
 }  // namespace hone
