@@ -161,7 +161,16 @@ Settings Trial::random_config(const Workload& workload, const Settings& problem)
   std::erase_if(space.constraints,
                 [](const Constraint& own) { return own.name == "the instruction is the fastest"; });
   try {
-    return space.config(SearchSpace(space).sample(random));
+    const SearchSpace configs(space);
+    // A processor's compiler takes minutes over the longest kernels.
+    constexpr std::size_t longest_source = 30'000;
+    for (int attempt = 0;; ++attempt) {
+      Settings config = space.config(configs.sample(random));
+      if (traced_device().kind != DeviceKind::cpu ||
+          workload.source(problem, config, traced_device()).size() <
+              longest_source * (1 + attempt / 20))
+        return config;
+    }
   } catch (const UsageError&) {
     return workload.space(problem, traced_device()).complete({});
   }

@@ -21,4 +21,8 @@ struct ReadyProduct {
 /// With `wgmma` the product is committed, and still in flight.
 void multiply(Evaluator& evaluator, const ReadyProduct& product);
 
+/// What `fma` or `mma` reads of the current copies for its first instructions. Empty if the product
+/// cannot take that from the step before.
+Operands first_slice(Evaluator& evaluator, const OperandBuffer& a, const OperandBuffer& b);
+
 }  // namespace hone::tiling

@@ -132,8 +132,10 @@ bool OperandBuffer::can_fetch(const Arrangement& arrangement) const {
   if (!arrangement.geometry.device.features().async_copies ||
       !is_zero_past_the_depth(arrangement.analysis, multiplication, side))
     return false;
-  return size_of(type) >= 4 || (arrangement.unit_span(factor.node) == col_span &&
-                                arrangement.width(factor.node, filling_) > 1);
+  if (arrangement.unit_span(factor.node) == col_span)
+    return size_of(type) >= 4 || arrangement.width(factor.node, filling_) > 1;
+  // Copies must then take single elements, which pays only if they are further ahead than loads.
+  return size_of(type) >= 4 && copies > 2;
 }
 
 std::vector<std::function<void()>> OperandBuffer::fetch(Evaluator& evaluator, const Index& copy,
@@ -192,17 +194,27 @@ void Pipeline::queue(bool asynchronously, const Index& start, const Index& copy)
   }
 }
 
+void Pipeline::take(const Index& stage) {
+  if (fetches_) hardware::wait_for_copies(evaluator_.arrangement.schedule.stages - 2);
+  publish_operands(evaluator_);
+  for (OperandBuffer* buffer : buffers_) buffer->current = stage.operand();
+}
+
+void Pipeline::carry(const std::function<Operands()>& read) {
+  take(0);
+  for (const Operand& value : read()) carried.push_back(detail::declare_variable("next", value));
+}
+
 void Pipeline::begin_step() {
   const int stages = evaluator_.arrangement.schedule.stages;
   const Index start = evaluator_.start(span_), stage = within(stage_, 0, stages - 1);
-  if (fetches_) hardware::wait_for_copies(stages - 2);
-  publish_operands(evaluator_);
+  if (carried.empty()) take(stage);
+  for (OperandBuffer* buffer : buffers_) buffer->current = stage.operand();
   queue(true, start + (stages - 1) * stretch_.extent, select(stage == 0, stages - 1, stage - 1));
   // The last step loads its own operands again, which spares the loop a branch.
   const Index next = start + stretch_.extent, following = select(stage == stages - 1, 0, stage + 1);
   queue(false, select(next < stretch_.end, next, start), following);
   evaluator_.set_start(span_, start);
-  for (OperandBuffer* buffer : buffers_) buffer->current = stage.operand();
   stage_ = cast<std::int32_t>(following);
 }
 
@@ -212,7 +224,16 @@ void Pipeline::advance(int one_in) {
   copies_.erase(copies_.begin(), end);
 }
 
+void Pipeline::turn() {
+  complete();
+  take(within(stage_, 0, evaluator_.arrangement.schedule.stages - 1));
+}
+
 void Pipeline::end_step() {
+  if (carried.empty()) complete();
+}
+
+void Pipeline::complete() {
   advance(1);
   if (fetches_) hardware::commit_copies();
   for (const auto& write : std::exchange(writes_, {})) write();

@@ -61,13 +61,22 @@ class Pipeline {
   /// Starts the first steps.
   Pipeline(Evaluator& evaluator, int span, Stretch stretch, std::vector<OperandBuffer*> buffers);
 
+  /// Waits for the first step, and keeps what `read` gives in `carried`. If that is anything, the
+  /// product calls `turn` in each step, and leaves the same of the next step there.
+  void carry(const std::function<Operands()>& read);
+  Operands carried;
+
   void begin_step();
   /// Issues this share of the step's copies that are left, so that they go between its products.
   void advance(int one_in);
+  /// Makes the next step's copies the current ones. Nothing reads this step's any more.
+  void turn();
   void end_step();
   void finish();
 
  private:
+  void complete();
+  void take(const Index& stage);
   void queue(bool asynchronously, const Index& start, const Index& copy);
 
   Evaluator& evaluator_;

@@ -132,7 +132,16 @@ void Products::walk(Id loop, const std::function<void()>& body) {
   for (OperandBuffer& each : buffers_) {
     if (each.feed == Feed::ahead && each.factor.fetched_by == loop) ahead.push_back(&each);
   }
-  if (!ahead.empty()) own.pipeline.emplace(evaluator_, node.detail, own.stretch, std::move(ahead));
+  if (!ahead.empty()) own.pipeline.emplace(evaluator_, node.detail, own.stretch, ahead);
+  // Only a product that has the pipeline to itself can say when it moves on.
+  const auto is_in_loop = [&](const Product& product) {
+    return analysis_.is_inside(product.node, loop);
+  };
+  if (ahead.size() == 2 && std::ranges::count_if(analysis_.products, is_in_loop) == 1 &&
+      geometry_.schedule.instruction != Instruction::wgmma &&
+      always_runs(evaluator_.arrangement, loop)) {
+    own.pipeline->carry([&] { return first_slice(evaluator_, *ahead[0], *ahead[1]); });
+  }
   walk_steps(evaluator_, node.detail, own.stretch, [&] {
     if (own.pipeline) own.pipeline->begin_step();
     body();

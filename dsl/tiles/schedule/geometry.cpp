@@ -161,6 +161,11 @@ const char* Geometry::budget_registers() {
   register_limit = most > 0 ? std::min(most, 512 / int(ceil_div(warps, 4)) / 8 * 8) : most_slots;
   if (schedule.instruction != Instruction::wgmma) return nullptr;
 
+  // One instruction must fit in what a thread has at the kernel's start.
+  for (const Multiplication& own : multiplications) {
+    if (covers[own.cols()] / schedule.across / 2 + spare_registers > register_limit)
+      return "the sums do not fit in registers";
+  }
   const int groups = schedule.threads / warpgroup_threads;
   if (producer_threads > 0 && min_blocks() == 1 && (groups == 2 || groups == 3) &&
       tile_registers + 2 * spare_registers > register_limit) {

@@ -14,12 +14,13 @@ struct UsualShape {
   int rows, cols, depth, threads, across;
 };
 
-constexpr std::array<UsualShape, 22> usual_shapes{{
-    {Instruction::wgmma, 128, 256, 64, 256, 1}, {Instruction::wgmma, 128, 192, 64, 256, 1},
-    {Instruction::wgmma, 128, 128, 64, 256, 1}, {Instruction::wgmma, 128, 64, 64, 256, 1},
-    {Instruction::wgmma, 64, 128, 64, 128, 1},  {Instruction::wgmma, 64, 64, 64, 128, 1},
+constexpr std::array<UsualShape, 24> usual_shapes{{
+    {Instruction::wgmma, 192, 192, 64, 384, 1}, {Instruction::wgmma, 128, 256, 64, 256, 1},
+    {Instruction::wgmma, 128, 192, 64, 256, 1}, {Instruction::wgmma, 128, 128, 64, 256, 1},
+    {Instruction::wgmma, 128, 64, 64, 256, 1},  {Instruction::wgmma, 64, 128, 64, 128, 1},
+    {Instruction::wgmma, 128, 48, 64, 256, 1},  {Instruction::wgmma, 64, 64, 64, 128, 1},
     {Instruction::wgmma, 64, 32, 128, 128, 1},  {Instruction::wgmma, 64, 16, 128, 128, 1},
-    {Instruction::wgmma, 64, 8, 128, 128, 1},   {Instruction::mma, 128, 128, 32, 128, 2},
+    {Instruction::wgmma, 64, 8, 128, 128, 1},   {Instruction::mma, 128, 128, 64, 128, 2},
     {Instruction::mma, 128, 64, 32, 128, 1},    {Instruction::mma, 64, 64, 64, 128, 1},
     {Instruction::mma, 64, 32, 64, 128, 1},     {Instruction::mma, 64, 16, 64, 128, 1},
     {Instruction::mma, 16, 16, 16, 32, 1},      {Instruction::fma, 128, 128, 16, 256, 2},
@@ -59,7 +60,7 @@ void round_off(const Situation& situation, Schedule& schedule) {
           3 * std::int64_t{more.extents[paired.cluster_span]}) {
     schedule = more;
   }
-  const int most = by_groups ? 12 : situation.device.features().async_copies ? 3 : 2;
+  const int most = by_groups ? 8 : situation.device.features().async_copies ? 3 : 2;
   for (const int stages : stage_counts) {
     more = schedule;
     more.stages = stages;

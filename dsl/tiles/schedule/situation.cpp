@@ -48,9 +48,9 @@ std::int64_t Situation::summed_steps(const Schedule& schedule) const {
 }
 
 double estimated_time(const Situation& situation, const Geometry& geometry) {
-  constexpr double cache_bytes_per_cycle = 40, memory_bytes_per_cycle = 13,
+  constexpr double cache_bytes_per_cycle = 48, memory_bytes_per_cycle = 13,
                    sums_stored_per_cycle = 16;
-  constexpr double cycles_per_step = 60, cycles_per_tile = 1000, cycles_per_launch = 5000;
+  constexpr double cycles_per_step = 60, cycles_per_tile = 1000, cycles_per_launch = 6000;
   const Analysis& analysis = situation.analysis;
   const Program& program = analysis.program;
   const Schedule& schedule = geometry.schedule;
@@ -82,18 +82,15 @@ double estimated_time(const Situation& situation, const Geometry& geometry) {
     // A row of less than a line of the cache takes about as long as a whole one.
     const double row_bytes =
         schedule.instruction == Instruction::fma ? depth * element : std::max(depth * element, 96.);
-    const auto loaded = [&](int span, double cover) {
-      return std::min(cover, double(situation.size_along(span)));
-    };
-    loading += steps * (loaded(own.rows(), rows) + loaded(own.cols(), cols) / schedule.cluster) *
-               row_bytes / cache_bytes_per_cycle;
+    loading += steps * (rows + cols / schedule.cluster) * row_bytes / cache_bytes_per_cycle;
     sums += rows * cols;
     distinct_bytes += double(situation.size_along(own.rows()) + situation.size_along(own.cols())) *
                       double(situation.size_along(own.depth())) * element;
   }
   const double units = situation.device.compute_units,
                tiles = situation.tiles(schedule) * schedule.split;
-  const double tile = std::max(computing, loading) + sums / sums_stored_per_cycle + cycles_per_tile;
+  const double tile = std::max(computing, loading) + std::min(computing, loading) / 8 +
+                      sums / sums_stored_per_cycle + cycles_per_tile;
   const double merging =
       schedule.split == 1 ? 0
                           : cycles_per_launch + tiles * sums * 8 / (units * cache_bytes_per_cycle);

@@ -198,7 +198,7 @@ class LaunchSpace {
   }
 
   void prefer_promising(const Choices& choices) {
-    constexpr double most_loss = 1.25;
+    constexpr double most_loss = 1.2;
     // By instruction. A lookup tests no preference, so each is found when it is first needed.
     const auto least =
         std::make_shared<std::array<std::atomic<double>, instruction_names.size()>>();
