@@ -104,9 +104,10 @@ class CudaContext final : public Context {
     // A copy moves bits, so the driver's unsigned type of that size will do.
     const int kind = size_of(type) == 8 ? 4 : size_of(type) / 2;
     const int swizzle = recipe.swizzle == 128 ? 3 : recipe.swizzle / 32;
-    constexpr int no_interleaving = 0, as_needed = 0, fetch_256_bytes = 3, fill_with_zeros = 0;
+    constexpr int no_interleaving = 0, fetch_128_bytes = 2, fetch_256_bytes = 3,
+                  fill_with_zeros = 0;
     // Rows that start inside a line of the cache are slower with a wider fetch.
-    const int fetch = strides[1] % 128 == 0 ? fetch_256_bytes : as_needed;
+    const int fetch = strides[1] % 128 == 0 ? fetch_256_bytes : fetch_128_bytes;
     call_hot(driver_, handle, driver_.encode_tensor_map, &map, kind,
              unsigned(recipe.dimensions.size()), pointer(buffer), sizes.data(), &strides[1],
              box.data(), steps.data(), no_interleaving, swizzle, fetch, fill_with_zeros);

@@ -190,8 +190,10 @@ Operand Evaluator::load_element(Id access, Spot spot) {
   const int first = spot.slot - lane * step;
   const Element element = locate(access, {&layout, first});
   const Operand mask = element.exists.operand();
-  const Operands values = detail::record_load(
-      arrangement.tensor_of(access).memory, element.offset.operand(), width, Cache::normal, &mask);
+  const bool is_whole = width * size_of(program[access].type) == piece_bytes;
+  const Operands values =
+      detail::record_load(arrangement.tensor_of(access).memory, element.offset.operand(), width,
+                          is_whole ? cache : Cache::normal, &mask);
   for (int i = 0; i < width; ++i) learn(key(access, {&layout, first + i * step}), values[i]);
   return values[lane];
 }

@@ -36,6 +36,8 @@ class Evaluator {
   const Analysis& analysis = arrangement.analysis;
   const Program& program = arrangement.program;
   Exchange& exchange;
+  /// For the loads that are recorded from now on, if they are whole vectors.
+  Cache cache = Cache::normal;
 
   /// Where the tile starts along a span. It is a multiple of the span's extent.
   void set_start(int span, const Index& start) { starts_[span] = start.operand(); }

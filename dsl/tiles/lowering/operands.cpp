@@ -185,6 +185,8 @@ Pipeline::Pipeline(Evaluator& evaluator, int span, Stretch stretch,
 void Pipeline::queue(bool asynchronously, const Index& start, const Index& copy) {
   const Evaluator::Scope scope(evaluator_);
   evaluator_.set_start(span_, start);
+  // The steps after this one then find their part of each row in the cache.
+  evaluator_.cache = Cache::prefetch;
   for (const OperandBuffer* buffer : buffers_) {
     if (buffer->can_fetch(evaluator_.arrangement) != asynchronously) continue;
     auto& list = asynchronously ? copies_ : writes_;
@@ -192,6 +194,7 @@ void Pipeline::queue(bool asynchronously, const Index& start, const Index& copy)
                                      : buffer->fill(evaluator_, copy))
       list.push_back(std::move(step));
   }
+  evaluator_.cache = Cache::normal;
 }
 
 void Pipeline::take(const Index& stage) {
