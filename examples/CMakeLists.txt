@@ -5,6 +5,7 @@ function(hone_add_example name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endfunction()
 
+hone_add_example(first_kernel hone::tuner)
 hone_add_example(saxpy hone::tuner)
 hone_add_example(row_sums_tool hone::tuner)
 hone_add_example(row_sums_app hone::runtime)

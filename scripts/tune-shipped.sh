@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tunes, on this machine's GPU, the problems whose configs ship with hone.
 #
-#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [examples] [opencl] [irregular] [prp]
+#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [gemm] [examples] [opencl] [irregular] [prp]
 #                           [-- TUNE_OPTIONS]
 #
 # With no set named it tunes all of them. After a change to the generated code,
@@ -14,7 +14,7 @@ sets=()
 while [[ $# -gt 0 && $1 != -- ]]; do sets+=("$1") && shift; done
 [[ $# -gt 0 ]] && shift
 extra=("$@")
-[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid examples opencl irregular prp)
+[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid gemm examples opencl irregular prp)
 
 tune() { "$build/bin/hone" tune --configs tuned_configs "$@" "${extra[@]}"; }
 
@@ -63,11 +63,20 @@ for set in "${sets[@]}"; do
       for type in f32 f64; do grid_shapes $type false && grid_shapes $type true; done |
         tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming,prefetch
       ;;
+    gemm)
+      "$build/bench/gemm_vs_cublas" --problems | while read -ra problem; do
+        tune gemm "${problem[@]}" --device cuda --budget 200
+      done
+      ;;
     examples)
       example() { "$build/examples/kernels_tool" tune "$@" --device cuda --configs examples/tuned_configs "${extra[@]}"; }
+      example linear_gelu --m 4096 --n 4096 --k 4096 --time 60s
+      example rms_norm --rows 16384 --cols 4096 --budget 40
+      example transpose --rows 8192 --cols 8192 --budget 40
+      example heat --nz 512 --ny 512 --nx 512 --budget 40
       example sgemm --budget 160 --timeout 60s
-      example softmax --type f32,f16 --budget 80
-      example stencil --budget 40
+      example softmax --type f32,f16 --budget 40
+      example stencil --budget 80
       ;;
     opencl)
       tune stream --type f64,f32 --device opencl --budget 16
@@ -79,6 +88,6 @@ for set in "${sets[@]}"; do
     prp)
       for part in default benchmark large grid opencl; do bench/prp/tune-shipped.sh $part "${extra[@]}"; done
       ;;
-    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, examples, opencl, irregular, prp" >&2 && exit 2 ;;
+    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, gemm, examples, opencl, irregular, prp" >&2 && exit 2 ;;
   esac
 done

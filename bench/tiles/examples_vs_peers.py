@@ -55,8 +55,10 @@ def compare(title: str, peers: Sequence[Run], own: Run, out: torch.Tensor, share
     return agrees
 
 
-@triton.jit  # type: ignore[untyped-decorator]
-def norm_rows(y: tl.tensor, residual: tl.tensor, x: tl.tensor, w: tl.tensor, cols: tl.constexpr) -> None:
+@triton.jit  # type: ignore[misc]
+def norm_rows(
+    y: tl.tensor, residual: tl.tensor, x: tl.tensor, w: tl.tensor, cols: tl.constexpr
+) -> None:
     j = tl.arange(0, cols)
     at = tl.program_id(0) * cols + j
     h = tl.load(x + at).to(tl.float32) + tl.load(residual + at).to(tl.float32)
@@ -65,7 +67,7 @@ def norm_rows(y: tl.tensor, residual: tl.tensor, x: tl.tensor, w: tl.tensor, col
     tl.store(y + at, (h * scale * tl.load(w + j).to(tl.float32)).to(tl.bfloat16))
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit  # type: ignore[misc]
 def softmax_rows(y: tl.tensor, x: tl.tensor, cols: tl.constexpr) -> None:
     at = tl.program_id(0) * cols + tl.arange(0, cols)
     value = tl.load(x + at)
@@ -73,14 +75,14 @@ def softmax_rows(y: tl.tensor, x: tl.tensor, cols: tl.constexpr) -> None:
     tl.store(y + at, weight / tl.sum(weight))
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit  # type: ignore[misc]
 def flip(y: tl.tensor, x: tl.tensor, n: int, high: tl.constexpr, wide: tl.constexpr) -> None:
     i = tl.program_id(1) * high + tl.arange(0, high)[:, None]
     j = tl.program_id(0) * wide + tl.arange(0, wide)[None, :]
     tl.store(y + j * n + i, tl.load(x + i * n + j))
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit  # type: ignore[misc]
 def heat_step(out: tl.tensor, u: tl.tensor, n: int, high: tl.constexpr, wide: tl.constexpr) -> None:
     z = tl.program_id(2)
     y = tl.program_id(1) * high + tl.arange(0, high)[:, None]
@@ -110,7 +112,9 @@ def rms_norm(rows: int = 16384, cols: int = 4096) -> bool:
     y, residual = (uniform(torch.bfloat16, rows, cols) for _ in range(2))
     # Once the residual is large, a further x changes the result little.
     x, w = uniform(torch.bfloat16, rows, cols) / 64, uniform(torch.bfloat16, cols)
-    peers = [partial(norm_rows[(rows,)], y, residual, x, w, cols, num_warps=n) for n in (2, 4, 8, 16)]
+    peers = [
+        partial(norm_rows[(rows,)], y, residual, x, w, cols, num_warps=n) for n in (2, 4, 8, 16)
+    ]
     own = hone("rms_norm", y, residual, x, w, rows, cols)
     return compare("RMSNorm, 16384 x 4096, bf16: Triton", peers, own, y, 2e-2)
 
@@ -137,11 +141,15 @@ def heat(n: int = 512) -> bool:
         partial(heat_step[(n // wide, n // high, n)], out, u, n, high, wide, num_warps=warps)
         for (high, wide), warps in product([(1, 512), (2, 256), (4, 128), (8, 128)], (4, 8))
     ]
-    return compare("7-point stencil, 512^3, f64: Triton", peers, hone("heat", out, u, n), out, 1e-14)
+    return compare(
+        "7-point stencil, 512^3, f64: Triton", peers, hone("heat", out, u, n), out, 1e-14
+    )
 
 
 def main() -> int:
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, Triton {triton.__version__}")
+    print(
+        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, Triton {triton.__version__}"
+    )
     print(f"{'case':44} {'peer µs':>9} {'hone µs':>9} {'speed-up':>8}  match")
     agreed = [case() for case in (linear_gelu, rms_norm, softmax, transpose, heat)]
     return 0 if all(agreed) else 1

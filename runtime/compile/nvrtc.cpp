@@ -161,7 +161,7 @@ std::vector<std::string> options_for(const Nvrtc& library, const KernelSource& s
   return options;
 }
 
-enum class Product : std::uint8_t { image, ptx };
+enum class Product : std::uint8_t { image, ptx, log };
 
 std::string run_nvrtc(const Nvrtc& library, const KernelSource& source, int architecture,
                       Product product, bool minimal) {
@@ -200,6 +200,7 @@ std::string run_nvrtc(const Nvrtc& library, const KernelSource& source, int arch
     throw CompileError(fmt::format("{}: {}\n{}", source.name, library.error_text(status),
                                    trim(log.substr(0, log.find('\0')))));
   }
+  if (product == Product::log) return fetch(library.log_size, library.log);
   if (product == Product::ptx) return fetch(library.ptx_size, library.ptx);
   std::string image = fetch(library.cubin_size, library.cubin);
   if (image.empty()) image = fetch(library.ptx_size, library.ptx);
@@ -252,6 +253,13 @@ void note_nvrtc_version() {
 
 std::string compile_cuda(const KernelSource& source, int architecture) {
   return compile_to(Product::image, source, architecture);
+}
+
+std::string compiler_notes(const KernelSource& source, int architecture) {
+  std::vector<std::string> lines = split(compile_to(Product::log, source, architecture), '\n');
+  std::erase_if(lines,
+                [](const std::string& line) { return line.find("(C75") == std::string::npos; });
+  return join(lines, "\n");
 }
 
 std::string compile_to_ptx(KernelSource source, int architecture) {

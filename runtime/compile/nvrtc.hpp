@@ -16,6 +16,10 @@ void note_nvrtc_version();
 /// A CUBIN for the architecture, or PTX if it is newer than NVRTC. Throws CompileError.
 std::string compile_cuda(const KernelSource& source, int architecture);
 
+/// The lines of such a compile's log which say that a warpgroup's products were made to wait for
+/// each other, or that a budget of registers was dropped. The kernel is then right, but slow.
+std::string compiler_notes(const KernelSource& source, int architecture);
+
 /// The PTX that such a compile goes through. Throws CompileError.
 std::string compile_to_ptx(KernelSource source, int architecture);
 

@@ -1,7 +1,11 @@
 hone_add_test_program(tile_tests
-  SOURCES trial.cpp examples_test.cpp gemm_test.cpp products_test.cpp reductions_test.cpp
+  SOURCES trial.cpp examples_test.cpp gemm_test.cpp launch_test.cpp misuse_test.cpp plans_test.cpp
+    products_test.cpp reductions_test.cpp
   LIBRARIES hone::workloads hone::tuner)
 
+hone_add_test(tiles.host tile_tests --test-suite=host)
+hone_add_test(tiles.compiles tile_tests --test-suite=compiles)
+hone_add_backend_tests(tiles.launches tile_tests --test-suite=launches)
 foreach(suite IN ITEMS mixes programs)
   hone_add_backend_tests(tiles.${suite} tile_tests --test-suite=${suite})
   foreach(backend IN ITEMS nvrtc check:h100 check:opencl-1.2)

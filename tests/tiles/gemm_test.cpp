@@ -23,11 +23,13 @@ void multiply_a_mix(std::uint64_t seed) {
   Trial trial(*kernels.at(seed % 4),
               {{"batch", std::int64_t(1 + random.below(4) / 3 * 2)}, {"m", m}, {"n", n}, {"k", k}},
               seed);
-  const double alpha = trial.scalars["alpha"] = std::array{1.0, -0.5, 2.0}.at(random.below(3));
+  const double alpha = trial.scalars["alpha"] =
+      std::array{1.0, 1.0, -0.5, 2.0, 0.0}.at(random.below(5));
   const double beta = trial.scalars["beta"] = std::array{0.0, 0.0, 1.0, -0.25}.at(random.below(4));
   const auto small = [&](const Position&) { return double(random.below(7)) - 3; };
   for (const char* name : {"a", "b", "c"}) trial.tensors[name].fill(small);
   if (beta == 0) trial.tensors["c"].fill([](const Position&) { return NAN; });
+  if (alpha == 0) trial.tensors["a"].fill([](const Position&) { return NAN; });
   if (!trial.run()) return;
 
   const HostTensor &a = trial.given("a"), &b = trial.given("b");
@@ -37,7 +39,7 @@ void multiply_a_mix(std::uint64_t seed) {
     const std::int64_t along = a.strides[2], down = b.strides[1];
     double sum = 0;
     for (std::int64_t i = 0; i < k; ++i) sum += row[i * along] * col[i * down];
-    return alpha * sum + (beta != 0 ? beta * trial.given("c").get(at) : 0);
+    return (alpha != 0 ? alpha * sum : 0) + (beta != 0 ? beta * trial.given("c").get(at) : 0);
   });
 }
 

@@ -148,16 +148,17 @@ TEST_CASE("bad usage exits with 2 and names the valid choices") {
 TEST_CASE("the example programs give right results") {
   const Console console;
   CHECK(console.run("saxpy").out == "y[0] = 5\n");
+  CHECK(console.run("first_kernel").out == "c[0] = 200\n");
   CHECK(console.run("opencl_queue").out == "y = 8 18 28\n");
   CHECK(console.json("own_strategy tune row_sums --rows 9 --cols 9 --strategy climb --budget 3")
             ["evaluated"] == 3);
   for (const std::string problem :
        {"stencil --height 37 --width 70",
-        "stencil --height 1 --width 3 --config block_x=16,pixels=8", "sgemm --m 100 --n 70 --k 33",
-        "sgemm --m 65 --n 130 --k 17 --config tile_n=128,tile_k=16,thread_n=16",
-        "sgemm --m 128 --n 256 --k 64 --config aligned=true,tile_m=128,tile_n=128,thread_n=8",
+        "stencil --height 1 --width 3 --config tile_y=2,tile_x=16", "sgemm --m 100 --n 70 --k 33",
+        "sgemm --m 65 --n 130 --k 170 --config tile_m=32,tile_n=32,split=3",
+        "linear_gelu --m 20 --n 30 --k 40", "rms_norm --rows 5 --cols 300",
         "softmax --rows 5 --cols 1001",
-        "softmax --rows 5 --cols 1000 --type f16 --config algorithm=registers,vector=8,chunk=2"}) {
+        "softmax --rows 2 --cols 9000 --type f16 --config threads=32"}) {
     CHECK(console.json("kernels_tool run " + problem)["verified"] == true);
   }
 }

@@ -15,11 +15,12 @@ void multiply(tiles::InputOutput<T> c, tiles::Input<T> a, tiles::Input<T> b, Sca
   for_each_tile(c, {each, tuned("tile_m"), tuned("tile_n")}, [&](Span i, Span m, Span n) {
     TileVar<float> sum(0, m, n);
     for (const Span k : steps(a.axis("k"), tuned("tile_k"))) sum += dot(a(i, m, k), b(i, k, n), k);
-    when(beta == 0.F, [&] {
-      when(alpha == 1.F, [&] { c(i, m, n) = cast<T>(sum); }).otherwise([&] {
-        c(i, m, n) = cast<T>(alpha * sum);
+    when(all(alpha == 1.F, beta == 0.F), [&] { c(i, m, n) = cast<T>(sum); }).otherwise([&] {
+      const Tile<float> scaled = select(alpha == 0.F, 0.F, alpha * sum);
+      when(beta == 0.F, [&] { c(i, m, n) = cast<T>(scaled); }).otherwise([&] {
+        c(i, m, n) = cast<T>(scaled + beta * cast<float>(c(i, m, n)));
       });
-    }).otherwise([&] { c(i, m, n) = cast<T>(alpha * sum + beta * cast<float>(c(i, m, n))); });
+    });
   });
 }
 

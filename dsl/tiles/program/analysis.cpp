@@ -41,6 +41,7 @@ Analysis::Analysis(const Program& analysed, int position)
   }
   check(body, 0, 0);
   check_order();
+  check_in_place();
   for (const Id id : order_) {
     if (program[id].op == Op::dot) add_product(id);
     if (program[id].op == Op::reduce || (program[id].op == Op::dot && product(id) == nullptr))

@@ -57,7 +57,7 @@ struct Product {
   SpanSet course_spans = 0;
 };
 
-/// A condition that holds for some elements of a tile only.
+/// The condition of a branch, and the side that is taken.
 struct Predicate {
   Id node = -1;
   bool holds = true;
@@ -121,6 +121,8 @@ class Analysis {
   [[nodiscard]] SpanSet working_spans(Id id) const;
   /// What a statement or an anchor computes over those: its operands, predicates and bounds.
   [[nodiscard]] std::vector<Id> inputs_of(Id id) const;
+  /// Those of the branches around it, and of these the ones that differ within a tile.
+  [[nodiscard]] std::vector<Predicate> conditions_of(Id id) const;
   [[nodiscard]] std::vector<Predicate> predicates_of(Id id) const;
   /// Whether the least and the greatest of a bound are at the two ends of its tile.
   [[nodiscard]] bool is_monotone(Id node) const;
@@ -149,6 +151,9 @@ class Analysis {
   void check_store(Id id, SpanSet conditions, SpanSet loops) const;
   void check_along(Id id) const;
   void check_order() const;
+  void check_in_place() const;
+  /// The spans of which the store's conditions leave one position, given those that it reaches.
+  [[nodiscard]] SpanSet singled_out(Id store, SpanSet reached) const;
   [[nodiscard]] std::string describe(SpanSet set) const;
 
   SpanSet each_ = 0;

@@ -12,13 +12,19 @@ bool Analysis::is_anchor(Id id) const {
          is_anchored_load_[id];
 }
 
-std::vector<Predicate> Analysis::predicates_of(Id id) const {
+std::vector<Predicate> Analysis::conditions_of(Id id) const {
   std::vector<Predicate> predicates;
   for (; parent(id) != launch.node; id = parent(id)) {
     const Node& around = program[parent(id)];
-    if (around.op == Op::branch && spans(parent(id)) != 0)
+    if (around.op == Op::branch)
       predicates.push_back({around.operands[0], std::ranges::count(around.body, id) > 0});
   }
+  return predicates;
+}
+
+std::vector<Predicate> Analysis::predicates_of(Id id) const {
+  std::vector<Predicate> predicates = conditions_of(id);
+  std::erase_if(predicates, [&](const Predicate& own) { return spans(own.node) == 0; });
   return predicates;
 }
 

@@ -111,7 +111,8 @@ Program record(const detail::TileDefinition& definition, const Signature& signat
                const Program& first, const Settings& config, const DeviceInfo& device,
                const detail::TraceOptions& options);
 
-/// The names of the parameters that the layer adds for each launch.
+/// The names of the parameters that the layer adds for each launch. Users may have taken any other,
+/// so a further parameter must give way to a user's of its name.
 inline constexpr std::array<std::string_view, 10> reserved_names{
     "instruction", "threads", "vector", "across",     "stages",
     "swap",        "cluster", "order",  "persistent", "split"};

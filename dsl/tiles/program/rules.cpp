@@ -15,6 +15,24 @@ std::string Analysis::describe(SpanSet set) const {
       members(set), [&](int span) { return "'" + program.name_of(span) + "'"; }, " x ");
 }
 
+SpanSet Analysis::singled_out(Id store, SpanSet reached) const {
+  SpanSet set = 0;
+  for (const auto& [condition, holds] : conditions_of(store)) {
+    for (std::vector<Id> parts{condition}; holds && !parts.empty();) {
+      const Node& part = program[parts.back()];
+      parts.pop_back();
+      if (part.op == Op::logical_and)
+        parts.insert(parts.end(), part.operands.begin(), part.operands.end());
+      for (int side = 0; part.op == Op::eq && side < 2; ++side) {
+        const Node& own = program[part.operands[side]];
+        if (own.op == Op::coordinate && covers(reached, depends(part.operands[1 - side])))
+          set |= only(own.detail);
+      }
+    }
+  }
+  return set;
+}
+
 void Analysis::check_store(Id id, SpanSet conditions, SpanSet loops) const {
   const Node& node = program[id];
   const std::string& name = program.tensors[node.region].name;
@@ -29,8 +47,7 @@ void Analysis::check_store(Id id, SpanSet conditions, SpanSet loops) const {
                                  "not; reduce it first",
                                  describe(own & ~reached), name));
   }
-  // A condition may single one position of a batch out.
-  if (const SpanSet missed = dealt & ~reached & ~conditions; missed != 0) {
+  if (const SpanSet missed = dealt & ~reached & ~singled_out(id, reached); missed != 0) {
     fail(node.where,
          fmt::format("the subscripts of '{}' leave out {}, so several blocks would write "
                      "each element",
@@ -110,6 +127,25 @@ void Analysis::check_order() const {
                          name, line));
       }
     }
+  }
+}
+
+void Analysis::check_in_place() const {
+  for (const Id earlier : program.ir.body) {
+    if (earlier == launch.node) return;
+    detail::walk(program.ir, program[earlier].body, [&](Id store) {
+      const int written = program[store].region;
+      for (const Id load : loads) {
+        const int read = program[load].region;
+        if (program[store].op != Op::set_element ||
+            std::ranges::count(program.in_place, std::array{written, read}) == 0)
+          continue;
+        fail(program[load].where,
+             fmt::format("'{}' is read here, but in place line {} has overwritten it through '{}'",
+                         program.tensors[read].name, program[store].where.line,
+                         program.tensors[written].name));
+      }
+    });
   }
 }
 

@@ -10,6 +10,13 @@
 namespace hone::tiles {
 using hone::bf16;
 using hone::cast;
+using hone::Default;
 using hone::f16;
+using hone::Index;
+using hone::index_t;
+using hone::range;
 using hone::Scalar;
+using hone::Unroll;
+using hone::Value;
+using hone::Var;
 }  // namespace hone::tiles

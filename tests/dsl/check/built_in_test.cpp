@@ -19,6 +19,7 @@ const std::map<std::string, std::vector<std::string>>& small_problems() {
       {"gemv",
        {"rows=19,cols=131", "rows=13,cols=132,stride=136", "rows=67,cols=19,transpose=true",
         "rows=131,cols=36,stride=40,transpose=true"}},
+      {"gemm", {"m=70,n=72,k=88,transpose_b=true", "batch=2,m=40,n=67,k=35,transpose_a=true"}},
       {"scaled_gemv", {"rows=13,cols=136,stride=144", "rows=67,cols=19,transpose=true"}},
       {"ttm",
        {"fibres=23,nonzeros=300,mode_size=90,rank=12", "fibres=9,nonzeros=70,mode_size=40,rank=7"}},

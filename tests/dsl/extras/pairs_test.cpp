@@ -34,6 +34,8 @@ std::vector<T> short_reals(int count, std::uint64_t seed) {
   return values;
 }
 
+static_assert(!std::constructible_from<Pair<f16>, int>);
+
 template <class T>
 void all_operations(const In<T>& a, const In<T>& b, const In<T>& c, const Memory<T>& out) {
   const Index t = thread_id();

@@ -150,6 +150,18 @@ TEST_CASE("the harness notices an error and a request") {
   CHECK(browser.requests == Texts{"file://" + console.folder / "missing.png"});
 }
 
+TEST_CASE("a kernel that uses tensor cores is held against their peak") {
+  Browser& browser = shared_browser();
+  const Console console;
+  detail::JournalSection search = known_search();
+  detail::FinalRecord& final = search.finals.back();
+  final.source += "wgmma.mma_async.sync.aligned";
+  final.peaks.tensor_per_second = 10 * final.peaks.f32_per_second;
+  browser.open(page_of(console, {search}));
+  check_holds(browser.texts("#arithmetic").at(0), "tensor cores");
+  CHECK(browser.texts("#arithmetic strong") == Texts{"2% of peak"});
+}
+
 TEST_CASE("the page shows what the journal holds") {
   Browser& browser = shared_browser();
   const Console console;

@@ -117,7 +117,12 @@ void space(const Invocation& call) {
 /// What NVRTC makes of each kernel.
 std::string ptx_of(const Case& which, const Settings& config, const DeviceInfo& device) {
   const auto compiled = [&](const detail::Kernel& kernel) {
-    return detail::compile_to_ptx(kernel.source, device.architecture);
+    std::string ptx = detail::compile_to_ptx(kernel.source, device.architecture);
+    const bool may_have_notes = ptx.find("wgmma") != std::string::npos;
+    const std::string notes =
+        may_have_notes ? detail::compiler_notes(kernel.source, device.architecture) : "";
+    if (!notes.empty()) detail::warn({}, notes);
+    return ptx;
   };
   return detail::join(detail::make_plan(which.workload, which.problem, config, device).kernels,
                       compiled, "\n");

@@ -63,6 +63,9 @@ class Pair {
   Pair(Float low, Float high) : bits_(pack(low, high)) {}
   /// From the bits of `low` in the lower half, and those of `high` in the upper.
   explicit Pair(Word bits) : bits_(bits) {}
+  /// A number on the host would be taken for bits. Write `Pair(x, x)`.
+  template <detail::Number N>
+  explicit Pair(N number) = delete;
   Pair(const Pair& other, Location where = Location::current()) : bits_(other.bits_, where) {}
   Pair& operator=(const Pair&) & = default;
 

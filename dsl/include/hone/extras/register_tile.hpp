@@ -137,7 +137,8 @@ class ValueTile : public detail::RegisterShape<T> {
     return {values_[this->place(row, col, where)], where};
   }
   /// All elements, row by row.
-  [[nodiscard]] const Values<T>& values() const { return values_; }
+  [[nodiscard]] const Values<T>& values() const& { return values_; }
+  [[nodiscard]] Values<T> values() && { return std::move(values_); }
   /// The line that errors name.
   [[nodiscard]] Location where() const { return where_; }
 
@@ -221,6 +222,12 @@ class RegisterTile : public detail::RegisterShape<T> {
 
   /// An element, counted row by row.
   Var<T>& operator[](detail::ElementNumber i) { return variables_[this->place(i.number, i.where)]; }
+  const Var<T>& operator[](detail::ElementNumber i) const {
+    return variables_[this->place(i.number, i.where)];
+  }
+  const Var<T>& operator()(int row, int col, Location where = Location::current()) const {
+    return variables_[this->place(row, col, where)];
+  }
   Var<T>& operator()(int row, int col, Location where = Location::current()) {
     return variables_[this->place(row, col, where)];
   }

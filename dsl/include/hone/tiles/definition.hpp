@@ -29,7 +29,7 @@ struct Declaration {
 /// A kernel's problem, for its functions on the host.
 class Sizes {
  public:
-  explicit Sizes(const Settings& problem) : problem_(problem) {}
+  explicit Sizes(Settings problem) : problem_(std::move(problem)) {}
 
   /// The size of an axis. Throws UsageError if there is none of that name.
   std::int64_t operator[](std::string_view axis) const;
@@ -37,7 +37,7 @@ class Sizes {
   [[nodiscard]] bool is_transposed(std::string_view tensor) const;
 
  private:
-  const Settings& problem_;
+  Settings problem_;
 };
 
 }  // namespace hone::tiles

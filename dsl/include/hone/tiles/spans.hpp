@@ -94,7 +94,7 @@ inline constexpr Whole whole;
 /// own C++.
 class Tuned : public Extent {
  public:
-  using Extent::Extent;
+  explicit Tuned(detail::ExtentRule rule) : Extent(rule) {}
   [[nodiscard]] int value(Location where = Location::current()) const;
 };
 
@@ -106,6 +106,11 @@ Tuned tuned(std::string_view name, const std::vector<int>& values,
             Location where = Location::current());
 Tuned tuned(std::string_view name, const std::vector<int>& values, Default<int> default_value,
             Location where = Location::current());
+// Without this, {0, 1} could be a Location.
+inline Tuned tuned(std::string_view name, std::initializer_list<int> values,
+                   Location where = Location::current()) {
+  return tuned(name, std::vector(values), where);
+}
 
 /// The axes that a `for_each_tile` covers: those of a tensor, or a list.
 class Axes {
@@ -162,7 +167,7 @@ inline Steps steps(Axis axis, Extent extent, Location where = Location::current(
 
 /// The same from `begin` up to, not including, `end`. They may be tiles, to give each row a range
 /// of its own. The loop then covers all the ranges, and what lies outside a row's own takes no part
-/// in its reductions, dots and stores.
+/// in its reductions, dots and stores. A row's variables are assigned in every step.
 inline Steps steps(Axis axis, Extent extent, Tile<index_t> begin, Tile<index_t> end,
                    Location where = Location::current()) {
   return {axis, extent, {begin.operand(), end.operand()}, where};

@@ -35,7 +35,7 @@ struct TileParameter<Scalar<T>> {
 namespace hone::tiles {
 
 /// Gives a Kernel. The body is a function of Input, Output, InputOutput and Scalar, with a
-/// declaration for each.
+/// declaration for each. It runs later, many times and on any thread, so it captures by value.
 template <class Body>
 auto kernel(std::string_view name, std::vector<Declaration> arguments, Body body,
             Location where = Location::current());
@@ -153,18 +153,8 @@ class Kernel : public AnyKernel {
   template <class Compute>
   [[nodiscard]] Kernel reference(Compute compute) const {
     return with([&](auto& own) {
-      own.reference = [compute](
-                          const Sizes& sizes,
-                          detail::TileDefinition::HostViews views) -> std::optional<Tolerance> {
-        const auto call = [&](auto... i) {
-          return compute(sizes, detail::ParameterTraits<Parameters>::for_reference(views[i])...);
-        };
-        if constexpr (std::is_void_v<decltype(with_positions(call))>) {
-          with_positions(call);
-          return std::nullopt;
-        } else {
-          return with_positions(call);
-        }
+      own.reference = [compute](const Sizes& sizes, detail::TileDefinition::HostViews views) {
+        return compute_on_host(compute, sizes, views, std::index_sequence_for<Parameters...>{});
       };
     });
   }
@@ -178,6 +168,21 @@ class Kernel : public AnyKernel {
     return [&]<int... i>(std::integer_sequence<int, i...>) {
       return call(i...);
     }(std::make_integer_sequence<int, sizeof...(Parameters)>{});
+  }
+
+  template <class Compute, std::size_t... i>
+  static std::optional<Tolerance> compute_on_host(const Compute& compute, const Sizes& sizes,
+                                                  detail::TileDefinition::HostViews views,
+                                                  std::index_sequence<i...> /*positions*/) {
+    const auto call = [&] {
+      return compute(sizes, detail::ParameterTraits<Parameters>::for_reference(views[i])...);
+    };
+    if constexpr (std::is_void_v<decltype(call())>) {
+      call();
+      return std::nullopt;
+    } else {
+      return call();
+    }
   }
 
   template <class Body>

@@ -32,6 +32,9 @@ struct Tensor {
   /// last axis has the neighbours. An input may repeat its elements, with a stride of 0.
   Tensor(DevicePointer<T> first, Shape sizes, Shape steps = {})
       : data(first), shape(sizes), strides(steps) {}
+  /// The sizes need braces. To start further on, write `{{buffer, first}, {sizes...}}`.
+  template <std::integral Number>
+  Tensor(DevicePointer<T> first, Number size, Shape steps = {}) = delete;
   template <class Mutable>
     requires std::same_as<const Mutable, T> && (!std::same_as<Mutable, T>)
   Tensor(const Tensor<Mutable>& other)
