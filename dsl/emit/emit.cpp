@@ -45,6 +45,11 @@ class Emitter {
     kernel.block = ir_.block;
     kernel.uses_f64 = usage_.f64;
     kernel.uses_64_bit_atomics = usage_.long_atomics;
+    kernel.may_start_early = ir_.succession == Succession::follows;
+    if (ir_.succession != Succession::none) {
+      prologue_ = fmt::format("  asm volatile(\"griddepcontrol.{};\" ::: \"memory\");\n",
+                              kernel.may_start_early ? "wait" : "launch_dependents");
+    }
 
     for (const int i : regions(Storage::global)) declare_buffer(i, slots[ir_.regions[i].slot]);
     declare_arguments();

@@ -43,7 +43,7 @@ struct Region {
   Type type = Type::f32;
   std::int64_t count = 0;
   int slot = -1;
-  /// Whether another region may be the same memory.
+  /// Whether another region may be the same memory, or another kernel still be writing it.
   bool aliased = false;
   std::vector<std::uint64_t> values;
   /// Of a shared array: its alignment in bytes if it asks for one, and which lifetime it has.
@@ -91,6 +91,10 @@ struct IntrinsicUse {
   std::vector<Type> results;
 };
 
+/// A kernel that follows gets its blocks while the one that leads is still running. They wait at
+/// their first instruction until it has ended, so only the time between the two is saved.
+enum class Succession : std::uint8_t { none, leads, follows };
+
 struct Ir {
   std::string name;
   std::array<int, 3> block{1, 1, 1};
@@ -102,6 +106,7 @@ struct Ir {
   std::vector<IntrinsicUse> intrinsics;
   /// The blocks of a cluster, which are neighbours in dimension 0.
   int cluster = 1;
+  Succession succession = Succession::none;
   /// As in KernelOptions.
   int min_blocks = 0;
   /// Whether `grid[0]` follows from the plan's symbols.

@@ -133,9 +133,10 @@ int Trace::region_of(MemoryHandle memory, Location where) {
   auto found = std::ranges::find(regions, memory.index, &Region::slot);
   if (found == regions.end()) {
     const Slot& slot = plan.slots[memory.index];
-    const bool aliased = std::ranges::any_of(plan.in_place, [&](const auto& pair) {
-      return pair[0] == memory.index || pair[1] == memory.index;
-    });
+    const bool aliased = ir.succession == Succession::follows ||
+                         std::ranges::any_of(plan.in_place, [&](const auto& pair) {
+                           return pair[0] == memory.index || pair[1] == memory.index;
+                         });
     found = regions.insert(
         found, {Storage::global, slot.name, slot.type, slot.count, memory.index, aliased});
     found->is_symbolic = slot.formula >= 0;

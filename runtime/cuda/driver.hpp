@@ -3,6 +3,7 @@
 // The part of the CUDA driver API that hone uses, declared here so that no toolkit is needed to
 // build. Symbols are named with their versions, which fixes their signatures for good.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -35,6 +36,18 @@ struct CudaDriver {
     function_registers = 4,
     function_dynamic_shared_bytes = 8
   };
+  struct LaunchAttribute {
+    int id = 0;
+    alignas(8) std::array<int, 16> value{};
+  };
+  struct LaunchConfig {
+    std::array<unsigned, 3> grid, block;
+    unsigned shared_bytes;
+    Handle stream;
+    const LaunchAttribute* attributes;
+    unsigned attribute_count;
+  };
+  static constexpr int launch_may_start_early = 6;
   static constexpr unsigned stream_non_blocking = 1;
   static constexpr std::uintptr_t stream_per_thread = 2;
   static constexpr int capture_mode_relaxed = 2;
@@ -95,6 +108,7 @@ struct CudaDriver {
   Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
        void**>
       launch{library, "cuLaunchKernel"};
+  Call<const LaunchConfig*, Handle, void**, void**> launch_with{library, "cuLaunchKernelEx"};
   Call<void*, int, unsigned, Pointer, const std::uint64_t*, const std::uint64_t*, const unsigned*,
        const unsigned*, int, int, int, int>
       encode_tensor_map{library, "cuTensorMapEncodeTiled"};

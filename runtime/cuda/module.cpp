@@ -10,6 +10,14 @@ namespace {
 
 using namespace cuda_calls;
 
+/// An older driver cannot capture such a launch in a graph.
+bool can_start_early() {
+  constexpr int least_version = 12030;
+  int version = 0;
+  cuda().check(cuda().driver_version, &version);
+  return version >= least_version;
+}
+
 class CudaFunction final : public Function {
  public:
   CudaFunction(Handle context, std::shared_ptr<void> module, const std::string& symbol,
@@ -17,7 +25,8 @@ class CudaFunction final : public Function {
       : context_(context),
         module_(std::move(module)),
         block_(kernel.block),
-        shared_bytes_(static_cast<int>(kernel.dynamic_shared_bytes)) {
+        shared_bytes_(static_cast<int>(kernel.dynamic_shared_bytes)),
+        starts_early_(kernel.may_start_early && can_start_early()) {
     const Housekeeping scope(context);
     cuda().check(cuda().module_function, &function_, module_.get(), symbol.c_str());
     // Static memory alone is the compiler's to refuse.
@@ -35,6 +44,18 @@ class CudaFunction final : public Function {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
       pointers[i] = arguments[i].bytes > 8 ? reinterpret_cast<void*>(values[i]) : values + i;
+    }
+    if (starts_early_) {
+      static constexpr CudaDriver::LaunchAttribute early{CudaDriver::launch_may_start_early, {1}};
+      const CudaDriver::LaunchConfig config{
+          {unsigned(grid[0]), unsigned(grid[1]), unsigned(grid[2])},
+          {unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2])},
+          unsigned(shared_bytes_),
+          stream,
+          &early,
+          1};
+      return call_hot(driver_, context_, driver_.launch_with, &config, function_, pointers.data(),
+                      nullptr);
     }
     call_hot(driver_, context_, driver_.launch, function_, unsigned(grid[0]), unsigned(grid[1]),
              unsigned(grid[2]), unsigned(block_[0]), unsigned(block_[1]), unsigned(block_[2]),
@@ -90,6 +111,7 @@ class CudaFunction final : public Function {
   Handle function_ = nullptr;
   std::array<int, 3> block_;
   int shared_bytes_;
+  bool starts_early_;
 };
 
 class CudaModule final : public Module {

@@ -126,7 +126,7 @@ TEST_CASE("a store may leave a batch out only where a condition picks one of its
                                for_each_tile(x, {each, each, 8}, [&](Span b, Span h, Span j) {
                                  const auto store = [&] { y(j) = x(b, h, j); };
                                  if (holds) when(pick(b, h), store);
-                                 if (!holds) when(pick(b, h), [] {}).otherwise(store);
+                                 if (!holds) when(pick(b, h), store).otherwise(store);
                                });
                              }));
   };

@@ -117,6 +117,24 @@ TEST_CASE("the work of a product and the names of its parameters follow from its
         "split ");
 }
 
+TEST_CASE("the launch that ends a split starts early, and reads nothing ahead of its wait" *
+          doctest::test_suite("host")) {
+  const Workload gemm = gemm_kernel<bf16>();
+  for (const char* profile : {"h100", "opencl-1.2"}) {
+    const DeviceInfo card = device_profile(profile);
+    const Settings problem = product_of(gemm, 64, 64, 4096, card);
+    const auto plan =
+        detail::make_plan(gemm, problem, gemm.space(problem, card).complete({{"split", 4}}), card);
+    REQUIRE(plan.kernels.size() == 2);
+    CHECK_FALSE(plan.kernels[0].may_start_early);
+    const bool is_early = plan.kernels[1].may_start_early;
+    CHECK(is_early == (card.backend == Backend::cuda));
+    const std::string& text = plan.kernels[1].source.text;
+    CHECK((text.find("{\n  asm volatile(\"griddepcontrol.wait;") != std::string::npos) == is_early);
+    CHECK((text.find("restrict") == std::string::npos) == is_early);
+  }
+}
+
 /// It has the name of a built-in workload.
 Workload namesake(const char* name) {
   using namespace tiles;
@@ -143,7 +161,7 @@ TEST_CASE("a slice keeps the preferences that it can meet, and drops the rest" *
           doctest::test_suite("host")) {
   const DeviceInfo h100 = device_profile("h100");
   const Workload gemm = gemm_kernel<bf16>();
-  const DynamicSpace space = gemm.space(gemm.problem({}, h100), h100);
+  const DynamicSpace space = gemm.space(product_of(gemm, 4096, 4096, 4096, h100), h100);
   const SearchSpace slice =
       detail::slice_to_search(space, {.slice = {{"instruction", {std::string("mma")}}}});
   Random random(3);
@@ -183,7 +201,7 @@ TEST_CASE("each lowering compiles for the architectures that have it" *
       plan.check_limits(card);
       const std::map<std::string, std::string> marks{
           {"fma", "fmaf("}, {"mma", "mma.sync.aligned.m16"}, {"wgmma", "wgmma.mma_async"}};
-      check_holds(plan.kernels.back().source.text, marks.at(to_string(instruction)));
+      check_holds(plan.kernels.front().source.text, marks.at(to_string(instruction)));
       for (const detail::Kernel& own : plan.kernels)
         CHECK(!detail::compile_cuda(own.source, architecture).empty());
     }

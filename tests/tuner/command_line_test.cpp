@@ -119,7 +119,7 @@ TEST_CASE("bad usage exits with 2 and names the valid choices") {
            {"", "valid commands: devices, list"},
            {"tunes", "unknown command 'tunes'"},
            {"run", "valid workloads: stream, gemv"},
-           {"run gemm", "unknown workload 'gemm'; valid workloads: stream, gemv"},
+           {"run gemn", "unknown workload 'gemn'; valid workloads: stream, gemv"},
            {"run gemv --row 3", "--rows, --cols, --stride, --transpose"},
            {"run gemv --rows", "--rows"},
            {"run gemv --rows -5", "valid sizes are 0 and up"},
@@ -142,7 +142,7 @@ TEST_CASE("bad usage exits with 2 and names the valid choices") {
     CHECK(finished.out.empty());
   }
   CHECK(console.run("hone tune gemv --rows 8,9 --fix lane=1").status == 2);
-  CHECK(Document::parse(console.run("hone run gemm --json").out).contains("error"));
+  CHECK(Document::parse(console.run("hone run gemn --json").out).contains("error"));
 }
 
 TEST_CASE("the example programs give right results") {

@@ -31,7 +31,7 @@ GemmKernel<T> make_gemm() {
                batch = double(sizes["batch"]);
     return Work{batch * (m * n + m * k + k * n) * sizeof(T), 2 * batch * m * n * k};
   };
-  constexpr std::int64_t usual_size = 4096;
+  constexpr std::int64_t usual_size = 1024;
   detail::TileDefinition definition =
       tiles::kernel("gemm",
                     {{"c", "batch", "m", "n"},

@@ -6,6 +6,8 @@
 
 #include "dsl/ir/fragments.hpp"
 #include "dsl/tiles/lowering/products.hpp"
+#include "dsl/tiles/lowering/staged_stores.hpp"
+#include "dsl/trace/trace.hpp"
 #include "hone/dsl/threads.hpp"
 
 namespace hone::tiling {
@@ -25,7 +27,7 @@ class BlockKernel {
         exchange_(geometry_),
         evaluator_(arrangement, exchange_),
         products_(evaluator_),
-        box_stores_(arrangement) {}
+        staged_stores_(arrangement) {}
 
   void record() {
     const Body& body = program_[analysis_.launch.node].body;
@@ -37,14 +39,14 @@ class BlockKernel {
         walk(body);
         store_streamed();
       });
-      box_stores_.finish();
+      staged_stores_.finish();
     };
     if (geometry_.producer_threads == 0) return work();
 
     const bool has_cluster = geometry_.schedule.cluster > 1;
     branch_on(thread_id() == threads, [&] {
       products_.prefetch();
-      box_stores_.prefetch();
+      staged_stores_.prefetch();
     });
     has_cluster ? hardware::cluster_barrier() : barrier();
     const auto produce = [&] {
@@ -251,7 +253,7 @@ class BlockKernel {
       if (loads && !analysis_.is_anchor(other)) return false;
       return &layout_of(other) != &layout_of(store) ||
              (loads && layout_of(other).has_copies(analysis_.spans(other))) ||
-             box_stores_.takes(store) ||
+             staged_stores_.takes(store) ||
              !std::ranges::equal(analysis_.subscripts(other), analysis_.subscripts(store), {},
                                  &Subscript::node, &Subscript::node);
     };
@@ -262,7 +264,7 @@ class BlockKernel {
   void store(Id id) {
     const Layout& layout = prepared(id);
     if (must_wait(id)) exchange_.meet();
-    if (box_stores_.takes(id)) return box_stores_.store(evaluator_, id);
+    if (staged_stores_.takes(id)) return staged_stores_.store(evaluator_, id);
     if (!layout.has_copies(analysis_.spans(id))) return store_own(id, stored_together, nullptr);
     branch_on(layout.is_first_holder(analysis_.spans(id)), [&] {
       const Evaluator::Scope scope(evaluator_);
@@ -326,18 +328,22 @@ class BlockKernel {
   Exchange exchange_;
   Evaluator evaluator_;
   Products products_;
-  BoxStores box_stores_;
+  StagedStores staged_stores_;
   std::map<Id, Variable> variables_;
 };
 
 }  // namespace
 
-void launch_blocks(const Arrangement& arrangement, std::string_view name) {
+void launch_blocks(const Arrangement& arrangement, std::string_view name,
+                   detail::Succession succession) {
   const Geometry& geometry = arrangement.geometry;
   const Location where = arrangement.program[arrangement.analysis.launch.node].where;
   const TileGrid grid(arrangement);
   const auto kernel = [&] {
     attribute_to(where);
+    // The devices that have clusters are those that can start a launch early.
+    if (geometry.device.features().clusters)
+      detail::Trace::current(where).ir.succession = succession;
     BlockKernel(arrangement, grid).record();
   };
   arrangement.surroundings.plan.launch(

@@ -4,7 +4,6 @@
 
 #include "dsl/ir/fragments.hpp"
 #include "hone/dsl/threads.hpp"
-#include "hone/hardware/matrices.hpp"
 
 namespace hone::tiling {
 namespace {
@@ -31,8 +30,6 @@ int rows_of_a_box(int rows) {
   while (rows % own != 0) own -= 8;
   return own;
 }
-
-Condition leads_its_group() { return thread_id() % warpgroup_threads == 0; }
 
 }  // namespace
 
@@ -178,138 +175,6 @@ void Channel::hand_back(int age, const Condition& condition) const {
         empty_[select(next > age, next - (age + 1), next + (stages_ - age - 1))];
     is_multicast_ ? own.arrive_at(lane) : own.arrive();
   });
-}
-
-BoxStores::BoxStores(const Arrangement& arrangement) {
-  const Geometry& geometry = arrangement.geometry;
-  const Analysis& analysis = arrangement.analysis;
-  if (arrangement.schedule.instruction != Instruction::wgmma) return;
-  const int groups = arrangement.schedule.threads / warpgroup_threads;
-  for (const Id store : analysis.stores) {
-    const auto own = std::ranges::find(
-        geometry.multiplications, analysis.spans(store),
-        [&](const Multiplication& each) { return analysis.spans(each.product->node); });
-    const TensorView& tensor = arrangement.tensor_of(store);
-    const auto& subscripts = analysis.subscripts(store);
-    const auto is_ordered_with = [&](Id other) {
-      return analysis.is_same_memory(arrangement.program[other].region,
-                                     arrangement.program[store].region) &&
-             (analysis.precedes(store, other) || analysis.precedes(other, store));
-    };
-    const auto is_whole_box = [&](const Subscript& subscript) {
-      if (subscript.form == Subscript::Form::uniform) return true;
-      if (!subscript.is_plain) return false;
-      const SpanInfo& span = arrangement.program.spans[subscript.span];
-      return span.kind == SpanInfo::Kind::whole ||
-             (geometry.covers[subscript.span] == geometry.schedule.extents[subscript.span] &&
-              (span.loop < 0 || arrangement.program[span.loop].operands.empty()));
-    };
-    const auto repeats = [&] {
-      for (Id around = analysis.parent(store); around >= 0; around = analysis.parent(around)) {
-        if (arrangement.program[around].op == Op::counted_loop) return true;
-      }
-      return false;
-    };
-    if (own == geometry.multiplications.end() || size_of(tensor.type) != 2 ||
-        !analysis.predicates_of(store).empty() ||
-        subscripts.size() > detail::TensorRecipe::most_dimensions ||
-        !std::ranges::all_of(subscripts, is_whole_box) ||
-        std::ranges::count(subscripts, Subscript::Form::shifted, &Subscript::form) != 2 ||
-        std::ranges::any_of(analysis.stores, is_ordered_with) || repeats()) {
-      continue;
-    }
-    // A map writes a row's last 16 bytes whole.
-    const int unit = arrangement.unit_span(store);
-    if (unit < 0 || !has_boxes(arrangement, store, unit) ||
-        tensor.sizes[tensor.unit_axis()] % 8 != 0)
-      continue;
-
-    // Each warpgroup has two buffers, which all stores share.
-    const Target* first = maps_.empty() ? nullptr : &maps_.begin()->second;
-    const auto count = [&](int cols) { return 2 * groups * group_rows * cols; };
-    const int part_cols = geometry.covers[own->cols()] / geometry.schedule.across;
-    int cols = first != nullptr ? first->piece_cols : 64;
-    while (
-        first == nullptr && cols >= 16 &&
-        (part_cols % cols != 0 || geometry.shared_bytes + 2 * count(cols) > geometry.shared_limit))
-      cols /= 2;
-    if (cols < 16 || part_cols % cols != 0 ||
-        (first != nullptr && arrangement.tensor_of(maps_.begin()->first).type != tensor.type))
-      continue;
-    const bool is_transposed = unit == own->rows();
-    const AccessMap map(
-        arrangement, store, {is_transposed ? own->cols() : own->rows(), unit},
-        is_transposed ? std::array{cols, group_rows} : std::array{group_rows, cols});
-    const auto buffers = first != nullptr
-                             ? first->buffers
-                             : detail::declare_aligned("pieces", tensor.type, count(cols),
-                                                       detail::most_shared_alignment, {});
-    maps_.emplace(store, Target{map, &*own, is_transposed, buffers, cols});
-  }
-}
-
-void BoxStores::prefetch() const {
-  // The stores of one tensor most often share their map.
-  const detail::BoxMover* last = nullptr;
-  for (const auto& own : maps_) {
-    if (last == nullptr || *last != own.second.map.mover()) own.second.map.mover().prefetch({});
-    last = &own.second.map.mover();
-  }
-}
-
-void BoxStores::store(Evaluator& evaluator, Id store) const {
-  const Geometry& geometry = evaluator.arrangement.geometry;
-  const Target& target = maps_.at(store);
-  const Layout& layout = evaluator.arrangement.home(evaluator.analysis.spans(store));
-  const int rows = target.multiplication->rows(), cols = target.multiplication->cols(),
-            width = target.piece_cols;
-  const auto shape = target.is_transposed ? detail::SwizzledShape::of(width, group_rows, 2, {})
-                                          : detail::SwizzledShape::of(group_rows, width, 2, {});
-  const Index group = thread_id() / warpgroup_threads;
-  const Index top = group / geometry.schedule.across * (geometry.covers[rows] / geometry.down);
-  const Index left =
-      group % geometry.schedule.across * (geometry.covers[cols] / geometry.schedule.across);
-  // Each lane names one row of one of four matrices, which go down the sums' rows first.
-  const Index line = thread_id() % 8, row = thread_id() / 32 % 4 * 16 + thread_id() / 8 % 2 * 8,
-              col = thread_id() / 16 % 2 * 8;
-
-  const int slots = width / 2, pieces = layout.slots() / slots;
-  for (int piece = 0; piece < pieces; ++piece) {
-    std::vector<detail::Words32> words(width / 16);
-    for (int i = 0; i < slots; i += 2) {
-      const int slot = piece * slots + i;
-      words[i / 8].push_back(evaluator.pair(evaluator.program[store].operands[0],
-                                            {{{&layout, slot}, {&layout, slot + 1}}},
-                                            {true, true}));
-    }
-    // The last piece is always in the second buffer, so that the next store knows which is free.
-    const int buffer = (piece + pieces) % 2;
-    const Index start = (group * 2 + buffer) * shape.count();
-    branch_on(leads_its_group(),
-              [&] { hardware::wait_for_stores(piece == 0 && buffer == 1 ? 0 : 1); });
-    hardware::named_barrier(group + 2, warpgroup_threads);
-    for (int i = 0; i < std::ssize(words); ++i) {
-      const Index at = target.is_transposed ? shape.at(col + 16 * i + line, row)
-                                            : shape.at(row + line, col + 16 * i);
-      detail::store_matrices({target.buffers, (start + at).operand()}, words[i],
-                             target.is_transposed);
-    }
-    hardware::fence_async();
-    hardware::named_barrier(group + 2, warpgroup_threads);
-    branch_on(leads_its_group(), [&] {
-      const Evaluator::Scope scope(evaluator);
-      const Index down = top + layout.slot_offset(piece * slots, rows),
-                  across = left + layout.slot_offset(piece * slots, cols);
-      target.map.mover().store(target.is_transposed ? target.map.corner(evaluator, across, down)
-                                                    : target.map.corner(evaluator, down, across),
-                               {target.buffers, start.operand()});
-      hardware::commit_stores();
-    });
-  }
-}
-
-void BoxStores::finish() const {
-  if (!maps_.empty()) branch_on(leads_its_group(), [] { hardware::wait_for_stores(0); });
 }
 
 }  // namespace hone::tiling

@@ -1,6 +1,6 @@
 #pragma once
 
-// Tiles that move through tensor maps: a producer's loads, and stores from shared memory.
+// Tensor maps, and the loads that a producer makes through them.
 
 #include "dsl/tiles/lowering/operands.hpp"
 #include "hone/hardware/copies.hpp"
@@ -62,30 +62,6 @@ class Channel {
   hardware::Barriers full_, empty_;
   std::vector<AccessMap> maps_;
   std::vector<Var<std::int32_t>> stage_and_phase_;
-};
-
-/// Writes tiles that a warpgroup holds as sums through shared memory, a piece at a time.
-class BoxStores {
- public:
-  explicit BoxStores(const Arrangement& arrangement);
-
-  [[nodiscard]] bool takes(Id store) const { return maps_.contains(store); }
-  void prefetch() const;
-  void store(Evaluator& evaluator, Id store) const;
-  /// Comes after the block's last tile.
-  void finish() const;
-
- private:
-  struct Target {
-    AccessMap map;
-    const Multiplication* multiplication;
-    /// Whether the tensor's neighbours lie down the rows of the sums.
-    bool is_transposed;
-    detail::MemoryHandle buffers;
-    int piece_cols;
-  };
-
-  std::map<Id, Target> maps_;
 };
 
 }  // namespace hone::tiling

@@ -13,6 +13,8 @@
 namespace hone::tiling {
 namespace {
 
+using detail::Succession;
+
 /// Adds nodes to a copy of a program, and gives one of its launches a new body.
 class Rewrite {
  public:
@@ -62,7 +64,8 @@ class Lowering {
   Lowering(Surroundings surroundings, int position)
       : surroundings_(std::move(surroundings)), position_(position) {}
 
-  void launch(const Program& program, Schedule wanted, const std::string& name) {
+  void launch(const Program& program, Schedule wanted, const std::string& name,
+              Succession succession = Succession::none) {
     const Analysis analysis(program, position_);
     const DeviceInfo& device = surroundings_.plan.device();
     // A box's coordinates have 32 bits.
@@ -83,10 +86,11 @@ class Lowering {
         const int col_span =
             arrangement.has_depth_along_rows(own, side) ? own.depth() : factor.own_span;
         if (!has_boxes(arrangement, factor.node, col_span))
-          return launch(with_copy(arrangement, factor.node, col_span, name), *schedule, name);
+          return launch(with_copy(arrangement, factor.node, col_span, name), *schedule, name,
+                        succession);
       }
     }
-    launch_blocks(arrangement, name);
+    launch_blocks(arrangement, name, succession);
   }
 
  private:
@@ -188,7 +192,7 @@ class Lowering {
                         merging.add({.op = Op::add, .type = type, .operands = {initial, total}})}});
     }
     merging.body().insert(merging.body().end(), after, whole.end());
-    launch(summing.program, schedule, name + "_parts");
+    launch(summing.program, schedule, name + "_parts", Succession::leads);
 
     // Small tiles, so that many blocks share the work.
     Schedule merge{.threads = std::min(256, surroundings_.plan.device().max_block),
@@ -201,7 +205,7 @@ class Lowering {
       merge.extents[*span] = std::min(room, int(std::bit_ceil(unsigned(schedule.extents[*span]))));
       room /= merge.extents[*span];
     }
-    launch(merging.program, merge, name + "_merge");
+    launch(merging.program, merge, name + "_merge", Succession::follows);
   }
 
   /// Its own copy, since the temporaries that it adds are this launch's alone.

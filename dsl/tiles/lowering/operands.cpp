@@ -176,10 +176,9 @@ Pipeline::Pipeline(Evaluator& evaluator, int span, Stretch stretch,
       hardware::commit_copies();
     }
   }
-  branch_on(stretch_.first < stretch_.end, [&] {
-    queue(false, stretch_.first, 0);
-    for (const auto& write : std::exchange(writes_, {})) write();
-  });
+  // A loop with no step loads the axis's first. PoCL miscompiles a branch around these writes.
+  queue(false, select(stretch_.first < stretch_.end, stretch_.first, 0), 0);
+  for (const auto& write : std::exchange(writes_, {})) write();
 }
 
 void Pipeline::queue(bool asynchronously, const Index& start, const Index& copy) {

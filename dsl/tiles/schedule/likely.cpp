@@ -82,6 +82,10 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
         shape.threads > situation.device.max_block)
       continue;
     for (int swap = 0; swap < (analysis.products.size() == 1 ? 2 : 1); ++swap) {
+      // A tensor core takes so few columns in one layout only, and the other is copied first.
+      if (shape.instruction != Instruction::fma && shape.cols < 16 &&
+          situation.size_along(first.factors[1 - swap].own_span) > shape.cols)
+        continue;
       Schedule schedule = least;
       schedule.instruction = shape.instruction, schedule.threads = shape.threads,
       schedule.across = shape.across, schedule.swap = swap != 0;

@@ -91,11 +91,14 @@ struct Kernel {
   std::int64_t dynamic_shared_bytes = 0;
   bool uses_f64 = false;
   bool uses_64_bit_atomics = false;
+  /// Whether it waits for the stream's last kernel by itself.
+  bool may_start_early = false;
   KernelIr ir;
 
   /// They follow from the source, and from the launches' `local` arguments.
   static constexpr std::tuple exempt{&Kernel::shared_bytes, &Kernel::uses_f64,
-                                     &Kernel::uses_64_bit_atomics, &Kernel::ir};
+                                     &Kernel::uses_64_bit_atomics, &Kernel::may_start_early,
+                                     &Kernel::ir};
 
   /// What the loaded kernel is cached under.
   [[nodiscard]] std::string fingerprint() const;
