@@ -83,13 +83,11 @@ StagedStores::StagedStores(const Arrangement& arrangement) {
         has_boxes(arrangement, store, along) && tensor.sizes[tensor.unit_axis()] % 8 == 0) {
       target.map.emplace(arrangement, store, std::array{down, along}, std::array{high, wide});
     } else {
-      const int at_once = warpgroup_threads / wide;
       target.copying = {{{wide, along, 1},
-                         {at_once, down, 1},
+                         {warpgroup_threads / wide, down, 1},
                          {geometry.schedule.across, own->cols(), part_cols},
                          {geometry.down, own->rows(), part_rows}},
-                        {{high / at_once, down, at_once},
-                         {part_cols / cols, own->cols(), cols},
+                        {{part_cols / cols, own->cols(), cols},
                          {part_rows / group_rows, own->rows(), group_rows}}};
     }
     targets_.emplace(store, std::move(target));
@@ -109,22 +107,34 @@ void StagedStores::prefetch() const {
 
 void StagedStores::copy_out(Evaluator& evaluator, Id store, const Target& target, int piece,
                             const Index& start) {
-  const int wide = target.copying.of_thread[0].size, at_once = target.copying.of_thread[1].size,
-            slots = target.copying.of_slot[0].size;
-  const Index lane = thread_id() % warpgroup_threads;
-  Operands values;
-  for (int i = 0; i < slots; ++i) {
-    const Index at = start + target.shape.at(lane / wide + i * at_once, lane % wide);
-    values.push_back(
-        detail::record_load(target.buffers, at.operand(), 1, Cache::normal, nullptr).front());
-  }
-  for (int i = 0; i < slots; ++i) {
-    const Evaluator::Element element =
-        evaluator.locate(store, {&target.copying, piece * slots + i});
-    branch_on(element.exists, [&] {
-      detail::record_store(evaluator.arrangement.tensor_of(store).memory, element.offset.operand(),
-                           {&values[i], 1}, Cache::normal);
-    });
+  const Layout& layout = target.copying;
+  const int wide = layout.of_thread[0].size, at_once = layout.of_thread[1].size,
+            down = layout.of_thread[1].span;
+  const auto& subscripts = evaluator.analysis.subscripts(store);
+  const Index stride = evaluator.arrangement.surroundings.stride(
+      evaluator.program, evaluator.program[store].region,
+      int(std::ranges::find(subscripts, down, &Subscript::span) - subscripts.begin()));
+  const Evaluator::Element first = evaluator.locate(store, {&layout, piece});
+  const Index lane = thread_id() % warpgroup_threads,
+              rows_left = evaluator.size(down) - evaluator.start(down) -
+                          layout.thread_offset(down) - layout.slot_offset(piece, down);
+  // A loop, or the compiler would keep each row's address and condition in a register.
+  const int together = std::min(8, target.shape.rows / at_once);
+  for (const Index top : range(0, target.shape.rows, together * at_once, Unroll{1}).named("top")) {
+    Operands values;
+    for (int i = 0; i < together; ++i) {
+      const Index at = start + top * wide + target.shape.at(lane / wide + i * at_once, lane % wide);
+      values.push_back(
+          detail::record_load(target.buffers, at.operand(), 1, Cache::normal, nullptr).front());
+    }
+    for (int i = 0; i < together; ++i) {
+      const Index row = top + i * at_once;
+      branch_on(both(first.exists, row < rows_left), [&] {
+        detail::record_store(evaluator.arrangement.tensor_of(store).memory,
+                             (first.offset + row * stride).operand(), {&values[i], 1},
+                             Cache::normal);
+      });
+    }
   }
 }
 

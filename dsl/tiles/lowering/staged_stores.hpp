@@ -25,7 +25,7 @@ class StagedStores {
     int piece_cols;
     detail::SwizzledShape shape;
     std::optional<AccessMap> map;
-    /// Without a map: which elements each thread copies, piece after piece.
+    /// Without a map: the first element that each thread copies, with a slot for each piece.
     Layout copying;
   };
 
