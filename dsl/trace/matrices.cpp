@@ -95,6 +95,7 @@ void multiply_async(Type type, Place sums, int columns, const SharedMatrix* a, c
 void wait_for_products(int pending, const std::vector<MemoryHandle>& sums, Location where) {
   check_number("the number of pending groups", pending, 0, 7, 1, where);
   std::vector<Operand> operands;
+  operands.reserve(sums.size());
   for (const MemoryHandle& array : sums)
     operands.push_back(address_in(Storage::thread, {array, Index(0, where).operand()}));
   record_instruction({.op = Op::wait_for_products, .detail = pending, .where = where}, operands);

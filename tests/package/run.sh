@@ -58,7 +58,8 @@ echo "== g++ and clang generate the same source"
 for target in cuda opencl; do
   for problem in "stream --type f32,f64 --config vector=2" \
     "gemv --type f32,f64,i32 --transpose=false,true --cols 4,932,100000 --config chunk=3,vector=2" \
-    "gemv --transpose=false,true --config baked=true,split=0"; do
+    "gemv --transpose=false,true --config baked=true,split=0" \
+    "gemm --type bf16,f32 --m 16,1000 --n 777,1024 --transpose-b=false,true"; do
     read -ra words <<<"emit $problem --target $target"
     "$build_dir/bin/hone" "${words[@]}" >first.txt 2>/dev/null
     "$work/prefix/bin/hone" "${words[@]}" >second.txt 2>/dev/null

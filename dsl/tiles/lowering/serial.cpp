@@ -1,6 +1,7 @@
 #include "dsl/tiles/lowering/serial.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "dsl/tiles/lowering/scalars.hpp"
 #include "hone/dsl/threads.hpp"
@@ -43,11 +44,10 @@ class SerialKernel {
       for (const Index position :
            range(Index(thread_), on_device("positions", positions_), stride)) {
         Index rest = position;
-        for (auto span = analysis_.launch.spans.rbegin(); span != analysis_.launch.spans.rend();
-             ++span) {
-          if (has(looped_, *span)) continue;
-          const Index count = max(size(*span), 1);
-          coordinates_[*span] = (rest % count).operand();
+        for (const int span : std::views::reverse(analysis_.launch.spans)) {
+          if (has(looped_, span)) continue;
+          const Index count = max(size(span), 1);
+          coordinates_[span] = (rest % count).operand();
           rest = rest / count;
         }
         walk(program_[analysis_.launch.node].body);

@@ -59,6 +59,15 @@ int Geometry::min_blocks() const {
   return multiplications.empty() ? 0 : std::max(schedule.persistent, 1);
 }
 
+bool Geometry::compiles_slowly() const {
+  const bool is_processor = device.kind == DeviceKind::cpu;
+  // PoCL takes ten times as long over 64 sums a thread as over 16.
+  if (is_processor && tile_registers > 16 * std::ssize(multiplications)) return true;
+  const int depth = multiplications.front().depth();
+  return schedule.instruction == Instruction::fma && analysis.program.spans[depth].loop >= 0 &&
+         covers[depth] * tile_registers > (is_processor ? 512 : 4096);
+}
+
 std::int64_t Geometry::elements(SpanSet set) const {
   constexpr std::int64_t far_too_many = std::int64_t{1} << 32;
   std::int64_t count = 1;

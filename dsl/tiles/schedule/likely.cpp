@@ -98,7 +98,8 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
       aim(situation, choices, schedule, first.factors[swap].own_span, shape.rows);
       aim(situation, choices, schedule, first.factors[1 - swap].own_span, shape.cols);
       if (const Geometry geometry(analysis, situation.device, schedule);
-          geometry.flaw != nullptr || geometry.tile_registers > geometry.register_limit * 2 / 3)
+          geometry.flaw != nullptr || geometry.tile_registers > geometry.register_limit * 2 / 3 ||
+          geometry.compiles_slowly())
         continue;
       round_off(situation, schedule);
       for (const int split : split_counts) {

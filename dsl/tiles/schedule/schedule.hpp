@@ -91,6 +91,9 @@ class Geometry {
   std::int64_t shared_bytes = 0, shared_limit = 0;
 
   [[nodiscard]] int min_blocks() const;
+  /// For a launch with a product. On a GPU such a step is too long for the cache of instructions
+  /// too.
+  [[nodiscard]] bool compiles_slowly() const;
   /// The elements of a tile with these spans.
   [[nodiscard]] std::int64_t elements(SpanSet set) const;
   /// Whether the blocks of a cluster share this operand.

@@ -24,7 +24,8 @@ bool Situation::is_inner(int span) const {
       const auto& subscripts = analysis.subscripts(id);
       const std::size_t inner =
           std::ranges::count(program->transposable, (*program)[id].region) > 0 ? 2 : 1;
-      for (std::size_t i = subscripts.size(); i-- > 0 && i + inner >= subscripts.size();) {
+      for (std::size_t i = subscripts.size() - std::min(inner, subscripts.size());
+           i < subscripts.size(); ++i) {
         if (has(analysis.spans(subscripts[i].node), span)) return true;
       }
     }

@@ -86,6 +86,7 @@ class LaunchSpace {
     const bool multiplies = !analysis_.products.empty();
     if (multiplies) {
       std::vector<Setting> names;
+      names.reserve(instructions.size());
       for (const Instruction own : instructions)
         names.emplace_back(std::string(instruction_names[int(own)]));
       choose("instruction", names, std::string(instruction_names[int(likely_.instruction)]));
@@ -180,12 +181,7 @@ class LaunchSpace {
     const Geometry geometry(own.analysis, own.device, schedule);
     if (geometry.flaw != nullptr || geometry.tile_registers + 32 > geometry.register_limit)
       return false;
-    // A long step of multiply-adds is slow to compile, and too long for the cache of instructions.
-    const int depth = geometry.covers[geometry.multiplications.front().depth()];
-    const bool is_stepped = own.program->spans[geometry.multiplications.front().depth()].loop >= 0;
-    if (schedule.instruction == Instruction::fma && is_stepped &&
-        depth * geometry.tile_registers > 4096)
-      return false;
+    if (geometry.compiles_slowly()) return false;
     if (schedule.instruction != Instruction::wgmma) return schedule.stages <= 4;
     // A producer should be far ahead, and a block that is alone on its multiprocessor should stay.
     constexpr std::int64_t enough_bytes = 64 << 10;
@@ -241,6 +237,7 @@ class LaunchSpace {
 
   void choose(std::string_view name, const std::vector<int>& numbers, int default_value) {
     std::vector<Setting> values;
+    values.reserve(numbers.size());
     for (const int number : numbers) values.emplace_back(std::int64_t{number});
     choose(name, std::move(values), Setting(std::int64_t{default_value}));
   }
