@@ -6,11 +6,13 @@
 
 #include "dsl/describe/workload.hpp"
 #include "dsl/tiles/model/model.hpp"
+#include "dsl/tiles/schedule/space.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/process_state.hpp"
 #include "runtime/launch/arguments.hpp"
 #include "runtime/launch/binding.hpp"
 #include "runtime/verify/verify.hpp"
+#include "support/warn.hpp"
 
 namespace hone::detail {
 namespace {
@@ -85,6 +87,10 @@ class BoundTensors final : public Binding {
   [[nodiscard]] PlanData trace() const {
     PlanData plan = make_plan(as_they_lie(), problem_, found_.choice.config, context_.info);
     plan.check_limits(context_.info);
+    const Workload& workload = chooser_->workload;
+    if (const std::string text = tiling::warning_of(workload.space(problem_, context_.info));
+        !text.empty())
+      warn(chooser_->options.warn, fmt::format("{}: {}", describe(workload, problem_), text));
     return plan;
   }
 

@@ -39,10 +39,11 @@ class TensorCall {
     const std::size_t rank = tensor.axes.size();
     if (shape.rank() != rank || (strides.rank() != rank && strides.rank() != 0)) {
       refuse(tensor,
-             fmt::format("has the axes ({}), but {} sizes and {} strides are given",
+             fmt::format("has the axes ({}), but {} {} are given",
                          detail::join(tensor.axes,
                                       [&](int axis) { return model_.tensors.axes[axis].name; }),
-                         shape.rank(), strides.rank()));
+                         shape.rank() != rank ? shape.rank() : strides.rank(),
+                         shape.rank() != rank ? "sizes" : "strides"));
     }
     std::int64_t dense = 1;
     for (std::size_t i = rank; i-- > 0;) {

@@ -111,7 +111,7 @@ TEST_CASE("tensors that do not fit a kernel are refused, and blocks of one matri
   };
   CHECK(refusal({y, {3, 4}}, {x, {4, 4}}) == "doubling: 'x' has 4 along 'rows', but 'y' has 3");
   CHECK(refusal({y, {12}}, {x, {3, 4}}) ==
-        "doubling: 'y' has the axes (rows, cols), but 1 sizes and 0 strides are given");
+        "doubling: 'y' has the axes (rows, cols), but 1 sizes are given");
   CHECK(refusal({y, {3, 4}}, {x, {3, 4}, {5, 1}}) ==
         "doubling: 'x' has 12 elements, but the problem needs 14");
   CHECK(refusal({y, {3, 4}}, {x, {3, 4}, {-4, 1}}) ==
@@ -145,6 +145,28 @@ TEST_CASE("a tuned kernel has an exact match at any strides, and a near one at o
   CHECK(choice.config == result.best.config);
   CHECK(twice.choice(device(), {y, {20, 16}}, {x, {20, 16}}).match == Match::nearest);
   CHECK(twice.time(stream(), {.repeats = 3}, {y, {10, 16}}, {x, {10, 16}}).repeats == 3);
+}
+
+TEST_CASE("a kernel with no tile that fits says so, and is tuned with one config") {
+  const auto gram = kernel("gram", {{"y", "m", "n"}, {"a", "m", "k"}, {"b", "n", "k"}},
+                           [](Output<float> y, Input<float> a, Input<float> b) {
+                             for_each_tile(y, {tuned("tile"), 8}, [&](Span i, Span j) {
+                               const Span k = whole(a.axis("k"));
+                               y(i, j) = dot(a(i, k), b(j, k), k);
+                             });
+                           });
+  const TempFolder folder;
+  std::string warnings;
+  gram.configure(
+      {.configs = folder.path(), .warn = [&](const std::string& text) { warnings += text; }});
+  constexpr int length = 40'009;
+  const Buffer<float> ones(stream(), Floats(length, 1));
+  Buffer<float> y(stream().device(), 1);
+  gram(stream(), {y, {1, 1}}, {ones, {1, length}}, {ones, {1, length}});
+  CHECK(y.download(stream()) == Floats{length});
+  check_holds(std::exchange(warnings, ""), "gram m=1,n=1,k=40009: no tile fits the device");
+  CHECK(tune(gram, device(), {{"m", 1}, {"n", 1}, {"k", length}}, {.budget = 5}).evaluated == 1);
+  check_holds(warnings, "no tile fits the device");
 }
 
 TEST_CASE("a launch that is verified is held to the user's reference") {

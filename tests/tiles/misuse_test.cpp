@@ -99,6 +99,12 @@ TEST_CASE("what would depend on the tiling is refused") {
                     for (const Span k : steps(t.w.axis("more"), 8))
                       t.y(i, j) = sum_over(t.w(j, k), k);
                   });
+  refused_in_tile("each step overwrites this variable, so only the last would count",
+                  [](Tensors t, Span i, Span j) {
+                    TileVar<float> sum(0, j);
+                    for (const Span k : steps(t.w.axis("more"), 8)) sum = sum_over(t.w(j, k), k);
+                    t.y(i, j) = sum;
+                  });
   refused_in_tile("a mean over part of an axis would depend on the config",
                   [](Tensors t, Span, Span j) {
                     for (const Span k : steps(t.w.axis("more"), 8))

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dsl/describe/workload.hpp"
+#include "dsl/tiles/schedule/space.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/store/paths.hpp"
@@ -58,6 +59,7 @@ class Tuning {
     const Watch watch = watch_for_stop(options_);
     if (options_.skip_if_tuned && is_tuned()) return skipped();
     if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device, &files_.tuned);
+    if (const std::string text = tiling::warning_of(job_.space); !text.empty()) job_.warn(text);
     find_stored();
     if (options_.refresh) verify_as_stored();
     const NamedStrategy& strategy = find_strategy(options_.strategy, options_.strategies);

@@ -150,6 +150,7 @@ class Analysis {
   void check(const Body& body, SpanSet conditions, SpanSet loops) const;
   void check_store(Id id, SpanSet conditions, SpanSet loops) const;
   void check_along(Id id) const;
+  void check_kept(Id assignment) const;
   void check_order() const;
   void check_in_place() const;
   /// The spans of which the store's conditions leave one position, given those that it reaches.

@@ -279,7 +279,8 @@ Steps::Iterator Steps::begin() {
   if (extent_.rule().kind == detail::ExtentRule::Kind::whole ||
       extent_.rule().kind == detail::ExtentRule::Kind::each)
     fail(where_,
-         "the extent of steps() is a number or tuned(); otherwise use whole(axis) or range()");
+         "the extent of steps() is a number or tuned(); for one position at a time use "
+         "range(size(axis)), and for all at once whole(axis)");
   const int span = tiling::add_span(
       recording,
       {tiling::SpanInfo::Kind::stepped, recording.own(axis_.part(), where_), extent_.rule()},

@@ -71,6 +71,21 @@ void Analysis::check_along(Id id) const {
   }
 }
 
+void Analysis::check_kept(Id assignment) const {
+  const Node& node = program[assignment];
+  const Id loop = parent(assignment), variable = node.operands[0];
+  if (program[loop].op != Op::each_step || is_inside(variable, loop)) return;
+  bool is_read = false, follows_the_step = false;
+  detail::walk(program.ir, program[loop].body, [&](Id id) {
+    is_read |= program[id].op == Op::read && program[id].operands[0] == variable;
+  });
+  for_cone(node.operands[1],
+           [&](Id id) { follows_the_step |= has(depends(id), program[loop].detail); });
+  if (follows_the_step && !is_read)
+    fail(node.where,
+         "each step overwrites this variable, so only the last would count; did you mean +=?");
+}
+
 void Analysis::check(const Body& body, SpanSet conditions, SpanSet loops) const {
   for (const Id id : body) {
     const Node& node = program[id];
@@ -92,6 +107,7 @@ void Analysis::check(const Body& body, SpanSet conditions, SpanSet loops) const 
                          describe(held), describe(given & ~held)));
       }
     }
+    if (node.op == Op::assign) check_kept(id);
     const SpanSet inner_conditions = conditions | (node.op == Op::branch ? depends(id) : 0);
     const SpanSet inner_loops = loops | (node.op == Op::each_step ? only(node.detail) : 0);
     check(node.body, inner_conditions, inner_loops);

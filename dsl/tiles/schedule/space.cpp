@@ -20,6 +20,8 @@ constexpr std::array<NumberField, 8> number_fields{{{"threads", &Schedule::threa
                                                     {"persistent", &Schedule::persistent},
                                                     {"split", &Schedule::split}}};
 
+constexpr std::string_view no_tile_fits = "the default alone, since no tile fits the device";
+
 using Setter = std::function<void(Schedule&, const Setting&)>;
 
 int number_in(const Setting& value) { return static_cast<int>(std::get<std::int64_t>(value)); }
@@ -112,8 +114,14 @@ class LaunchSpace {
   }
 
   void add_constraints(const Choices& choices) {
-    // Where not even the likely schedule fits, every config gives the plainest lowering.
-    if (!settle(analysis_, situation_->device, likely_)) return;
+    if (!settle(analysis_, situation_->device, likely_)) {
+      return prefer(std::string(no_tile_fits), analysis_.tile_spans,
+                    {"instruction", "threads", "vector", "across", "stages", "swap", "cluster",
+                     "order", "persistent", "split"},
+                    [only_one = likely_](const Situation&, const Schedule& schedule) {
+                      return schedule == only_one;
+                    });
+    }
     for (const int span : members(analysis_.tile_spans)) prefer_within_problem(span);
     const SpanSet all = analysis_.tile_spans;
     prefer("the tile suits the threads", all,
@@ -316,6 +324,12 @@ Schedule schedule_of(const Analysis& analysis, const DeviceInfo& device,
   schedule.instruction = std::min(schedule.instruction, instructions_for(analysis, device).back());
   if (analysis.summing_loop < 0) schedule.split = 1;
   return schedule;
+}
+
+std::string warning_of(const DynamicSpace& space) {
+  if (std::ranges::count(space.constraints, no_tile_fits, &Constraint::name) == 0) return "";
+  return "no tile fits the device, so it runs in the plainest lowering, which is slow. Walk a long "
+         "whole axis with steps(), or make the fixed extents smaller";
 }
 
 void describe_space(DynamicSpace& space, const std::shared_ptr<const Program>& first,
