@@ -6,7 +6,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "dsl/tiles/model/model.hpp"
-#include "dsl/tiles/schedule/space.hpp"
+#include "dsl/tiles/schedule/warning.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/process_state.hpp"
 #include "runtime/launch/arguments.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "dsl/describe/workload.hpp"
-#include "dsl/tiles/schedule/space.hpp"
+#include "dsl/tiles/schedule/warning.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/store/paths.hpp"

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 
+#include "dsl/tiles/schedule/warning.hpp"
+
 namespace hone::tiling {
 namespace {
 

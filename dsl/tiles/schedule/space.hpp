@@ -49,7 +49,4 @@ void describe_space(DynamicSpace& space, const std::shared_ptr<const Program>& f
 inline constexpr std::array stage_counts{2, 3, 4, 5, 6, 8, 10, 12, 16};
 inline constexpr std::array split_counts{1, 2, 3, 4, 6, 8, 16, 32, 64, 128};
 
-/// What the user should know of a problem with this space. Most often it is empty.
-std::string warning_of(const DynamicSpace& space);
-
 }  // namespace hone::tiling
