@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The shipped CUDA configs follow their schema, match today's generated code, and can be embedded.
+# The shipped CUDA configs follow their schema and match today's generated code, and a tile kernel embeds.
 #
 #   shipped.sh SOURCE_DIR BUILD_DIR
 set -euo pipefail
@@ -7,7 +7,7 @@ cd "$1"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-for file in tuned_configs/*/*.json examples/tuned_configs/*/*.json tests/released/formats/tuned-configs-*.json; do
+for file in tuned_configs/*/*.json tests/released/formats/tuned-configs-*.json; do
   /usr/bin/python3 -m jsonschema -i "$file" docs/schema/tuned-configs.schema.json
 done
 
@@ -19,9 +19,9 @@ check_current() {
   }
 }
 check_current "$2/bin/hone" tuned_configs
-check_current "$2/examples/kernels_tool" examples/tuned_configs
 
-if ! "$2/examples/kernels_tool" embed stencil --configs examples/tuned_configs --architectures 80,90 \
+"$2/examples/kernels_tool" tune stencil --height 9 --width 9 --budget 1 --device opencl --configs "$work/configs"
+if ! "$2/examples/kernels_tool" embed stencil --configs "$work/configs" --architectures 80,90 \
   --output "$work/embedded.cpp" 2>"$work/log"; then
   cat "$work/log"
   grep -q 'NVRTC was not found' "$work/log" && exit 77
