@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Configures and builds in build/. Its arguments go to CMake.
+# Configures and builds in build/. Its arguments go to CMake. It optimises in full what the
+# quickstart has built.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 options=()
 [[ -e build/CMakeCache.txt ]] || options+=(-G Ninja)
+grep -qs '^CMAKE_BUILD_TYPE:.*=Quick$' build/CMakeCache.txt && options+=(-DCMAKE_BUILD_TYPE=Release)
 command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 cmake -B build --log-level=WARNING "${options[@]}" "$@"
 cmake --build build --parallel "$(nproc)"
