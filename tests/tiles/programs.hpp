@@ -12,7 +12,7 @@ using Limit = std::pair<const char*, int>;
 inline void try_out(const tiles::AnyKernel& kernel, const std::vector<Limit>& limits,
                     const std::function<void(const Trial&)>& judge,
                     const std::function<void(Trial&)>& prepare = {}) {
-  for (const std::uint64_t seed : seeds(8, 12, 3)) {
+  for (const std::uint64_t seed : seeds(8, 12, 2)) {
     Random random(77 + seed);
     Settings sizes;
     const bool is_even = random.below(2) == 0;
