@@ -7,6 +7,7 @@ endfunction()
 
 hone_add_bench(search_quality hone::tuner Threads::Threads)
 target_sources(search_quality PRIVATE search_plot.cpp)
+hone_add_bench(range_selection hone::tuner)
 hone_add_bench(space_building hone::tuner)
 hone_add_bench(cluster_scaling hone::tuner nlohmann_json::nlohmann_json)
 

@@ -1,9 +1,10 @@
-// How well the shipped configs serve shapes that were never tuned: the lookup against tuning each
+// How well the tuned ranges serve shapes that were never tuned: the lookup against tuning each
 // shape for 200 trials, and against cuBLAS. Its argument is the seed of the shapes.
 
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -12,7 +13,7 @@
 
 namespace {
 
-constexpr int shape_count = 30;
+constexpr int shape_count = 60;
 
 /// Sides are log-uniform from 2 to 10^7, and a matrix has 10^5 to 10^8 elements.
 std::vector<hone::GemvProblem> random_shapes(std::uint64_t seed) {
@@ -34,8 +35,8 @@ int main(int argc, char** argv) {
   return bench::run([&] {
     const bench::Queue queue;
     const hone::Device device("cuda:0");
-    // Tuned apart from the shipped configs, which the lookup alone reads. The tuner starts from
-    // them, as it would for any user, so it is a strong opponent.
+    // Saved apart from the configs that the lookup reads. The tuner starts from the shipped ones,
+    // as it would for any user, so it is a strong opponent.
     const auto scratch =
         std::filesystem::temp_directory_path() / fmt::format("hone-unseen-{}", getpid());
     const hone::Launcher<hone::Gemv<float>> shipped({}, {.warn = [](const std::string&) {}});
@@ -73,10 +74,13 @@ int main(int argc, char** argv) {
                  p.transpose ? "A'x" : "Ax", p.rows, p.cols, times[1], times[0], times[2],
                  of_tuned.back(), of_cublas.back(), to_string(found.choice().match),
                  agrees ? "" : "  WRONG");
+      std::fflush(stdout);
     }
     std::filesystem::remove_all(scratch);
-    fmt::print("geometric means: {:.3f} of the tuned speed, {:.3f} of cuBLAS's\n",
-               bench::geometric_mean(of_tuned), bench::geometric_mean(of_cublas));
+    fmt::print(
+        "geometric means: {:.3f} of the tuned speed, {:.3f} of cuBLAS's; least: {:.3f}, {:.3f}\n",
+        bench::geometric_mean(of_tuned), bench::geometric_mean(of_cublas),
+        std::ranges::min(of_tuned), std::ranges::min(of_cublas));
     return all_agree;
   });
 }

@@ -1,5 +1,5 @@
-// What hone::gemv costs the host: a warm launch against a bare cuLaunchKernel of the same kernels,
-// binding a new size, and the first launch of a new process.
+// What a launch costs the host, against a bare cuLaunchKernel: a warm one, one of 10,000 sizes, and
+// the first of a new process.
 
 #include <cuda.h>
 #include <fmt/core.h>
@@ -9,6 +9,8 @@
 
 #include "bench/gemv_cases.hpp"
 #include "dsl/describe/workload.hpp"
+#include "examples/rms_norm.hpp"
+#include "hone/gemm.hpp"
 #include "runtime/compile/nvrtc.hpp"
 
 namespace {
@@ -127,16 +129,53 @@ void compare_warm_launches(cudaStream_t stream, const Arrays& arrays) {
       bench::median(of_hone) / bench::median(of_bare), bench::median(of_bound));
 }
 
-void time_binding(const hone::Device& device) {
-  constexpr int sizes = 201;
-  std::vector<double> times;
-  times.reserve(sizes);
-  for (int i = 0; i < sizes; ++i) {
-    times.push_back(microseconds([&] {
-      (void)hone::gemv_launcher<float>().bind(device, {2001 + i, 1501 + 2 * i, 0, i % 2 == 1});
-    }));
+/// Against one small kernel that is launched again and again, which is the least that a launch
+/// costs.
+void compare_sizes(const char* title, cudaStream_t stream, const Arrays& arrays,
+                   const std::function<void(std::int64_t)>& launch) {
+  constexpr int sizes = 10'000, batch = 200, cycles = 5, scatter = 3571;
+  BareLaunch bare(shapes[2], hone::Device("cuda:0"),
+                  {arrays.y.get(), arrays.a.get(), arrays.x.get()});
+  const auto cost = [&](int first, const auto& each) {
+    bench::check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+    return microseconds([&] {
+      for (int i = first; i < first + batch; ++i) each(1 + i * scatter % sizes);
+    });
+  };
+  std::vector<double> of_bare, of_hone;
+  for (int cycle = 0; cycle <= cycles; ++cycle) {
+    double bare_us = 0, hone_us = 0;
+    for (int first = 0; first < sizes; first += batch) {
+      bare_us += cost(first, [&](std::int64_t) { bare(stream); });
+      hone_us += cost(first, launch);
+    }
+    if (cycle == 0) continue;  // It has loaded the kernels.
+    of_bare.push_back(bare_us / sizes);
+    of_hone.push_back(hone_us / sizes);
   }
-  fmt::print("binding a new size whose kernel is loaded: {:.0f} µs\n", bench::median(times));
+  fmt::print("10,000 sizes of {}: cuLaunchKernel {:.3f} µs, hone {:.3f} µs, ratio {:.3f}\n", title,
+             bench::median(of_bare), bench::median(of_hone),
+             bench::median(of_hone) / bench::median(of_bare));
+}
+
+void compare_sizes(cudaStream_t stream, const Arrays& arrays) {
+  constexpr std::int64_t side = 256;
+  compare_sizes("hone::gemv", stream, arrays,
+                [&](std::int64_t size) { arrays.multiply(stream, {500 + size, side}); });
+  const auto matrix = [&](std::int64_t number) {
+    return reinterpret_cast<hone::bf16*>(arrays.a.get()) + number * 10'000 * side;
+  };
+  const auto quiet = [](const std::string&) {};
+  example::rms_norm.configure({.warn = quiet});
+  compare_sizes("RMSNorm, a tile kernel", stream, arrays, [&](std::int64_t rows) {
+    const hone::tiles::Shape shape{rows, side};
+    example::rms_norm(stream, {matrix(0), shape}, {matrix(1), shape}, {matrix(2), shape},
+                      {matrix(3), {side}}, 1e-5F);
+  });
+  hone::gemm_kernel<hone::bf16>().configure({.warn = quiet});
+  compare_sizes("hone::gemm", stream, arrays, [&](std::int64_t m) {
+    hone::gemm(stream, {m, side, side, false, true}, matrix(0), matrix(1), matrix(2));
+  });
 }
 
 /// In a new process: the context and the buffers exist, and hone has not been touched.
@@ -162,7 +201,7 @@ int main(int argc, char** argv) {
     hone::gemv_launcher<float>().configure({.warn = [](const std::string&) {}});
     const Arrays arrays;
     compare_warm_launches(stream, arrays);
-    time_binding(hone::Device("cuda:0"));
+    compare_sizes(stream, arrays);
     fmt::print("Run this again with the word `first`, now that the binary cache is warm.\n");
     return true;
   });

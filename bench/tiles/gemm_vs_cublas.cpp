@@ -1,10 +1,12 @@
 // hone::gemm with its tuned configs against cuBLAS. With `--problems` it only prints the options of
 // each case, for `hone tune gemm`. With `--config K=V,...` it takes 4096^3 in bf16 with that
-// config.
+// config, and with `--random SEED` 60 random shapes.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <random>
 
 #include "bench/gemv_cases.hpp"
 #include "hone/gemm.hpp"
@@ -36,6 +38,18 @@ std::vector<Case> shapes() {
   add(65536, 128, 128);
   add(16384, 768, 3072);
   add(16384, 3072, 768);
+  return cases;
+}
+
+/// Log-uniform: m from 1 to 16384, and n and k from 256 to 16384 in multiples of 8.
+std::vector<Case> random_shapes(std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const auto size = [&](double least, std::int64_t step) {
+    const double share = double(random() >> 11) * 0x1p-53;
+    return step * std::llround(least * std::pow(16384 / least, share) / double(step));
+  };
+  std::vector<Case> cases(60);
+  for (Case& own : cases) own = {Type::bf16, {size(1, 1), size(256, 8), size(256, 8), false, true}};
   return cases;
 }
 
@@ -158,13 +172,14 @@ int main(int argc, char** argv) {
       return contest.all_agree;
     }
     std::vector<double> aligned;
-    for (const Case& own : shapes()) {
+    const bool is_random = arguments.size() == 2 && arguments[0] == "--random";
+    for (const Case& own : is_random ? random_shapes(std::stoull(arguments[1])) : shapes()) {
       const double speedup = contest.run(own);
       if (own.problem.n % 8 == 0 && own.problem.k % 8 == 0) aligned.push_back(speedup);
     }
     fmt::print("{} aligned cases: geometric mean {:.3f}, least {:.3f}\n", aligned.size(),
                bench::geometric_mean(aligned), std::ranges::min(aligned));
-    for (const Case& own : forms()) contest.run(own);
+    for (const Case& own : is_random ? std::vector<Case>{} : forms()) contest.run(own);
     return contest.all_agree;
   });
 }

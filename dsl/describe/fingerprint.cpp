@@ -68,5 +68,6 @@ class Fingerprint {
 std::string KernelSource::fingerprint() const { return Fingerprint::of(*this); }
 std::string Kernel::fingerprint() const { return Fingerprint::of(*this); }
 std::string PlanData::fingerprint() const { return Fingerprint::of(*this); }
+std::string PlanData::code_fingerprint() const { return Fingerprint::of(kernels); }
 
 }  // namespace hone::detail

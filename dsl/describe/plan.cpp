@@ -7,6 +7,7 @@
 
 #include "dsl/emit/emit.hpp"
 #include "dsl/ir/passes.hpp"
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/trace/trace.hpp"
 #include "hone/dsl/error.hpp"
 
@@ -29,15 +30,24 @@ void check_block(Block block, Location where) {
   }
 }
 
-void check_cluster(int cluster, Grid grid, const DeviceInfo& device, Location where) {
+void check_cluster(int cluster, detail::Size blocks, const DeviceInfo& device, Location where) {
   constexpr int most_blocks = 8;
-  if (cluster < 1 || cluster > most_blocks || grid.x % cluster != 0) {
+  if (cluster < 1 || cluster > most_blocks || (cluster > 1 && blocks % cluster != 0)) {
     fail(where, fmt::format("a cluster has 1 to {} blocks and divides the grid of {}, unlike {}",
-                            most_blocks, grid.x, cluster));
+                            most_blocks, for_now(blocks), cluster));
   }
   if (cluster > 1 && !device.features().clusters)
     throw DeviceError(
         fmt::format("{}:{}: {} has no clusters", where.file, where.line, device.name));
+}
+
+/// The most by which a kernel's sizes may grow while its indices stay narrow, or 0 if they are not.
+int widest_slack(detail::Ir& ir) {
+  constexpr std::array slacks{1, 2, 4, 8, 32, 256, 4096};
+  const auto* end =
+      std::ranges::partition_point(slacks, [&](int slack) { return narrow_indices(ir, slack); });
+  // The last proof that held has marked what must wrap.
+  return end == slacks.begin() ? 0 : *(end - 1);
 }
 
 }  // namespace
@@ -49,12 +59,14 @@ struct Plan::State {
   std::uint32_t owner = detail::new_owner();
   std::string stage{detail::main_stage};
 
-  detail::Ir trace(std::string_view name, Grid grid, Block block, int cluster,
+  detail::Ir trace(std::string_view name, const detail::Launch& launch, Block block, int cluster,
                    const std::function<void()>& kernel, Location where) {
     detail::Trace trace(device, options, data, owner, where);
     trace.ir.name = name;
     trace.ir.block = {block.x, block.y, block.z};
-    trace.ir.grid = {grid.x, grid.y, grid.z};
+    trace.ir.grid = launch.grid;
+    std::ranges::transform(launch.grid_formulas, trace.ir.has_symbolic_grid.begin(),
+                           [](int formula) { return formula >= 0; });
     trace.ir.cluster = cluster;
     kernel();
     detail::Ir ir = std::move(detail::Trace::current(where).ir);
@@ -67,31 +79,31 @@ struct Plan::State {
     return ir;
   }
 
-  /// The widest range of sizes for which that holds becomes a condition of the plan. So does, for a
-  /// wide kernel, that some smaller sizes get a trace of their own.
-  bool narrows(detail::Ir& ir, detail::Size blocks) {
+  /// Whether 32-bit indices will do. The widest range of sizes for which they do becomes a
+  /// condition of the plan. So does, for a wide kernel, that some smaller sizes get a trace of
+  /// their own.
+  bool narrows(detail::Ir& ir, const detail::SizeGrid& grid) {
     if (options.wide_index) return false;
     if (data.formulas.steps.empty()) return narrow_indices(ir);
-    std::vector<detail::Size> sizes{blocks};
+    std::vector<detail::Size> sizes{grid.x, grid.y, grid.z};
     const auto note = [&](int formula, std::int64_t value) {
-      sizes.push_back(detail::Size::known(data.formulas, formula, value));
+      sizes.push_back(detail::SizeParts::known(data.formulas, formula, value));
     };
     for (const auto& argument : ir.arguments) note(argument.formula, std::int64_t(argument.bits));
     for (const auto& region : ir.regions) {
       if (region.is_symbolic) note(data.slots[region.slot].formula, region.count);
     }
-    constexpr std::array slacks{64, 8, 1};
-    const auto* slack = std::ranges::find_if(slacks, [&](int s) { return narrow_indices(ir, s); });
+    const int slack = widest_slack(ir);
     for (const detail::Size& size : sizes) {
-      const std::int64_t now = size.for_now();
-      if (slack == slacks.end()) {
+      const std::int64_t now = for_now(size);
+      if (slack == 0) {
         static_cast<void>(size < now / 2);
-      } else if (size.formula() >= 0) {
+      } else if (formula_of(size) >= 0) {
         static_cast<void>(size < std::min<std::int64_t>(now, 1) ||
-                          size > detail::Size(std::max<std::int64_t>(now, 1)) * *slack);
+                          size > detail::Size(std::max<std::int64_t>(now, 1)) * slack);
       }
     }
-    return slack != slacks.end();
+    return slack > 0;
   }
 
   detail::Stage& stage_named(std::string_view name) {
@@ -121,38 +133,37 @@ const detail::TraceOptions& Plan::trace_options() const { return state_->options
 void Plan::launch(std::string_view name, Grid grid, Block block,
                   const std::function<void()>& kernel, const KernelOptions& options,
                   Location where) {
-  launch(name, grid, -1, block, kernel, options, where);
+  launch(name, detail::SizeGrid{grid.x, grid.y, grid.z}, block, kernel, options, where);
 }
 
-void Plan::launch(std::string_view name, detail::Size blocks, int threads,
-                  const std::function<void()>& kernel, const KernelOptions& options,
-                  Location where) {
-  launch(name, Grid{blocks.for_now()}, blocks.formula(), Block{threads}, kernel, options, where);
-}
-
-void Plan::launch(std::string_view name, Grid grid, int grid_formula, Block block,
+void Plan::launch(std::string_view name, detail::SizeGrid grid, Block block,
                   const std::function<void()>& kernel, const KernelOptions& options,
                   Location where) {
   check_block(block, where);
-  check_cluster(options.cluster, grid, state_->device, where);
-  if (std::min({grid.x, grid.y, grid.z}) < 0) fail(where, "a grid's size cannot be negative");
+  check_cluster(options.cluster, grid.x, state_->device, where);
+  const std::array blocks{grid.x, grid.y, grid.z};
+  const auto limits = state_->device.features().max_grid;
+  detail::Launch added;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks.at(i) < 0) fail(where, "a grid's size cannot be negative");
+    // Sizes on the other side of the limit need their own trace, for `check_limits` to judge.
+    if (limits.at(i) > 0) static_cast<void>(blocks.at(i) > limits.at(i));
+    added.grid.at(i) = for_now(blocks.at(i));
+    added.grid_formulas.at(i) = formula_of(blocks.at(i));
+  }
   auto ir = std::make_shared<detail::Ir>(
-      state_->trace(name, grid, block, options.cluster, kernel, where));
-  ir->has_symbolic_grid = grid_formula >= 0;
+      state_->trace(name, added, block, options.cluster, kernel, where));
   ir->min_blocks = options.min_blocks;
   if (const std::string refusal = fence_refusal(*ir, state_->device);
       !refusal.empty() && !state_->options.any_fence) {
     throw DeviceError(refusal);
   }
-  const bool narrow =
-      state_->narrows(*ir, detail::Size::known(state_->data.formulas, grid_formula, grid.x));
+  const bool narrow = state_->narrows(*ir, grid);
   detail::Emitted emitted = emit(*ir, state_->device, narrow, options, state_->data.slots);
   emitted.kernel.ir = {std::move(ir)};
-  add(detail::Launch{add(std::move(emitted.kernel)),
-                     {grid.x, grid.y, grid.z},
-                     std::move(emitted.arguments),
-                     "",
-                     grid_formula});
+  added.kernel = add(std::move(emitted.kernel));
+  added.arguments = std::move(emitted.arguments);
+  add(std::move(added));
 }
 
 int Plan::add(detail::Kernel kernel) {
@@ -208,8 +219,10 @@ void Plan::stage(std::string_view name, const std::function<void()>& body, Locat
 
 detail::MemoryHandle Plan::handle(int position) const { return {state_->owner, position}; }
 
-detail::MemoryHandle Plan::add_buffer(detail::Slot slot, Location where) {
-  if (slot.count < 0 || slot.count > max_buffer_count) {
+detail::MemoryHandle Plan::add_buffer(detail::Slot slot, detail::Size count, Location where) {
+  slot.count = for_now(count);
+  slot.formula = formula_of(count);
+  if (count < 0 || count > max_buffer_count) {
     fail(where, fmt::format("the buffer '{}' cannot have {} elements", slot.name, slot.count));
   }
   slot.alignment = size_of(slot.type);
@@ -226,18 +239,16 @@ void Plan::allow_in_place(detail::MemoryHandle written, detail::MemoryHandle rea
 }
 
 detail::Size Plan::symbol(int position, std::int64_t value) {
-  return {state_->data.formulas, position, value};
+  return detail::SizeParts::symbol(state_->data.formulas, position, value);
 }
 
 void Plan::set_count(int argument, detail::Size count) {
-  state_->data.slots.at(argument).count = count.for_now();
-  state_->data.slots.at(argument).formula = count.formula();
+  state_->data.slots.at(argument).count = for_now(count);
+  state_->data.slots.at(argument).formula = formula_of(count);
 }
 
 detail::MemoryHandle Plan::scratch(std::string_view name, Type type, detail::Size count) {
-  return add_buffer(
-      {std::string(name), type, detail::Role::scratch, count.for_now(), 1, {}, count.formula()},
-      {});
+  return add_buffer({std::string(name), type, detail::Role::scratch}, count, {});
 }
 
 detail::PlanData Plan::data() && { return std::move(state_->data); }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "hone/dsl/error.hpp"
 
@@ -12,6 +13,29 @@ bool PlanData::general() const {
   return !baked && std::ranges::all_of(slots, [](const Slot& slot) {
     return !slot.is_argument() || slot.alignment <= size_of(slot.type);
   });
+}
+
+PlanData PlanData::resized(FormulaValues numbers) const {
+  PlanData plan = *this;
+  const auto settle = [&]<class Number>(int& formula, Number& number) {
+    number = Number(value_of(std::exchange(formula, -1), std::int64_t(number), numbers));
+  };
+  for (Slot& slot : plan.slots) settle(slot.formula, slot.count);
+  for (Stage& stage : plan.stages) {
+    for (Launch& launch : stage.launches) {
+      for (std::size_t i = 0; i < launch.grid.size(); ++i)
+        settle(launch.grid_formulas.at(i), launch.grid.at(i));
+      for (LaunchArgument& argument : launch.arguments) {
+        settle(argument.formula, argument.bits);
+        for (TensorRecipe::Dimension& dimension : argument.recipe.dimensions) {
+          settle(dimension.size_formula, dimension.size);
+          settle(dimension.stride_formula, dimension.stride);
+        }
+      }
+    }
+  }
+  plan.formulas = {};
+  return plan;
 }
 
 void Kernel::drop_source() {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
 
@@ -9,6 +11,7 @@ namespace hone {
 
 std::vector<int> powers_of_two(int least, int most) {
   std::vector<int> values;
+  values.reserve(std::numeric_limits<int>::digits);
   for (std::int64_t value = 1; value <= most; value *= 2) {
     if (value >= least) values.push_back(static_cast<int>(value));
   }

@@ -87,6 +87,7 @@ std::optional<Tolerance> WorkloadModel::tolerance_of(std::size_t) const { return
 const WorkloadModel* WorkloadModel::open(const Settings&, Settings&) const { return nullptr; }
 bool WorkloadModel::run(const Settings&, Run&) const { return false; }
 std::string WorkloadModel::reference_version() const { return ""; }
+std::vector<SizeRange> WorkloadModel::ranges(const DeviceInfo&) const { return {}; }
 
 void WorkloadModel::add_field(const char* field, const Setting& like,
                               const std::vector<std::string>* choices) {

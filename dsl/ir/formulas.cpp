@@ -1,7 +1,11 @@
 #include "hone/detail/formulas.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "dsl/ir/size_parts.hpp"
 #include "hone/dsl/error.hpp"
 
 namespace hone::detail {
@@ -14,8 +18,11 @@ bool apply_formula(Formula::Kind kind, std::int64_t a, std::int64_t b, std::int6
     case add: return !__builtin_add_overflow(a, b, &result);
     case sub: return !__builtin_sub_overflow(a, b, &result);
     case mul: return !__builtin_mul_overflow(a, b, &result);
-    case div: result = b > 0 ? a / b : 0; break;
-    case rem: result = b > 0 ? a % b : 0; break;
+    case div:
+      if (b == -1) return !__builtin_sub_overflow(0, a, &result);
+      result = b != 0 ? a / b : 0;
+      break;
+    case rem: result = b != 0 && b != -1 ? a % b : 0; break;
     case min: result = std::min(a, b); break;
     case max: result = std::max(a, b); break;
     case less: result = a < b ? 1 : 0; break;
@@ -26,6 +33,8 @@ bool apply_formula(Formula::Kind kind, std::int64_t a, std::int64_t b, std::int6
 
 int position_of(Formulas& formulas, const Formula& formula) {
   auto found = std::ranges::find(formulas.steps, formula);
+  if (std::cmp_equal(found - formulas.steps.begin(), most_formulas))
+    throw UsageError(fmt::format("a plan has up to {} operations on its sizes", most_formulas));
   if (found == formulas.steps.end()) found = formulas.steps.insert(found, formula);
   return static_cast<int>(found - formulas.steps.begin());
 }
@@ -47,12 +56,12 @@ bool Formulas::evaluate(std::span<const std::int64_t> symbols,
   });
 }
 
-Size::Size(Formulas& formulas, int symbol, std::int64_t value)
-    : value_(value),
-      formulas_(&formulas),
-      formula_(position_of(formulas, {.kind = Formula::Kind::symbol, .value = symbol})) {}
+Size SizeParts::symbol(Formulas& formulas, int symbol, std::int64_t value) {
+  return known(formulas, position_of(formulas, {.kind = Formula::Kind::symbol, .value = symbol}),
+               value);
+}
 
-Size Size::known(Formulas& formulas, int formula, std::int64_t value) {
+Size SizeParts::known(Formulas& formulas, int formula, std::int64_t value) {
   Size size(value);
   size.formulas_ = formula >= 0 ? &formulas : nullptr;
   size.formula_ = formula;
@@ -75,7 +84,12 @@ Size Size::of(Formula::Kind kind, Size a, Size b) {
     return size.formula_ >= 0 ? size.formula_ : position_of(*formulas, {.value = size.value_});
   };
   const int left = position(a), right = position(b);
-  return known(*formulas, position_of(*formulas, {kind, left, right}), value);
+  return SizeParts::known(*formulas, position_of(*formulas, {kind, left, right}), value);
+}
+
+std::int64_t Size::fixed() const {
+  static_cast<void>(*this == value_);
+  return value_;
 }
 
 bool Size::decide() const {

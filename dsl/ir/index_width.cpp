@@ -126,7 +126,7 @@ class Analysis {
   }
 
   [[nodiscard]] Interval blocks(int dimension) const {
-    return around(ir_.grid[dimension], dimension == 0 && ir_.has_symbolic_grid);
+    return around(ir_.grid[dimension], ir_.has_symbolic_grid.at(dimension));
   }
 
   [[nodiscard]] double most_elements(int region) const {

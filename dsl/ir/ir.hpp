@@ -109,8 +109,8 @@ struct Ir {
   Succession succession = Succession::none;
   /// As in KernelOptions.
   int min_blocks = 0;
-  /// Whether `grid[0]` follows from the plan's symbols.
-  bool has_symbolic_grid = false;
+  /// Whether each of `grid` follows from the plan's symbols.
+  std::array<bool, 3> has_symbolic_grid{};
   std::vector<TensorMapUse> tensor_maps;
   std::vector<GroupProduct> products;
   /// For each lifetime of shared arrays, the one around it. The first is the kernel's own.

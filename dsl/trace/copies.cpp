@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/trace/instruction.hpp"
 
 namespace hone::detail {
@@ -68,8 +69,8 @@ BoxMover::BoxMover(MemoryHandle buffer, const std::vector<Size>& sizes,
   const int element = element_bytes(buffer, where);
   TensorRecipe recipe{{}, swizzled ? box.back() * element : 0};
   for (std::size_t i = sizes.size(); i-- > 0;) {
-    recipe.dimensions.push_back({sizes[i].for_now(), strides[i].for_now(), box[i],
-                                 sizes[i].formula(), strides[i].formula()});
+    recipe.dimensions.push_back({for_now(sizes[i]), for_now(strides[i]), box[i],
+                                 formula_of(sizes[i]), formula_of(strides[i])});
   }
   check_recipe(recipe, element, where);
 

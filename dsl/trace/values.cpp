@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dsl/hardware/backends.hpp"
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/trace/trace.hpp"
 #include "hone/dsl/math.hpp"
 
@@ -96,9 +97,8 @@ Operand record_argument(std::string_view name, Type type, std::uint64_t bits, Lo
 }
 
 Operand record_size(std::string_view name, Size size, Location where) {
-  const std::uint64_t bits = to_bits(size.for_now());
-  if (size.formula() < 0) return record_constant(Type::index, bits, where);
-  return add_argument({std::string(name), Type::index, -1, bits, size.formula()}, where);
+  return add_argument(
+      {std::string(name), Type::index, -1, to_bits(for_now(size)), formula_of(size)}, where);
 }
 
 Operand record_baked(Type type, std::uint64_t bits, Location where) {

@@ -110,6 +110,8 @@ void Executable::grow(Workspace& own, FormulaValues numbers) const {
     // Sizes that creep up must not allocate at every call.
     const std::int64_t room = count + count / 4;
     own.buffers[i] = context_.allocate(room * size_of(slot.type));
+    if (slot.role == Role::counters)
+      context_.initialize({own.buffers[i].get()}, {}, room * size_of(slot.type));
     own.grown[i] = room;
     if (own.capture != 0) keep_for_good({own.buffers[i]});
   }
@@ -147,8 +149,10 @@ void Executable::fill_symbol(void* stream, const Launch& launch, Address from) c
 
 void Executable::launch(const Call& call, const Launch& launch, const Buffers* buffers) const {
   const auto& [stream, arguments, numbers, stopwatch] = call;
-  const std::array grid{value_of(launch.formula, launch.grid[0], numbers), launch.grid[1],
-                        launch.grid[2]};
+  const auto blocks = [&](int i) {
+    return value_of(launch.grid_formulas[i], launch.grid[i], call.numbers);
+  };
+  const std::array grid{blocks(0), blocks(1), blocks(2)};
   if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return;
   const bool offsets_apart = !traits_of(context_.info.backend).has_pointers;
   std::array<std::uint64_t, max_kernel_arguments> values;

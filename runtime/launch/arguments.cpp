@@ -76,26 +76,33 @@ QuickCheck::QuickCheck(const PlanData& plan, const Context& context)
     : context_(&context), backend_(context.info.backend) {
   for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
     const Slot& slot = plan.slots[i];
-    if (!slot.is_argument() || !holds_data(slot)) continue;
+    if (!slot.is_argument() || (!holds_data(slot) && slot.formula < 0)) continue;
     rules_.insert(slot.is_written() ? rules_.begin() : rules_.end(),
-                  {i, std::uint32_t(slot.alignment - 1), slot.is_written(), slot.count,
-                   std::uint64_t(slot.bytes())});
+                  {i, std::uint32_t(slot.alignment - 1), slot.is_written(), size_of(slot.type),
+                   slot.formula, slot.count});
   }
 }
 
-bool QuickCheck::passes(RawArguments arguments) const {
+bool QuickCheck::passes(RawArguments arguments, FormulaValues numbers) const {
   const bool has_pointers = traits_of(backend_).has_pointers;
+  const auto count_of = [&](const Rule& rule) {
+    return value_of(rule.formula, rule.count, numbers);
+  };
+  const auto bytes_of = [&](const Rule& rule) {
+    return std::uint64_t(count_of(rule) * rule.element_bytes);
+  };
   for (const Rule& rule : rules_) {
     const RawArgument& own = arguments[rule.slot];
     const std::uint64_t start = position(own);
     const bool belongs = own.owner == nullptr
                              ? has_pointers && own.backend == backend_ && start != 0
-                             : own.owner == context_ && own.count >= rule.count;
+                             : own.owner == context_ && own.count >= count_of(rule);
     if (!belongs || (start & rule.misalignment) != 0) return false;
     for (const Rule* other = rules_.data(); other != &rule && other->written; ++other) {
       const RawArgument& written = arguments[other->slot];
       if (!has_pointers && written.address.memory != own.address.memory) continue;
-      if (start < position(written) + other->bytes && position(written) < start + rule.bytes)
+      if (start < position(written) + bytes_of(*other) &&
+          position(written) < start + bytes_of(rule))
         return false;
     }
   }

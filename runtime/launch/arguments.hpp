@@ -22,14 +22,14 @@ std::optional<std::int64_t> distance_if_overlapping(std::span<const Slot> slots,
 class QuickCheck {
  public:
   QuickCheck(const PlanData& plan, const Context& context);
-  [[nodiscard]] bool passes(RawArguments arguments) const;
+  [[nodiscard]] bool passes(RawArguments arguments, FormulaValues numbers = {}) const;
 
  private:
   struct Rule {
     std::uint32_t slot, misalignment;
     bool written;
+    int element_bytes, formula;
     std::int64_t count;
-    std::uint64_t bytes;
   };
   const Context* context_;
   Backend backend_;

@@ -1,11 +1,14 @@
 #include "hone/detail/binder.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <list>
 #include <unordered_map>
 
 #include "runtime/devices/process_state.hpp"
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/router.hpp"
 
 namespace hone::detail {
 namespace {
@@ -25,11 +28,19 @@ struct Cached {
   std::shared_ptr<Pending> pending;
 };
 
+std::uint64_t hash_of(const ProblemKey& key) {
+  std::uint64_t hash = 0;
+  for (const std::uint64_t word : key.words) hash = hash * 1'000'003 + word;
+  return hash;
+}
+
 }  // namespace
 
 struct Binder::State {
   std::mutex mutex;
   std::shared_ptr<Chooser> chooser;
+  /// Null if every problem needs a binding.
+  std::shared_ptr<Router> router;
   /// Most recently used first.
   std::list<Cached> recent;
   std::unordered_multimap<std::uint64_t, std::list<Cached>::iterator> index;
@@ -70,12 +81,24 @@ Binder::Binder(Workload workload, LaunchOptions options)
 
 Binder::~Binder() = default;
 
+void Binder::launch(const Stream& stream, const ProblemKey& key, RawArguments arguments) {
+  const Device device = stream.device();
+  refuse_if_inherited(device.context().info.backend);
+  const std::uint64_t hash = hash_of(key);
+  std::unique_lock lock(state_->mutex);
+  const Cached* cached = state_->find(hash, device, key.words);
+  std::shared_ptr<Binding> binding = cached != nullptr ? cached->binding : nullptr;
+  const std::shared_ptr<Router> router = binding ? nullptr : state_->router;
+  lock.unlock();
+  if (router && router->launch(stream, key, hash, arguments)) return;
+  if (!binding) binding = bind(device, key);
+  binding->call(stream, arguments);
+}
+
 std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
   // Ahead of the lock, which another thread may have held at the fork.
   refuse_if_inherited(device.context().info.backend);
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : key.words) hash = hash * 1'000'003 + word;
-
+  const std::uint64_t hash = hash_of(key);
   std::unique_lock lock(state_->mutex);
   Cached* cached = state_->find(hash, device, key.words);
   if (cached != nullptr && cached->binding) return cached->binding;
@@ -91,15 +114,20 @@ std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
   const std::shared_ptr<Pending> pending = cached->pending;
   const std::shared_ptr<Chooser> chooser = state_->chooser;
   lock.unlock();
+  if (!dropped.empty()) {
+    chooser->note_eviction(fmt::format(
+        "it keeps {}. Raise LaunchOptions::capacity{}", chooser->options.capacity,
+        workload_.model().has_symbols ? "" : ", or give the workload's plan its sizes as symbols"));
+  }
   dropped.clear();
 
   // Binding may compile, so launches of other problems go on meanwhile.
   const std::scoped_lock making(pending->mutex);
   if (!pending->binding) {
-    const Settings problem = workload_.problem(key.settings(key.problem), device.info());
-    pending->binding = key.are_symbols ? bind_tensors(chooser, device, problem,
-                                                      {key.words.begin(), key.words.end()})
-                                       : make_binding(chooser, device, problem);
+    const Settings problem = problem_of(workload_, key, device.info());
+    pending->binding = key.settings == nullptr ? bind_tensors(chooser, device, problem,
+                                                              {key.words.begin(), key.words.end()})
+                                               : make_binding(chooser, device, problem);
   }
   lock.lock();
   cached = state_->find(hash, device, key.words);
@@ -120,8 +148,14 @@ LaunchOptions Binder::options() const { return state_->current_chooser()->option
 
 void Binder::configure(LaunchOptions options) {
   auto chooser = std::make_shared<Chooser>(workload_, std::move(options));
+  const LaunchOptions& own = chooser->options;
+  // Verifying and strict mode look at each problem by itself.
+  const bool routes = workload_.model().has_symbols && !own.verify && (!own.strict || own.pinned) &&
+                      workload_.model().fields.size() <= most_range_fields;
+  auto router = routes ? std::make_shared<Router>(chooser) : nullptr;
   std::list<Cached> dropped;
   const std::scoped_lock lock(state_->mutex);
+  state_->router.swap(router);
   state_->chooser.swap(chooser);
   state_->recent.swap(dropped);
   state_->index.clear();

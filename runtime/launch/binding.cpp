@@ -52,10 +52,8 @@ class BoundProblem final : public Binding {
  private:
   /// A config that is loaded, for the arguments that it suits.
   struct Variant {
-    Variant(Context& context, Found found)
-        : choice(std::move(found.choice)),
-          verification(std::move(found.verification)),
-          executable(context, found.plan) {}
+    Variant(Context& context, const Found& found)
+        : choice(found.choice), verification(found.verification), executable(context, found.plan) {}
 
     Choice choice;
     Verification verification;
@@ -65,13 +63,13 @@ class BoundProblem final : public Binding {
   };
 
   std::unique_ptr<Variant> load(RawArguments arguments) {
-    auto loaded =
-        std::make_unique<Variant>(context_, chooser_->find(context_, problem_, arguments));
+    const Found found = chooser_->find(context_, problem_, arguments);
+    auto loaded = std::make_unique<Variant>(context_, found);
     const Match match = loaded->choice.match;
     if (match != Match::exact && match != Match::pinned)
       loaded->counter = chooser_->counter(problem_);
     loaded->unverified = chooser_->options.verify && match != Match::exact;
-    chooser_->announce(problem_, loaded->choice);
+    chooser_->announce(problem_, found);
     return loaded;
   }
 

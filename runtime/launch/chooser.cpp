@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "dsl/describe/workload.hpp"
+#include "dsl/tiles/model/model.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/platform.hpp"
 #include "runtime/devices/process_state.hpp"
@@ -31,7 +32,7 @@ LaunchOptions with_environment(LaunchOptions options) {
 Chooser::Chooser(Workload chosen_for, LaunchOptions given)
     : workload(std::move(chosen_for)),
       options(with_environment(std::move(given))),
-      catalog_(workload, options) {}
+      catalog(workload, options) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a failure to print could.
 Chooser::~Chooser() {
@@ -44,26 +45,81 @@ Chooser::~Chooser() {
 }
 
 Found Chooser::find(Context& context, const Settings& problem, RawArguments arguments,
-                    bool needs_plan) {
+                    std::span<const std::int64_t> symbols) {
   refuse_if_ending(context.info.backend);
   const auto objection = [&](const PlanData& plan) -> std::string {
     if (can_load_kernels(context, plan)) return broken_assumption(plan, arguments);
     return "its kernels are not embedded, and " +
            platform_of(context.info.backend).missing_toolchain();
   };
-  return look_up(workload, problem, context.target(), options, catalog_, objection,
-                 needs_plan || context.target().toolchain.empty());
+  if (!workload.model().has_symbols)
+    return look_up(workload, problem, context.target(), options, catalog, {objection});
+
+  const Coordinates place = workload.model().coordinates(problem);
+  const std::span own(place.symbols.data(), place.symbol_count);
+  const auto trace = [&](const Settings& config, bool as_tuned) {
+    const Fitting fitting =
+        fit(context, problem, config, as_tuned || symbols.empty() ? own : symbols, as_tuned);
+    return fitting.traced->plan.resized(fitting.numbers);
+  };
+  return look_up(workload, problem, context.target(), options, catalog, {objection, trace});
 }
 
-void Chooser::announce(const Settings& problem, const Choice& choice) {
-  if (choice.match == Match::exact || choice.match == Match::pinned) return;
+ConfigPlans& Chooser::plans_of(const Context& context, const Settings& config) {
+  std::pair key(&context, key_of(config));
+  const std::scoped_lock lock(mutex_);
+  return plans_[std::move(key)];
+}
+
+Chooser::Fitting Chooser::fit(Context& context, const Settings& problem, const Settings& config,
+                              std::span<const std::int64_t> symbols, bool afresh) {
+  ConfigPlans& plans = plans_of(context, config);
+  FormulaRoom numbers;
+  std::shared_ptr<TracedPlan> traced = plans.serving(symbols, numbers);
+  if (!traced || afresh) {
+    const auto* tiles = dynamic_cast<const tiling::TileModel*>(&workload.model());
+    const Workload as_launched =
+        tiles != nullptr
+            ? Workload(new tiling::TileModel(tiles->definition, {symbols.begin(), symbols.end()}))
+            : workload;
+    PlanData plan = make_plan(as_launched, problem, config, context.info);
+    plan.check_limits(context.info);
+    if (!plan.formulas.evaluate(symbols, numbers))
+      throw InternalError("a plan does not serve the sizes that it was traced with");
+    const bool is_new = !traced && !plan.baked;
+    traced = std::make_shared<TracedPlan>(context, std::move(plan));
+    if (is_new && plans.add(traced)) {
+      note_eviction(fmt::format(
+          "a config keeps {} plans, and each serves few sizes. Use fixed() on fewer Sizes",
+          ConfigPlans::most_kept));
+    }
+  }
+  const auto count = std::ssize(traced->plan.formulas.steps);
+  return {std::move(traced), {numbers.begin(), numbers.begin() + count}};
+}
+
+void Chooser::announce(const Settings& problem, const Found& found) {
+  if (!found.warning.empty() && !has_warned_of_space_.exchange(true))
+    warn(options.warn, fmt::format("{}: {}", describe(workload, problem), found.warning));
+  const Choice& choice = found.choice;
+  if (choice.match == Match::exact || choice.match == Match::pinned ||
+      (choice.match == Match::range && !found.is_stale))
+    return;
   const unsigned bit = 1U << static_cast<unsigned>(choice.match);
   if ((announced_.fetch_or(bit) & bit) != 0) return;
   warn(options.warn,
-       fmt::format(
-           "{}: the match is '{}', not exact: {}. `hone tune` finds the best config{}",
-           describe(workload, problem), to_string(choice.match), choice.note,
-           choice.match == Match::stale ? ", and `hone tune --refresh` times this one again" : ""));
+       fmt::format("{}: the match is '{}', not exact: {}. `hone tune` finds the best config{}",
+                   describe(workload, problem), to_string(choice.match), choice.note,
+                   found.is_stale ? ", and `hone tune --refresh` times this one again" : ""));
+}
+
+void Chooser::note_eviction(const std::string& advice) {
+  constexpr std::size_t too_many = 256;
+  if (++evictions_ != too_many) return;
+  warn(options.warn,
+       fmt::format("{}: its launcher keeps dropping problems, and binds each again when "
+                   "it returns: {}",
+                   workload.name(), advice));
 }
 
 Chooser::Counter* Chooser::counter(const Settings& problem) {

@@ -5,8 +5,8 @@
 #include <atomic>
 
 #include "hone/detail/binder.hpp"
-#include "runtime/launch/loaded_plans.hpp"
 #include "runtime/launch/lookup.hpp"
+#include "runtime/launch/traced_plans.hpp"
 
 namespace hone::detail {
 
@@ -23,14 +23,27 @@ class Chooser {
   const Workload workload;
   const LaunchOptions options;
 
-  /// The arguments may be empty, to assume that they are aligned and apart.
-  Found find(Context& context, const Settings& problem, RawArguments arguments,
-             bool needs_plan = true);
-  /// Warns of the first inexact match of each kind.
-  void announce(const Settings& problem, const Choice& choice);
+  Catalog catalog;
 
-  /// For a workload whose sizes are symbols.
-  LoadedPlans loaded_plans;
+  /// The arguments may be empty, to assume that they are aligned and apart. The symbols are those
+  /// of a tile kernel's launch, and by default the problem's own.
+  Found find(Context& context, const Settings& problem, RawArguments arguments,
+             std::span<const std::int64_t> symbols = {});
+  /// Warns of the first inexact match of each kind.
+  void announce(const Settings& problem, const Found& found);
+  /// Counts what was dropped for lack of room, and warns once if that goes on.
+  void note_eviction(const std::string& advice);
+
+  // For a workload whose sizes are symbols.
+  struct Fitting {
+    std::shared_ptr<TracedPlan> traced;
+    /// The values of its formulas.
+    std::vector<std::int64_t> numbers;
+  };
+  ConfigPlans& plans_of(const Context& context, const Settings& config);
+  /// The config's plan for these symbols. It is traced if none serves them, or if `afresh`.
+  Fitting fit(Context& context, const Settings& problem, const Settings& config,
+              std::span<const std::int64_t> symbols, bool afresh = false);
 
   /// Where to count the launches of a problem, or null if they are not recorded.
   Counter* counter(const Settings& problem);
@@ -42,12 +55,14 @@ class Chooser {
     Counter count = 0;
   };
 
-  Catalog catalog_;
   std::atomic<unsigned> announced_ = 0;
+  std::atomic<bool> has_warned_of_space_ = false;
+  std::atomic<std::size_t> evictions_ = 0;
   /// The process whose launches are counted. A forked child has a copy of the counts.
   std::atomic<pid_t> counting_process_ = 0;
   std::mutex mutex_;
   std::map<std::string, Miss> misses_;
+  std::map<std::pair<const Context*, std::string>, ConfigPlans> plans_;
 };
 
 }  // namespace hone::detail

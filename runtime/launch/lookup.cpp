@@ -2,18 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "dsl/describe/coordinates.hpp"
 #include "dsl/describe/workload.hpp"
+#include "dsl/tiles/schedule/warning.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/launch/neighbours.hpp"
-#include "runtime/verify/verify.hpp"
+#include "runtime/launch/staleness.hpp"
 #include "support/reading.hpp"
-#include "support/text.hpp"
 
 namespace hone {
 
 std::string_view to_string(Match match) {
-  static constexpr std::array names = {"exact",        "stale",   "nearest",
-                                       "other-device", "default", "pinned"};
+  static constexpr std::array names = {"exact",   "stale",  "nearest", "other-device",
+                                       "default", "pinned", "range",   "distant"};
   return names.at(static_cast<int>(match));
 }
 
@@ -25,97 +26,120 @@ std::vector<const TunedConfig*> configs_of(const TunedEntry& entry) {
   return {&entry.best, &*entry.general};
 }
 
-Verification verification_of(const TunedEntry& entry, const TunedConfig& tuned) {
-  return {entry.found.reference != "none", entry.found.tolerance, tuned.reference_config};
-}
-
-bool has_other_reference(const Workload& workload, const TunedEntry& entry,
-                         const TunedConfig& tuned, const DeviceInfo& device) {
-  const Verification terms = verification_of(entry, tuned);
-  // The first release says "default" of any config, and keeps no fingerprint.
-  const std::string kind = reference_kind(workload, terms);
-  if (kind != entry.found.reference && (kind != "config" || entry.found.reference != "default"))
-    return true;
-  if (tuned.reference_fingerprint.empty()) {
-    const WorkloadModel& model = workload.model();
-    return kind == "host" && !model.has_fixed_reference && !model.reference_version().empty();
-  }
-  try {
-    return tuned.reference_fingerprint !=
-           reference_fingerprint(workload, entry.problem, device, terms);
-  } catch (const Error&) {
-    return true;
-  }
-}
+/// How far off a neighbour may be.
+enum class Reach : std::uint8_t { near, preferred, any };
 
 class Lookup {
  public:
   Lookup(const Workload& workload, const Settings& problem, const Target& target,
-         const Objection& objection, bool needs_plan)
-      : needs_plan_(needs_plan),
-        workload_(workload),
+         const LookupHooks& hooks)
+      : workload_(workload),
         problem_(problem),
         target_(target),
-        objection_(objection),
+        hooks_(hooks),
         space_(workload.space(problem, target.device)) {}
 
   Found pinned(const Settings& choices) {
-    return reading(workload_.name(),
-                   [&] { return insist(Match::pinned, space_.complete(choices), ""); });
+    return finish(reading(workload_.name(), [&] { return insist(Match::pinned, choices, ""); }));
   }
 
   Found tuned(Catalog& catalog) {
     const Catalog::Files own = catalog.of_device(target_.device);
-    if (auto found = this_problem(own)) return std::move(*found);
-    if (auto found = nearby(Match::nearest, own, true)) return std::move(*found);
+    auto found = this_problem(own);
+    if (!found) found = in_range(own);
+    if (!found) found = nearby(Match::nearest, own, Reach::near);
+    return finish(found ? std::move(*found) : further(own, catalog));
+  }
+
+ private:
+  Found further(const Catalog::Files& own, Catalog& catalog) {
     const Catalog::Files similar = similar_devices(target_.device, catalog.all());
     for (const auto& file : similar) {
-      if (auto found = nearby(Match::other_device, {file}, true)) return std::move(*found);
+      if (auto found = nearby(Match::other_device, {file}, Reach::near)) return std::move(*found);
     }
-
-    const Settings fallback = space_.config(space_.default_point());
-    if (target_.toolchain.empty() && !consider(fallback, true)) {
+    const auto distant = [&](Reach reach) {
+      auto found = nearby(Match::distant, own, reach);
+      return found ? found : nearby(Match::distant, similar, reach);
+    };
+    if (auto found = distant(Reach::preferred)) return std::move(*found);
+    if (target_.toolchain.empty() && !consider(completed({}), true)) {
       // Without a compiler, any embedded kernel that is right is better than none.
-      if (auto found = nearby(Match::nearest, own, false)) return std::move(*found);
-      if (auto found = nearby(Match::other_device, similar, false)) return std::move(*found);
+      if (auto found = distant(Reach::any)) return std::move(*found);
     }
-    return insist(Match::default_config, fallback,
+    return insist(Match::default_config, {},
                   passed_over_.empty() ? "nothing near it has been tuned on a device like this"
                                        : passed_over_);
   }
 
- private:
-  [[nodiscard]] PlanData trace(const Settings& config) const {
+  Found finish(Found found) {
+    found.warning = tiling::warning_of(space_);
+    if (has_route_) found.route = std::move(route_);
+    return found;
+  }
+
+  /// What neighbours, preferences and the default go by. With symbols, it is the same for all the
+  /// problems of a cell.
+  const Settings& guide() {
+    if (guide_) return *guide_;
+    if (workload_.model().has_symbols) guide_ = coarse_problem(workload_, problem_, target_.device);
+    has_route_ &= guide_.has_value();
+    return guide_ ? *guide_ : guide_.emplace(problem_);
+  }
+
+  const DynamicSpace& guide_space() {
+    if (guide() == problem_) return space_;
+    if (!guide_space_) guide_space_ = workload_.space(guide(), target_.device);
+    return *guide_space_;
+  }
+
+  Settings completed(const Settings& choices) {
+    try {
+      return space_.complete(guide_space().complete(choices));
+    } catch (const UsageError&) {
+      has_route_ = false;
+      return space_.complete(choices);
+    }
+  }
+
+  [[nodiscard]] PlanData trace(const Settings& config, bool as_tuned) const {
+    if (hooks_.trace) return hooks_.trace(config, as_tuned);
     PlanData plan = make_plan(workload_, problem_, config, target_.device);
     plan.check_limits(target_.device);
     return plan;
   }
 
-  Found insist(Match match, const Settings& config, const std::string& note) {
-    if (!needs_plan_) return {{match, config, note}, {}};
-    PlanData plan = trace(config);
-    if (const std::string reason = objection_ ? objection_(plan) : ""; !reason.empty()) {
+  [[nodiscard]] std::string objection(const PlanData& plan) const {
+    return hooks_.objection ? hooks_.objection(plan) : "";
+  }
+
+  Found insist(Match match, const Settings& choices, const std::string& note) {
+    const Settings config = completed(choices);
+    PlanData plan = trace(config, false);
+    if (const std::string reason = objection(plan); !reason.empty()) {
       throw UsageError(fmt::format("{}: the {} config cannot run: {}",
                                    describe(workload_, problem_), to_string(match), reason));
     }
+    route_.push_back(config);
     return {{match, config, note}, std::move(plan)};
   }
 
   /// The config's plan if it will do. Otherwise `reason_` says why not.
-  std::optional<Found> consider(const Settings& config, bool may_bake, bool traces = true) {
+  std::optional<Found> consider(const Settings& config, bool may_bake, bool as_tuned = false) {
+    route_.push_back(config);
+    // What it leaves out has a default, which may differ within a cell.
+    has_route_ &= config.size() == space_.parameters.size();
     const auto point = space_.find(config);
     const Constraint* broken = point ? space_.broken(*point) : nullptr;
     if (!point || broken != nullptr) {
       reason_ = point ? fmt::format("it breaks \"{}\"", broken->name) : "it is not in the space";
       return std::nullopt;
     }
-    Found found{{.config = space_.config(*point)}, {}};
-    if (!traces) return found;
+    Found found{{.config = route_.back() = space_.config(*point)}, {}};
     try {
-      found.plan = trace(found.choice.config);
-      reason_ = found.plan.baked && !may_bake ? "it has another problem's sizes baked in"
-                : objection_                  ? objection_(found.plan)
-                                              : "";
+      found.plan = trace(found.choice.config, as_tuned);
+      const bool is_anothers = found.plan.baked && !may_bake;
+      if (is_anothers) route_.pop_back();
+      reason_ = is_anothers ? "it has another problem's sizes baked in" : objection(found.plan);
     } catch (const Error& error) {
       reason_ = error.what();
     }
@@ -127,14 +151,16 @@ class Lookup {
     for (const auto& file : files) {
       const TunedEntry* entry = file->find(problem_);
       if (entry == nullptr) continue;
+      has_route_ = false;
       for (const TunedConfig* tuned : configs_of(*entry)) {
-        auto found = consider(tuned->config, true);
+        auto found = consider(tuned->config, true, true);
         if (!found) {
           passed_over_ = fmt::format("the config in {} does not apply: {}", file->path, reason_);
           continue;
         }
         const std::string change = staleness(workload_, *entry, *tuned, found->plan, target_);
-        found->verification = verification_of(*entry, *tuned);
+        found->verification = verification_of(entry->found, tuned->reference_config);
+        found->is_stale = !change.empty();
         found->choice.match = change.empty() ? Match::exact : Match::stale;
         found->choice.note =
             fmt::format("{}from {}{}{}", tuned == &entry->best ? "" : "the general config ",
@@ -147,59 +173,91 @@ class Lookup {
     return stale;
   }
 
-  std::optional<Found> nearby(Match match, const Catalog::Files& files, bool bounded) {
-    for (const Neighbour& neighbour : neighbours(workload_, problem_, files)) {
-      if (bounded && !neighbour.within_bound) continue;
-      const TunedEntry& entry = *neighbour.entry;
-      for (const TunedConfig* tuned : configs_of(entry)) {
-        auto found = consider(tuned->config, entry.problem == problem_, needs_plan_);
+  std::optional<Found> in_range(const Catalog::Files& files) {
+    for (const auto& [file, tuned, placed] : stored_ranges(workload_, files)) {
+      const Coordinates place = workload_.model().coordinates(problem_);
+      if (!placed.contains(place)) continue;
+      for (const int position :
+           tuned->selector.nodes[placed.select(tuned->selector, place)].configs) {
+        const RangeConfig& own = tuned->configs[position];
+        auto found = consider(own.config, false);
         if (!found) continue;
-        found->verification = verification_of(entry, *tuned);
+        const std::string change = staleness(workload_, *tuned, own, found->plan, target_);
+        found->verification = verification_of(tuned->found);
+        found->is_stale = !change.empty();
+        found->choice.match = Match::range;
+        found->choice.note = fmt::format("from the range {} in {}{}{}", describe(tuned->range),
+                                         file->path, change.empty() ? "" : "; ", change);
+        return found;
+      }
+      has_route_ = false;
+      passed_over_ = fmt::format("the range in {} does not apply: {}", file->path, reason_);
+    }
+    return std::nullopt;
+  }
+
+  bool is_preferred(const Settings& config) {
+    const DynamicSpace& space = guide_space();
+    const auto point = space.find(config);
+    return point && std::ranges::all_of(space.constraints, [&](const Constraint& constraint) {
+             return constraint.holds(*point);
+           });
+  }
+
+  std::optional<Found> nearby(Match match, const Catalog::Files& files, Reach reach) {
+    for (const Neighbour& neighbour : neighbours_with_ranges(workload_, problem_, guide(), files)) {
+      if (neighbour.within_bound != (reach == Reach::near)) continue;
+      const TunedEntry* entry = neighbour.entry;
+      const bool is_this = entry != nullptr && entry->problem == problem_;
+      has_route_ &= !is_this;
+      for (auto& [config, verification] : offers_of(neighbour)) {
+        if (reach == Reach::preferred && !is_preferred(config)) continue;
+        auto found = consider(config, is_this);
+        if (!found) continue;
+        const DeviceInfo& device = neighbour.file->device;
+        found->verification = std::move(verification);
         found->choice.match = match;
-        found->choice.note =
-            fmt::format("tuned for {} on {} ({})", to_string(entry.problem),
-                        neighbour.file->device.name, to_string(neighbour.file->device.backend));
+        found->choice.note = fmt::format(
+            "tuned for {} on {} ({})",
+            entry != nullptr ? to_string(entry->problem) : describe(neighbour.range->range),
+            device.name, to_string(device.backend));
         return found;
       }
     }
     return std::nullopt;
   }
 
-  bool needs_plan_;
+  static std::vector<std::pair<Settings, Verification>> offers_of(const Neighbour& neighbour) {
+    std::vector<std::pair<Settings, Verification>> offers;
+    if (const TunedRange* range = neighbour.range) {
+      for (const int position : range->selector.nodes[neighbour.leaf].configs)
+        offers.emplace_back(range->configs[position].config, verification_of(range->found));
+      return offers;
+    }
+    for (const TunedConfig* tuned : configs_of(*neighbour.entry)) {
+      offers.emplace_back(tuned->config,
+                          verification_of(neighbour.entry->found, tuned->reference_config));
+    }
+    return offers;
+  }
+
   const Workload& workload_;
   const Settings& problem_;
   const Target& target_;
-  const Objection& objection_;
+  const LookupHooks& hooks_;
   DynamicSpace space_;
+  std::optional<Settings> guide_;
+  std::optional<DynamicSpace> guide_space_;
   std::string reason_, passed_over_;
+  std::vector<Settings> route_;
+  bool has_route_ = true;
 };
 
 }  // namespace
 
-std::string staleness(const Workload& workload, const TunedEntry& entry, const TunedConfig& tuned,
-                      const PlanData& plan, const Target& target) {
-  std::vector<std::string> changes;
-  if (!entry.found.final) changes.emplace_back("its tuning was stopped before the final");
-  if (plan.fingerprint() != tuned.fingerprint) {
-    changes.emplace_back("the generated code, its options or its launch has changed");
-  }
-  if (has_other_reference(workload, entry, tuned, target.device))
-    changes.emplace_back("the reference that it was verified against has changed");
-  if (!target.toolchain.empty() && target.toolchain != entry.found.toolchain) {
-    changes.push_back(
-        fmt::format("the toolchain was {} and is {}", entry.found.toolchain, target.toolchain));
-  }
-  if (!target.driver.empty() && target.driver != entry.found.driver) {
-    changes.push_back(
-        fmt::format("the driver was {} and is {}", entry.found.driver, target.driver));
-  }
-  return join(changes, "; ");
-}
-
 Found look_up(const Workload& workload, const Settings& problem, const Target& target,
-              const LaunchOptions& options, Catalog& catalog, const Objection& objection,
-              bool needs_plan) {
-  Lookup lookup(workload, problem, target, objection, needs_plan);
+              const LaunchOptions& options, Catalog& catalog, const LookupHooks& hooks) {
+  Lookup lookup(workload, problem, target, hooks);
   if (options.pinned) return lookup.pinned(*options.pinned);
   Found found = lookup.tuned(catalog);
   if (options.strict && found.choice.match != Match::exact) {

@@ -12,21 +12,28 @@ struct Found {
   PlanData plan;
   /// As the config was verified when it was tuned.
   Verification verification;
+  /// Whether the entry or the range that it comes from is out of date.
+  bool is_stale = false;
+  /// What the user should know of the problem's space.
+  std::string warning;
+  /// The configs that were tried in turn, this one last. Every problem of the same leaf of a range,
+  /// or else of the same cell, starts with these. Empty if that is not so.
+  std::vector<Settings> route;
 };
 
-/// Why a plan will not do for the launch at hand, or "" if it will.
-using Objection = std::function<std::string(const PlanData&)>;
-
-/// What has changed since the config was tuned, or "" if nothing has.
-std::string staleness(const Workload& workload, const TunedEntry& entry, const TunedConfig& tuned,
-                      const PlanData& plan, const Target& target);
+/// What a launcher adds to a lookup. Each may be empty.
+struct LookupHooks {
+  /// Why a plan will not do for the launch at hand, or "" if it will.
+  std::function<std::string(const PlanData&)> objection;
+  /// A config's plan, checked against the device's limits. One that is `as_tuned` must be the very
+  /// plan that the tuner would trace.
+  std::function<PlanData(const Settings& config, bool as_tuned)> trace;
+};
 
 /// The first config, in the order of the matches, whose constraints hold, whose plan fits the
 /// device, and against which there is no objection. Throws NotTuned in strict mode, and UsageError
-/// if not even the default or the pinned config will do. Unless the caller `needs_plan`, a config
-/// is traced only to see whether it is stale, and else has an empty plan.
+/// if not even the default or the pinned config will do.
 Found look_up(const Workload& workload, const Settings& problem, const Target& target,
-              const LaunchOptions& options, Catalog& catalog, const Objection& objection = {},
-              bool needs_plan = true);
+              const LaunchOptions& options, Catalog& catalog, const LookupHooks& hooks = {});
 
 }  // namespace hone::detail

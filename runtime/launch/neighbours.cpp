@@ -39,6 +39,23 @@ double octaves(double size) {
   return std::copysign(magnitude < 1 ? magnitude : 1 + std::log2(magnitude), size);
 }
 
+/// `gaps` are in octaves.
+Neighbour neighbour_at(const TunedFile& file, const std::vector<double>& gaps) {
+  double squares = 0, widest = 0;
+  for (const double gap : gaps) {
+    squares += gap * gap;
+    widest = std::max(widest, gap);
+  }
+  return {&file, nullptr, std::sqrt(squares), widest <= std::log2(max_shape_ratio)};
+}
+
+void sort_by_distance(std::vector<Neighbour>& found, const Settings& problem) {
+  std::ranges::stable_sort(found, {}, [&](const Neighbour& own) {
+    return std::pair(own.distance,
+                     own.distance > 0 || own.entry == nullptr || own.entry->problem != problem);
+  });
+}
+
 }  // namespace
 
 std::vector<Neighbour> neighbours(const Workload& workload, const Settings& problem,
@@ -55,21 +72,31 @@ std::vector<Neighbour> neighbours(const Workload& workload, const Settings& prob
         continue;  // The entry is from a time when the problem had other fields or values.
       }
       if (other.size() != own.size()) continue;
-      double squares = 0;
-      double widest = 0;
-      for (std::size_t i = 0; i < own.size(); ++i) {
-        const double apart = std::abs(octaves(own[i]) - octaves(other[i]));
-        squares += apart * apart;
-        widest = std::max(widest, apart);
-      }
-      found.push_back(
-          {file.get(), &entry, std::sqrt(squares), widest <= std::log2(max_shape_ratio)});
+      for (std::size_t i = 0; i < own.size(); ++i)
+        other[i] = std::abs(octaves(own[i]) - octaves(other[i]));
+      found.push_back(neighbour_at(*file, other));
+      found.back().entry = &entry;
     }
   }
-  std::ranges::stable_sort(found, {}, [&](const Neighbour& neighbour) {
-    return std::pair(neighbour.distance,
-                     neighbour.distance > 0 || neighbour.entry->problem != problem);
-  });
+  sort_by_distance(found, problem);
+  return found;
+}
+
+std::vector<Neighbour> neighbours_with_ranges(const Workload& workload, const Settings& problem,
+                                              const Settings& guide, const Catalog::Files& files) {
+  std::vector<Neighbour> found = neighbours(workload, guide, files);
+  for (Neighbour& neighbour : found) {
+    if (neighbour.entry->problem == problem) neighbour = {neighbour.file, neighbour.entry, 0, true};
+  }
+  for (const auto& [file, tuned, placed] : stored_ranges(workload, files)) {
+    const Coordinates place = workload.model().coordinates(guide);
+    const auto gaps = placed.gaps(place);
+    if (!gaps) continue;
+    found.push_back(neighbour_at(*file, *gaps));
+    found.back().range = tuned;
+    found.back().leaf = placed.select(tuned->selector, place);
+  }
+  sort_by_distance(found, problem);
   return found;
 }
 

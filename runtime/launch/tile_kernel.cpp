@@ -19,18 +19,13 @@ class TensorCall {
     for (std::size_t i = 0; i < arguments.size(); ++i) raw_[i] = arguments[i].raw;
     std::fill_n(symbols_.begin(), count_, -1);
     for (const tiling::TensorInfo& tensor : model.tensors.tensors) add(tensor);
+    problem_ = {symbols_.data(), count_};
   }
 
   [[nodiscard]] detail::RawArguments raw() const { return {raw_.data(), given_.size()}; }
 
-  [[nodiscard]] std::shared_ptr<detail::Binding> bind(detail::Binder& binder, Device device) const {
-    const auto problem = [](const void* call) {
-      const auto& own = *static_cast<const TensorCall*>(call);
-      return own.model_.problem_of(own.symbols_);
-    };
-    return binder.bind(
-        device,
-        {{reinterpret_cast<const std::uint64_t*>(symbols_.data()), count_}, this, problem, true});
+  [[nodiscard]] detail::ProblemKey key() const {
+    return {{reinterpret_cast<const std::uint64_t*>(symbols_.data()), count_}, &problem_};
   }
 
  private:
@@ -79,9 +74,8 @@ class TensorCall {
   std::span<const detail::TileArgument> given_;
   std::size_t count_;
   std::array<detail::RawArgument, tiling::most_arguments> raw_;
-  std::array<std::int64_t,
-             tiling::most_axes + tiling::most_arguments*(detail::most_tensor_axes + 1)>
-      symbols_;
+  std::array<std::int64_t, detail::most_symbols> symbols_;
+  std::span<const std::int64_t> problem_;
 };
 
 }  // namespace
@@ -122,17 +116,17 @@ void AnyKernel::save_record() const { binder().save_record(); }
 
 void AnyKernel::launch_untyped(const Stream& stream, Untyped arguments) const {
   const TensorCall call(*state_->ready().model, arguments);
-  call.bind(binder(), stream.device())->call(stream, call.raw());
+  binder().launch(stream, call.key(), call.raw());
 }
 
 Timing AnyKernel::time_untyped(const Stream& stream, const TimingOptions& options,
                                Untyped arguments) const {
   const TensorCall call(*state_->ready().model, arguments);
-  return call.bind(binder(), stream.device())->time(stream, options, call.raw());
+  return binder().bind(stream.device(), call.key())->time(stream, options, call.raw());
 }
 
 Choice AnyKernel::choice_untyped(Device device, Untyped arguments) const {
-  return TensorCall(*state_->ready().model, arguments).bind(binder(), device)->choice();
+  return binder().bind(device, TensorCall(*state_->ready().model, arguments).key())->choice();
 }
 
 }  // namespace hone::tiles

@@ -61,6 +61,23 @@ void add_new_element(Elements& elements, const std::string& path, const Settings
   }
 }
 
+/// Likewise. A new one goes to its place by its key, so that the order of saves does not show.
+void put_range(TunedFile& file, std::vector<std::string>& texts, const TunedRange& range) {
+  std::string text = to_element(to_json(range));
+  TunedRange read =
+      reading(file.path + ": is left as it is, since the range could not be read back",
+              [&] { return range_of(parse_json(text)); });
+  if (const TunedRange* old = file.find(range.range)) {
+    const std::ptrdiff_t position = old - file.ranges.data();
+    file.ranges.erase(file.ranges.begin() + position);
+    texts.erase(texts.begin() + position);
+  }
+  const auto place = std::ranges::find_if(
+      file.ranges, [&](const TunedRange& own) { return key_of(own.range) > key_of(range.range); });
+  texts.insert(texts.begin() + (place - file.ranges.begin()), std::move(text));
+  file.ranges.insert(place, std::move(read));
+}
+
 std::string list_text(const Elements& elements) {
   return join(
       elements, [](const auto& element) -> const std::string& { return element->text; }, ",");
@@ -69,9 +86,11 @@ std::string list_text(const Elements& elements) {
 }  // namespace
 
 struct TunedDocument::Parts {
-  /// The file's object, with its two lists emptied.
+  /// The file's object, with its lists emptied.
   Json head;
   Elements entries, withdrawn;
+  /// The text of each of the file's ranges.
+  std::vector<std::string> ranges;
 };
 
 TunedDocument::TunedDocument(const std::string& path, std::string text)
@@ -84,7 +103,10 @@ TunedDocument::TunedDocument(const std::string& path, std::string text)
     add_element(parts.entries, {entry}, to_element(head["entries"][parts.entries.size()]));
   for (const WithdrawnEntry& record : file_->withdrawn)
     add_element(parts.withdrawn, record, to_element(head["withdrawn"][parts.withdrawn.size()]));
+  for (std::size_t i = 0; i < file_->ranges.size(); ++i)
+    parts.ranges.push_back(to_element(head["ranges"][i]));
   head["entries"].clear();
+  head.erase("ranges");
   head.erase("withdrawn");
   parts_ = std::make_shared<const Parts>(std::move(parts));
 }
@@ -133,13 +155,18 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
       return std::tie(element->order, element->problem);
     });
   }
+  TunedFile file{path, file_->workload, device, {}, {}, file_->ranges};
+  parts.ranges = parts_->ranges;
+  for (const TunedRange& range : changes.ranges) put_range(file, parts.ranges, range);
+
   Json object = parts.head;
+  if (!parts.ranges.empty()) object["ranges"] = Json::array();
   if (!parts.withdrawn.empty()) object["withdrawn"] = Json::array();
   std::string text = to_document(object, ListTexts{{"entries", list_text(parts.entries)},
+                                                   {"ranges", join(parts.ranges, ",")},
                                                    {"withdrawn", list_text(parts.withdrawn)}});
   check_size(path, std::ssize(text), max_json_file_bytes);
 
-  TunedFile file{path, file_->workload, device};
   file.entries.reserve(parts.entries.size());
   for (const auto& element : parts.entries) file.entries.push_back(element->value.entry);
   for (const auto& element : parts.withdrawn) file.withdrawn.push_back(element->value);

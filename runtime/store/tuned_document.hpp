@@ -16,6 +16,8 @@ struct TunedChanges {
   bool clears_records = false;
   /// That of the saved entries' device. An older file or driver may have known of no fence.
   int fence_language = 0;
+  /// Each takes the place of the range that holds the same problems.
+  std::vector<TunedRange> ranges;
 };
 
 /// A file of tuned configs with its text, keys that this version does not know included. It never

@@ -23,6 +23,12 @@ const TunedEntry* TunedFile::find(const Settings& problem) const {
   return found == entries.end() ? nullptr : &*found;
 }
 
+const TunedRange* TunedFile::find(const SizeRange& range) const {
+  const auto found = std::ranges::find(ranges, key_of(range),
+                                       [](const TunedRange& own) { return key_of(own.range); });
+  return found == ranges.end() ? nullptr : &*found;
+}
+
 const WithdrawnEntry* TunedFile::withdrawal_of(const TunedEntry& entry) const {
   const auto found = std::ranges::find_if(
       withdrawn, [&](const WithdrawnEntry& record) { return record.covers(entry); });
@@ -42,6 +48,14 @@ std::string key_of(const Settings& settings) {
     key += fmt::format("{}:{}{},{}:{}", name.size(), name, value.index(), text.size(), text);
   }
   return key;
+}
+
+std::string key_of(const SizeRange& range) {
+  Settings bounds;
+  for (const auto& [name, low, high, multiple_of] : range.sizes)
+    bounds.set(name, fmt::format("{} {} {}", low, high, multiple_of));
+  return fmt::format("{}/{}/{}/{}", key_of(range.problem), key_of(bounds), range.min_bytes,
+                     range.max_bytes.value_or(-1));
 }
 
 std::string result_key(const TunedEntry& entry) {
@@ -103,6 +117,14 @@ void save_entry(const std::string& path, const std::string& workload, const Devi
   (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
     return now.with(
         {.saved = {entry}, .clears_records = true, .fence_language = device.fence_language});
+  });
+}
+
+void save_range(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                const TunedRange& range, TunedFileCache* cache) {
+  TunedFileCache own;
+  (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
+    return now.with({.fence_language = device.fence_language, .ranges = {range}});
   });
 }
 

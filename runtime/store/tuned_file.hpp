@@ -6,6 +6,7 @@
 
 #include "hone/dsl/workload.hpp"
 #include "hone/runtime/options.hpp"
+#include "runtime/store/selector.hpp"
 
 namespace hone::detail {
 
@@ -67,6 +68,30 @@ struct WithdrawnEntry {
   [[nodiscard]] bool covers(const TunedEntry& other) const;
 };
 
+struct RangeConfig {
+  Settings config;
+  /// Sizes at which it was verified, and the `code_fingerprint` of its plan there.
+  std::vector<std::int64_t> at;
+  std::string fingerprint;
+};
+
+/// How a selector did on problems that it was not fitted to, as shares of the best speed known.
+struct HeldOut {
+  std::int64_t problems = 0;
+  double mean = 0, worst = 0;
+};
+
+struct TunedRange {
+  /// Its `problem` has the tags, and every field that is not among its sizes.
+  SizeRange range;
+  std::vector<RangeConfig> configs;
+  Selector selector;
+  std::optional<HeldOut> held_out;
+  Provenance found;
+  /// As in a TunedConfig, at the sizes of the first config.
+  std::string reference_fingerprint;
+};
+
 struct TunedFile {
   /// For messages.
   std::string path;
@@ -74,8 +99,11 @@ struct TunedFile {
   DeviceInfo device;
   std::vector<TunedEntry> entries;
   std::vector<WithdrawnEntry> withdrawn;
+  std::vector<TunedRange> ranges;
 
   [[nodiscard]] const TunedEntry* find(const Settings& problem) const;
+  /// The one that holds the same problems.
+  [[nodiscard]] const TunedRange* find(const SizeRange& range) const;
   /// The record that covers the entry, which may be another file's. Null if there is none.
   [[nodiscard]] const WithdrawnEntry* withdrawal_of(const TunedEntry& entry) const;
 };
@@ -84,6 +112,8 @@ class TunedFileCache;
 
 /// Equal for equal settings, and for no others.
 std::string key_of(const Settings& settings);
+/// Equal for whole ranges that hold the same problems.
+std::string key_of(const SizeRange& range);
 /// Equal for entries with the same problem, best config and fingerprint.
 std::string result_key(const TunedEntry& entry);
 
@@ -109,6 +139,9 @@ void check_can_save(const std::string& path, const std::string& workload, const 
 /// rest of the file is kept as it is. Throws UsageError if the result could not be read again.
 void save_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,
                 const TunedEntry& entry, TunedFileCache* cache = nullptr);
+/// Adds the range, or replaces the one that holds the same problems, under the same rules.
+void save_range(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                const TunedRange& range, TunedFileCache* cache = nullptr);
 /// Records the entry as withdrawn, whether or not the file has it. If the record covers the file's
 /// entry of that problem, that entry goes.
 void withdraw_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,

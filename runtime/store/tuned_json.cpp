@@ -42,6 +42,19 @@ std::vector<std::string> verified_on(const Json& found) {
   return names.get<std::vector<std::string>>();
 }
 
+Json config_json(const TunedConfig& tuned) {
+  Json object{{"config", to_json(tuned.config)},
+              {"time_us", microseconds(tuned.time_us)},
+              {"spread_us", microseconds(tuned.spread_us)},
+              {"fingerprint", tuned.fingerprint}};
+  if (tuned.reference_config) object["reference_config"] = to_json(*tuned.reference_config);
+  if (!tuned.reference_fingerprint.empty())
+    object["reference_fingerprint"] = tuned.reference_fingerprint;
+  return object;
+}
+
+}  // namespace
+
 Provenance provenance_of(const Json& found) {
   return {
       .toolchain = text_at(found, "toolchain"),
@@ -61,19 +74,6 @@ Provenance provenance_of(const Json& found) {
       .verified_on = verified_on(found)};
 }
 
-Json config_json(const TunedConfig& tuned) {
-  Json object{{"config", to_json(tuned.config)},
-              {"time_us", microseconds(tuned.time_us)},
-              {"spread_us", microseconds(tuned.spread_us)},
-              {"fingerprint", tuned.fingerprint}};
-  if (tuned.reference_config) object["reference_config"] = to_json(*tuned.reference_config);
-  if (!tuned.reference_fingerprint.empty())
-    object["reference_fingerprint"] = tuned.reference_fingerprint;
-  return object;
-}
-
-}  // namespace
-
 TunedEntry entry_of(const Json& object) {
   TunedEntry entry{.problem = settings_at(object, "problem"),
                    .best = config_at(object, "best"),
@@ -90,44 +90,45 @@ WithdrawnEntry withdrawn_of(const Json& object) {
 TunedFile tuned_file_of(const std::string& path, const Json& document) {
   check_format(document, tuned_format, tuned_version);
   TunedFile file{path, text_at(document, "workload"), device_at(document, "device")};
-  for (const Json& entry : array_at(document, "entries")) {
-    file.entries.push_back(
-        reading(fmt::format("entry {}", file.entries.size() + 1), [&] { return entry_of(entry); }));
-  }
-  if (!has(document, "withdrawn")) return file;
-  for (const Json& record : array_at(document, "withdrawn")) {
-    file.withdrawn.push_back(reading(fmt::format("withdrawn entry {}", file.withdrawn.size() + 1),
-                                     [&] { return withdrawn_of(record); }));
-  }
+  const auto read_list = [&](const char* key, const char* noun, auto& list, const auto& read) {
+    for (const Json& object : array_at(document, key))
+      list.push_back(
+          reading(fmt::format("{} {}", noun, list.size() + 1), [&] { return read(object); }));
+  };
+  read_list("entries", "entry", file.entries, entry_of);
+  if (has(document, "withdrawn"))
+    read_list("withdrawn", "withdrawn entry", file.withdrawn, withdrawn_of);
+  if (has(document, "ranges")) read_list("ranges", "range", file.ranges, range_of);
   return file;
 }
 
+Json to_json(const Provenance& found) {
+  Json object{{"toolchain", found.toolchain},
+              {"driver", found.driver},
+              {"strategy", found.strategy},
+              {"budget", found.budget ? Json(*found.budget) : Json()},
+              {"trials", found.trials},
+              {"seed", found.seed},
+              {"cache", found.cache},
+              {"reference", found.reference},
+              {"date", found.date}};
+  if (!found.final) object["final"] = false;
+  if (found.tolerance)
+    object["tolerance"] = {{"absolute", found.tolerance->absolute},
+                           {"relative", found.tolerance->relative}};
+  if (!found.reference_per.empty()) object["reference_per"] = join(found.reference_per, ",");
+  if (!found.objective.empty()) object["objective"] = found.objective;
+  if (!found.verified_on.empty()) object["verified_on"] = found.verified_on;
+  return object;
+}
+
 Json to_json(const TunedEntry& entry) {
-  const Provenance& found = entry.found;
-  Json object{
+  return {
       {"problem", to_json(entry.problem)},
       {"best", config_json(entry.best)},
       {"general", entry.general ? config_json(*entry.general) : Json()},
       {"default_time_us", entry.default_time_us ? microseconds(*entry.default_time_us) : Json()},
-      {"found",
-       {{"toolchain", found.toolchain},
-        {"driver", found.driver},
-        {"strategy", found.strategy},
-        {"budget", found.budget ? Json(*found.budget) : Json()},
-        {"trials", found.trials},
-        {"seed", found.seed},
-        {"cache", found.cache},
-        {"reference", found.reference},
-        {"date", found.date}}}};
-  if (!found.final) object["found"]["final"] = false;
-  if (found.tolerance)
-    object["found"]["tolerance"] = {{"absolute", found.tolerance->absolute},
-                                    {"relative", found.tolerance->relative}};
-  if (!found.reference_per.empty())
-    object["found"]["reference_per"] = join(found.reference_per, ",");
-  if (!found.objective.empty()) object["found"]["objective"] = found.objective;
-  if (!found.verified_on.empty()) object["found"]["verified_on"] = found.verified_on;
-  return object;
+      {"found", to_json(entry.found)}};
 }
 
 Json new_tuned_json(const std::string& workload, const DeviceInfo& device) {

@@ -7,7 +7,7 @@ cd "$1"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-for file in tuned_configs/*/*.json tests/released/formats/tuned-configs-*.json; do
+for file in tuned_configs/*/*.json tests/released/formats/tuned-configs-*.json tests/runtime/*.json; do
   /usr/bin/python3 -m jsonschema -i "$file" docs/schema/tuned-configs.schema.json
 done
 

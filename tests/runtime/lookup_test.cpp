@@ -1,4 +1,4 @@
-// The six matches, and the files that they come from.
+// The matches, and the files that they come from.
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,7 +30,7 @@ TEST_CASE("a lookup prefers exact to nearest to another device to the default") 
 TEST_CASE("nearest compares each dimension on a log scale, within a bound") {
   Store store;
   store.add({4000, 4000}, "block=8");
-  CHECK(store.found({16, 1'000'000}) == "default 32");
+  CHECK(store.found({16, 1'000'000}) == "distant 8");
   store.add({10, 2'000'000}, "block=16");
   store.add({100, 1'000'000}, "block=64");
   CHECK(store.found({16, 1'000'000}) == "nearest 16");
@@ -140,7 +140,7 @@ TEST_CASE("a lookup writes nothing") {
   const ScopedVariable cache("HONE_CACHE_DIR", store.folder.path().c_str());
   const auto before = files_below(store.folder.path());
   CHECK(store.found({10, 11}) == "nearest 8");
-  CHECK(store.found({1, 99'999}) == "default 32");
+  CHECK(store.found({1, 99'999}) == "distant 8");
   CHECK(files_below(store.folder.path()) == before);
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
-// A small workload, and tuned configs for it that were written and not measured.
+// Small workloads, and tuned configs for them that were written and not measured.
 
 #include <mutex>
 
 #include "dsl/describe/workload.hpp"
+#include "hone/sizes.hpp"
 #include "runtime/devices/context.hpp"
 #include "runtime/store/tuned_file.hpp"
 #include "tests/support/fixtures.hpp"
@@ -53,6 +54,35 @@ struct Twice {
   }
 };
 
+/// Its sizes are symbols, and it fills `out` with the size of its block.
+struct Marked {
+  static constexpr auto name = "marked";
+  using Problem = Length;
+  struct Config {
+    BOOST_HANA_DEFINE_STRUCT(Config, (int, block), (int, vector));
+  };
+
+  std::shared_ptr<int> traces = std::make_shared<int>();
+
+  static Arguments arguments(const Length& p) { return {{"out", p.n}}; }
+
+  static void space(Space<Config>& s, const Length& p, const DeviceInfo&) {
+    s.choose(&Config::block, powers_of_two(4, 128), Default{32});
+    s.choose(&Config::vector, {1, 2}, Default{1});
+    s.require("whole vectors", &Config::vector, [=](int vector) { return p.n % vector == 0; });
+    s.prefer("a full block", &Config::block, [=](int block) { return block <= p.n; });
+  }
+
+  void plan(Plan& plan, const Symbolic<Length>& p, const Config& c, Out<int> out) const {
+    ++*traces;
+    const Size n = p[&Length::n];
+    plan.launch(name, SizeGrid{ceil_div(n / c.vector, c.block)}, Block{c.block}, [&] {
+      const Index first = global_id() * c.vector;
+      when(first < argument("n", n), [&] { out.store(first, Values<int>(c.vector, c.block)); });
+    });
+  }
+};
+
 /// A folder of tuned configs, and launch options that read it alone and collect the warnings.
 class Store {
  public:
@@ -68,15 +98,37 @@ class Store {
       return detail::TunedConfig{config, 1, 0,
                                  detail::make_plan(workload, problem, config, info).fingerprint()};
     };
-    detail::TunedEntry entry{problem,
-                             tuned(best),
-                             tuned(general.empty() ? best : general),
-                             2,
-                             {.toolchain = device().context().toolchain(),
-                              .driver = device().context().driver,
-                              .reference = "host"}};
+    detail::TunedEntry entry{problem, tuned(best), tuned(general.empty() ? best : general), 2,
+                             provenance()};
     if (edit) edit(entry);
     detail::save_entry(file(info), "twice", info, entry);
+  }
+
+  void add_marked(std::int64_t n, const std::string& config) const {
+    const auto [settings, plan] = marked_plan(n, config);
+    detail::save_entry(marked_file(), Marked::name, device().info(),
+                       {{{"n", n}}, {settings, 1, 0, plan.fingerprint()}, {}, 2, provenance()});
+  }
+
+  /// Stores a range of Marked. Below 1000 it tries the first config and then the second, and from
+  /// there on the second alone.
+  void add_range(std::array<std::int64_t, 2> bounds, const std::string& first,
+                 const std::string& second,
+                 const std::function<void(detail::TunedRange&)>& edit = {}) const {
+    detail::TunedRange tuned{
+        .range = {{{"n", bounds[0], bounds[1]}}},
+        .selector = {{{{}, {{0}, {}, 1000}, 1, 2}, {.configs = {0, 1}}, {.configs = {1}}}},
+        .found = provenance()};
+    for (const std::string& config : {first, second}) {
+      const auto [settings, plan] = marked_plan(bounds[1], config);
+      tuned.configs.push_back({settings, {bounds[1]}, plan.code_fingerprint()});
+    }
+    if (edit) edit(tuned);
+    detail::save_range(marked_file(), Marked::name, device().info(), tuned);
+  }
+
+  [[nodiscard]] std::string marked_file() const {
+    return detail::tuned_file_path(folder.path(), Marked::name, device().info());
   }
 
   [[nodiscard]] std::string file(const DeviceInfo& info = device().info()) const {
@@ -102,6 +154,20 @@ class Store {
   Choice latest;
 
  private:
+  static detail::Provenance provenance() {
+    return {.toolchain = device().context().toolchain(),
+            .driver = device().context().driver,
+            .reference = "host"};
+  }
+
+  static std::pair<Settings, detail::PlanData> marked_plan(std::int64_t n,
+                                                           const std::string& text) {
+    const Workload workload = Marked{};
+    const Settings config =
+        workload.space({{"n", n}}, device().info()).complete(parse_settings(text));
+    return {config, detail::make_plan(workload, {{"n", n}}, config, device().info())};
+  }
+
   std::mutex mutex_;
 };
 

@@ -34,7 +34,7 @@ std::vector<std::string> outline_of(const detail::PlanData& plan, detail::Formul
   for (const detail::Slot& slot : plan.slots) add(slot.formula, slot.count);
   for (const detail::Launch& launch : plan.stages.front().launches) {
     parts.push_back(plan.kernels[launch.kernel].source.text);
-    add(launch.formula, launch.grid[0]);
+    add(launch.grid_formulas[0], launch.grid[0]);
     for (const detail::LaunchArgument& argument : launch.arguments) {
       add(argument.formula, std::int64_t(argument.bits));
       for (const auto& dimension : argument.recipe.dimensions) {

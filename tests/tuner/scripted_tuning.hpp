@@ -40,6 +40,9 @@ class ScriptedEvaluator final : public detail::Evaluator {
  public:
   explicit ScriptedEvaluator(Script script) : script_(std::move(script)) {}
 
+  /// The elements of the first argument, in the order that the script is asked about.
+  std::int64_t count = 0;
+
   [[nodiscard]] int devices() const override { return 1; }
   [[nodiscard]] int capacity() const override { return 1; }
   void wake() override {}
@@ -53,6 +56,7 @@ class ScriptedEvaluator final : public detail::Evaluator {
     if (order.task == detail::Task::compile) return;
     Blocks blocks;
     for (const detail::PlanData& plan : order.plans) blocks.push_back(plan.kernels.at(0).block[0]);
+    if (order.task != detail::Task::calibrate) count = order.plans.at(0).slots.at(0).count;
     // A device's peaks would be kept in the user's cache, unless they cannot be measured.
     finished_.push_back(order.task == detail::Task::calibrate ? failed_as(detail::Status::launch)
                                                               : script_(order.task, blocks));

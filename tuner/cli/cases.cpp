@@ -61,14 +61,11 @@ std::vector<Option> problem_options(const std::vector<Workload>& workloads,
   return options;
 }
 
-namespace {
-
-Workload with_tags(const Invocation& call, const std::string& name, const Settings& given) {
-  std::vector<Workload> family = named(call.workloads, name);
+Workload Invocation::workload_of(const std::string& name, const Settings& given) const {
+  std::vector<Workload> family = named(workloads, name);
   if (family.empty()) {
-    throw UsageError(
-        fmt::format("unknown workload '{}'; valid workloads: {}", name,
-                    detail::join(Invocation{call.workloads, call.strategies}.workload_names())));
+    throw UsageError(fmt::format("unknown workload '{}'; valid workloads: {}", name,
+                                 detail::join(Invocation{workloads, strategies}.workload_names())));
   }
   const Settings tags = family.front().model().tags;
   for (const auto& tag : tags) {
@@ -87,6 +84,8 @@ Workload with_tags(const Invocation& call, const std::string& name, const Settin
   return family.front();
 }
 
+namespace {
+
 Case opened(Workload workload, const Settings& given, const DeviceInfo& device) {
   Settings options, problem;
   for (const auto& [name, value] : given) {
@@ -101,12 +100,11 @@ Case opened(Workload workload, const Settings& given, const DeviceInfo& device) 
 
 Case Invocation::case_of(const std::string& name, const Settings& given,
                          const DeviceInfo& device) const {
-  const Workload workload = with_tags(*this, name, given);
+  const Workload workload = workload_of(name, given);
   return {workload, workload.problem(given, device)};
 }
 
-std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
-  if (file_case) return {*file_case};
+std::vector<Settings> Invocation::combinations() const {
   const std::vector<Workload> family = named(workloads, subject);
   std::vector<Settings> combinations(1);
   for (const Option& option : problem_options(workloads, subject)) {
@@ -133,10 +131,14 @@ std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
     }
     combinations = std::move(longer);
   }
+  return combinations;
+}
+
+std::vector<Case> Invocation::cases(const DeviceInfo& device) const {
+  if (file_case) return {*file_case};
   std::vector<Case> result;
-  result.reserve(combinations.size());
-  for (const Settings& given : combinations)
-    result.push_back(opened(with_tags(*this, subject, given), given, device));
+  for (const Settings& given : combinations())
+    result.push_back(opened(workload_of(subject, given), given, device));
   return result;
 }
 

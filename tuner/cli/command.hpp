@@ -52,12 +52,15 @@ class Invocation {
   /// The device that is named, else the target's profile, else the default device, else a profile.
   [[nodiscard]] DeviceInfo described_device() const;
 
-  /// Every combination of the problem's comma-separated values, each with its workload opened.
+  /// Every combination of the problem's comma-separated values, as text.
+  [[nodiscard]] std::vector<Settings> combinations() const;
+  /// Each of those, with its workload opened.
   [[nodiscard]] std::vector<Case> cases(const DeviceInfo& device) const;
   /// The workload of that name whose tags the problem has. Tags that it lacks have their defaults.
   /// Throws UsageError with the valid choices.
   [[nodiscard]] Case case_of(const std::string& name, const Settings& given,
                              const DeviceInfo& device) const;
+  [[nodiscard]] Workload workload_of(const std::string& name, const Settings& given) const;
   /// The distinct names, or only the subject if there is one.
   [[nodiscard]] std::vector<std::string> workload_names() const;
 };

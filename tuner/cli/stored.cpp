@@ -5,7 +5,7 @@
 #include <set>
 
 #include "hone/dsl/error.hpp"
-#include "runtime/store/catalog.hpp"
+#include "runtime/launch/placed_range.hpp"
 #include "runtime/store/problem_file.hpp"
 #include "support/reading.hpp"
 #include "support/text.hpp"
@@ -14,22 +14,39 @@
 namespace hone::cli {
 namespace {
 
-/// Each problem once. One that the program does not take gives a warning.
+/// Each problem and range of those files once. One that the program does not take gives a warning.
 template <class Keep>
-std::vector<Case> distinct_cases(const std::vector<StoredCase>& stored, const Keep& keep) {
-  std::vector<Case> cases;
+Agenda agenda_of(const StoredConfigs& stored, const Keep& keep) {
+  Agenda agenda;
   std::set<std::string> seen;
-  for (const StoredCase& item : stored) {
-    if (!keep(item) ||
-        !seen.insert(item.file->workload + " " + to_string(item.entry->problem)).second)
-      continue;
-    if (item.which) {
-      cases.push_back(*item.which);
-    } else {
-      detail::warn(fmt::format("{}: an entry is passed over: {}", item.file->path, item.error));
-    }
+  const auto is_due = [&](const auto& item, const std::string& key, const char* noun) {
+    if (!keep(item.file->device) || !seen.insert(item.file->workload + " " + key).second)
+      return false;
+    if (!item.error.empty())
+      detail::warn(fmt::format("{}: {} is passed over: {}", item.file->path, noun, item.error));
+    return item.error.empty();
+  };
+  for (const StoredRangeCase& item : stored.ranges) {
+    if (is_due(item, detail::key_of(item.tuned->range), "a range"))
+      agenda.ranges.push_back({*item.workload, item.tuned->range});
   }
-  return cases;
+  for (const StoredCase& item : stored.cases) {
+    if (is_due(item, to_string(item.entry->problem), "an entry"))
+      agenda.cases.push_back(*item.which);
+  }
+  return agenda;
+}
+
+StoredRangeCase range_case(const Invocation& call,
+                           const std::shared_ptr<const detail::TunedFile>& file,
+                           const detail::TunedRange& tuned) {
+  try {
+    const Workload workload = call.workload_of(file->workload, tuned.range.problem);
+    if (detail::PlacedRange::of(workload.model(), tuned.range)) return {file, &tuned, workload, ""};
+    throw UsageError("the workload's problem now has other fields or values");
+  } catch (const UsageError& error) {
+    return {file, &tuned, std::nullopt, error.what()};
+  }
 }
 
 }  // namespace
@@ -41,6 +58,8 @@ StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceI
     detail::Catalog catalog(*std::ranges::find(call.workloads, name, &Workload::name), options);
     for (const auto& file : catalog.all()) {
       stored.files.push_back(file);
+      for (const detail::TunedRange& tuned : file->ranges)
+        stored.ranges.push_back(range_case(call, file, tuned));
       for (const detail::TunedEntry& entry : file->entries) {
         StoredCase& item = stored.cases.emplace_back(StoredCase{file, &entry, std::nullopt, ""});
         try {
@@ -55,19 +74,17 @@ StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceI
   return stored;
 }
 
-std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device) {
-  return distinct_cases(stored_configs(call, device).cases, [&](const StoredCase& item) {
-    return detail::same_model(item.file->device, device);
-  });
+Agenda stored_for(const Invocation& call, const DeviceInfo& device) {
+  return agenda_of(stored_configs(call, device),
+                   [&](const DeviceInfo& own) { return detail::same_model(own, device); });
 }
 
-std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device,
-                                  const std::string& name) {
-  const auto stored = stored_configs(call, device).cases;
+Agenda stored_for_other(const Invocation& call, const DeviceInfo& device, const std::string& name) {
+  const StoredConfigs stored = stored_configs(call, device);
   const std::string wanted = detail::lower(name);
   std::set<std::string> others, exact, partial, partial_names;
-  for (const StoredCase& item : stored) {
-    const DeviceInfo& other = item.file->device;
+  for (const auto& file : stored.files) {
+    const DeviceInfo& other = file->device;
     if (detail::same_model(other, device)) continue;
     const std::string slug = detail::device_slug(other);
     const std::string title = detail::lower(other.name);
@@ -83,13 +100,12 @@ std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& devi
                                  others.empty() ? "none" : detail::join(others)));
   }
   const auto& chosen = exact.empty() ? partial : exact;
-  return distinct_cases(stored, [&](const StoredCase& item) {
-    return chosen.contains(detail::device_slug(item.file->device));
-  });
+  return agenda_of(
+      stored, [&](const DeviceInfo& own) { return chosen.contains(detail::device_slug(own)); });
 }
 
-std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device,
-                                 Unknown unknown) {
+std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device, Unknown unknown,
+                                 std::vector<double>* counts) {
   const std::string path = call.text("problems");
   const auto known = call.workload_names();
   std::vector<Case> cases;
@@ -102,6 +118,7 @@ std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& devic
     }
     cases.push_back(
         detail::reading(path, [&] { return call.case_of(item.workload, item.problem, device); }));
+    if (counts != nullptr) counts->push_back(double(item.count));
   }
   return cases;
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/store/tuned_file.hpp"
 #include "tuner/cli/command.hpp"
+#include "tuner/ranges/range_tuning.hpp"
 
 namespace hone::cli {
 
@@ -15,10 +16,19 @@ struct StoredCase {
   std::string error;
 };
 
+struct StoredRangeCase {
+  std::shared_ptr<const detail::TunedFile> file;
+  const detail::TunedRange* tuned;
+  /// Empty if none of this program's workloads has such a range. Then `error` says why.
+  std::optional<Workload> workload;
+  std::string error;
+};
+
 /// What a lookup can see of the invocation's workloads.
 struct StoredConfigs {
   std::vector<std::shared_ptr<const detail::TunedFile>> files;
   std::vector<StoredCase> cases;
+  std::vector<StoredRangeCase> ranges;
   /// By its path, why a file could not be read.
   std::map<std::string, std::string> unreadable;
 };
@@ -26,18 +36,24 @@ struct StoredConfigs {
 /// Problems are completed for the device, or without one for that of their file.
 StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceInfo>& device);
 
-/// The problems of `tune --refresh`: those stored for this device.
-std::vector<Case> cases_to_refresh(const Invocation& call, const DeviceInfo& device);
+/// What `tune` has to do on one model of device.
+struct Agenda {
+  std::vector<detail::RangeTask> ranges;
+  std::vector<Case> cases;
+};
 
-/// The problems stored for the device with that name, or with that part of a name. Throws
-/// UsageError, with the valid names, unless it is one other device's.
-std::vector<Case> cases_of_device(const Invocation& call, const DeviceInfo& device,
-                                  const std::string& name);
+/// For `tune --refresh`: what is stored for this device.
+Agenda stored_for(const Invocation& call, const DeviceInfo& device);
+
+/// What is stored for the device with that name, or with that part of a name. Throws UsageError,
+/// with the valid names, unless it is one other device's.
+Agenda stored_for_other(const Invocation& call, const DeviceInfo& device, const std::string& name);
 
 /// What becomes of a recorded problem whose workload the program lacks.
 enum class Unknown : std::uint8_t { pass_over, refuse };
 
 /// The problems of the --problems file, most frequent first. With a subject, only its own.
-std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device, Unknown unknown);
+std::vector<Case> recorded_cases(const Invocation& call, const DeviceInfo& device, Unknown unknown,
+                                 std::vector<double>* counts = nullptr);
 
 }  // namespace hone::cli

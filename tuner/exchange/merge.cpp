@@ -23,9 +23,13 @@ JournalInput read_input(const std::string& path, std::string_view text, const Wa
   JournalContents contents = parse_journal(path, text);
   if (!contents.damage.empty()) warn(contents.damage);
   JournalInput input{path, std::move(contents.sections)};
-  for (const JournalSection& section : input.sections)
-    input.problems.insert(section.conditions.workload + " " +
-                          to_string(section.conditions.problem));
+  for (const JournalSection& section : input.sections) {
+    const Conditions& own = section.conditions;
+    // Each tuning of a range draws its own problems.
+    input.problems.insert(
+        own.workload + " " +
+        (own.inputs.starts_with(range_mark) ? "over a range" : to_string(own.problem)));
+  }
   return input;
 }
 
@@ -62,7 +66,7 @@ void check_same_conditions(const std::vector<JournalInput>& inputs) {
   std::map<std::string, std::map<Ids, Holder>> seen;
   for (const JournalInput& input : inputs) {
     std::map<std::string, std::pair<Ids, const Conditions*>> own;
-    for (const auto& [id, conditions, trials, finals] : input.sections) {
+    for (const auto& [id, conditions, trials, finals, ranges] : input.sections) {
       const DeviceInfo& device = conditions.device;
       auto& held = own[fmt::format("{}\n{}\n{}\n{}", conditions.workload,
                                    key_of(conditions.problem), device_slug(device), device.name)];
@@ -91,6 +95,7 @@ struct Pool {
   /// By config and plan.
   std::map<std::string, Trial> trials;
   std::map<std::string, FinalRecord> finals;
+  std::map<std::string, RangeRecord> ranges;
 
   /// Returns the number of trials that are new to it.
   std::size_t add(const JournalSection& section) {
@@ -105,6 +110,7 @@ struct Pool {
       if (!is_new && rank(trial) > rank(held->second)) held->second = trial;
     }
     for (const FinalRecord& final : section.finals) finals.emplace(to_line(to_json(final)), final);
+    for (const RangeRecord& range : section.ranges) ranges.emplace(to_line(to_json(range)), range);
     return trials.size() - before;
   }
 
@@ -113,6 +119,7 @@ struct Pool {
     JournalSection result{id, conditions};
     for (const auto& [key, trial] : trials) result.trials.push_back(trial);
     for (const auto& [key, final] : finals) result.finals.push_back(final);
+    for (const auto& [key, range] : ranges) result.ranges.push_back(range);
     std::ranges::stable_sort(result.trials, {},
                              [](const Trial& trial) { return trial.effort.started; });
     std::ranges::stable_sort(result.finals, {}, [](const FinalRecord& final) {

@@ -12,7 +12,8 @@
 namespace hone::detail {
 
 struct Merged {
-  /// Trials or entries: all that the output holds, and those that are new to it or replaced.
+  /// Trials, or entries and ranges: all that the output holds, and those that are new to it or
+  /// replaced.
   std::size_t total = 0, added = 0;
 };
 

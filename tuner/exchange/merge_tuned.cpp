@@ -4,6 +4,7 @@
 
 #include "hone/dsl/error.hpp"
 #include "runtime/store/tuned_file_cache.hpp"
+#include "runtime/store/tuned_json.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tuner/exchange/merge.hpp"
@@ -91,6 +92,28 @@ TunedChanges changes_from(const TunedFile& own, const std::vector<TunedFile>& co
   return changes;
 }
 
+/// Times of two ranges cannot be compared, so the later one with more trials is kept.
+std::vector<TunedRange> better_ranges(const TunedFile& own, const std::vector<TunedFile>& copies) {
+  const auto merit = [](const TunedRange& tuned) {
+    const Provenance& found = tuned.found;
+    return std::tuple(found.reference != "none", found.final, found.date, found.trials,
+                      to_line(to_json(tuned)));
+  };
+  std::map<std::string, TunedRange> best;
+  for (const TunedFile& copy : copies) {
+    for (const TunedRange& tuned : copy.ranges) {
+      const auto held = best.find(key_of(tuned.range));
+      const TunedRange* rival = held != best.end() ? &held->second : own.find(tuned.range);
+      if (rival == nullptr || merit(tuned) > merit(*rival))
+        best.insert_or_assign(key_of(tuned.range), tuned);
+    }
+  }
+  std::vector<TunedRange> ranges;
+  ranges.reserve(best.size());
+  for (auto& [key, tuned] : best) ranges.push_back(std::move(tuned));
+  return ranges;
+}
+
 /// One file of the output, before and after.
 struct FileMerge {
   TunedDocument before, after;
@@ -106,8 +129,9 @@ struct FileMerge {
     TunedChanges changes = changes_from(*own.file(), copies);
     for (const TunedFile& copy : copies)
       changes.fence_language = std::max(changes.fence_language, copy.device.fence_language);
-    if (!changes.saved.empty() || !changes.withdrawn.empty()) after = own.with(changes);
-    added = changes.saved.size();
+    changes.ranges = better_ranges(*own.file(), copies);
+    added = changes.saved.size() + changes.ranges.size();
+    if (added > 0 || !changes.withdrawn.empty()) after = own.with(changes);
   }
 };
 
@@ -142,7 +166,7 @@ Merged merge_tuned_folders(const std::vector<std::string>& inputs, const std::st
         return merge.after;
       });
     }
-    merged.total += merge.after.file()->entries.size();
+    merged.total += merge.after.file()->entries.size() + merge.after.file()->ranges.size();
     merged.added += merge.added;
   }
   return merged;

@@ -54,8 +54,9 @@ void JournalParser::add_record(std::string_view line) {
   const Json record = parse_json(line);
   if (has(record, "format")) return;  // Journals may have been joined end to end.
   const std::string kind = lower(trim(text_at(record, "kind")));
-  if (kind != "tuning" && kind != "trial" && kind != "final") {
-    throw UsageError(fmt::format("unknown kind '{}'; valid kinds: tuning, trial, final", kind));
+  if (kind != "tuning" && kind != "trial" && kind != "final" && kind != "range") {
+    throw UsageError(
+        fmt::format("unknown kind '{}'; valid kinds: tuning, trial, final, range", kind));
   }
   const std::string id = text_at(record, "tuning");
   const auto place = places_.find(id);
@@ -66,6 +67,8 @@ void JournalParser::add_record(std::string_view line) {
   if (kind == "tuning") return;
   if (place == places_.end()) throw UsageError("its tuning is not described");
   JournalSection& section = contents.sections[place->second];
+  if (kind == "range")
+    return void(section.ranges.emplace_back(range_record_of(record)).line = lines_);
   kind == "trial" ? section.trials.push_back(trial_of(record))
                   : section.finals.push_back(final_of(record));
 }
@@ -110,6 +113,8 @@ std::string journal_text(const std::vector<JournalSection>& sections) {
       text += journal_line("trial", section.id, to_json(trial));
     for (const FinalRecord& final : section.finals)
       text += journal_line("final", section.id, to_json(final));
+    for (const RangeRecord& range : section.ranges)
+      text += journal_line("range", section.id, to_json(range));
   }
   return text;
 }

@@ -6,6 +6,7 @@
 
 #include "hone/dsl/device_info.hpp"
 #include "hone/tuner/strategy.hpp"
+#include "runtime/store/tuned_file.hpp"
 #include "support/files.hpp"
 #include "support/warn.hpp"
 #include "tuner/protocol/protocol.hpp"
@@ -13,6 +14,9 @@
 namespace hone::detail {
 
 inline constexpr std::int64_t max_journal_bytes = std::int64_t{1} << 30;
+
+/// The `inputs` of a problem that was timed for a range start with this.
+inline constexpr std::string_view range_mark = "range ";
 
 struct Trial {
   Settings config;
@@ -64,11 +68,29 @@ struct FinalRecord {
   Peaks peaks;
 };
 
+/// The outcome of tuning a range. It is filed under one of its problems.
+struct RangeRecord {
+  struct Problem {
+    std::vector<std::int64_t> sizes;
+    /// The position of the config that serves it, and that config's time if it was taken.
+    int config = 0;
+    std::optional<double> time_us;
+    double best_us = 0;
+    bool held_out = false;
+  };
+
+  TunedRange tuned;
+  std::vector<Problem> problems;
+  /// The line that it was read from.
+  std::int64_t line = 0;
+};
+
 struct JournalSection {
   std::string id;
   Conditions conditions;
   std::vector<Trial> trials;
   std::vector<FinalRecord> finals;
+  std::vector<RangeRecord> ranges;
 };
 
 struct JournalContents {
@@ -144,6 +166,7 @@ class JournalWriter {
 
   void add(const Trial& trial);
   void add(const FinalRecord& final);
+  void add(const RangeRecord& range);
 
  private:
   /// Warns if not, as for a config with a NaN.

@@ -42,6 +42,11 @@ void JournalWriter::add(const FinalRecord& final) {
   if (is_readable(line, final_of)) append(line);
 }
 
+void JournalWriter::add(const RangeRecord& range) {
+  const std::string line = journal_line("range", id_, to_json(range));
+  if (is_readable(line, range_record_of)) append(line);
+}
+
 void JournalWriter::append(const std::string& line) {
   if (path_.empty()) return;
   try {

@@ -1,5 +1,7 @@
 #include "tuner/journal/records.hpp"
 
+#include "runtime/store/tuned_json.hpp"
+
 #include <cmath>
 
 #include "support/text.hpp"
@@ -140,6 +142,35 @@ FinalRecord final_of(const Json& record) {
   if (has(record, "source")) final.source = text_at(record, "source");
   if (has(record, "peaks")) final.peaks = peaks_of(member(record, "peaks"));
   return final;
+}
+
+Json to_json(const RangeRecord& range) {
+  Json problems = Json::array();
+  for (const RangeRecord::Problem& own : range.problems) {
+    problems.push_back({{"sizes", own.sizes},
+                        {"config", own.config},
+                        {"time_us", own.time_us ? microseconds(*own.time_us) : Json()},
+                        {"best_us", microseconds(own.best_us)},
+                        {"held_out", own.held_out}});
+  }
+  return {{"range", to_json(range.tuned)}, {"problems", problems}};
+}
+
+RangeRecord range_record_of(const Json& record) {
+  RangeRecord range{range_of(member(record, "range"))};
+  for (const Json& own : array_at(record, "problems")) {
+    const Json& sizes = array_at(own, "sizes");
+    const std::int64_t config = integer_at(own, "config");
+    if (sizes.size() != range.tuned.range.sizes.size() ||
+        !std::ranges::all_of(sizes, &Json::is_number_integer) || config < 0 ||
+        config >= std::ssize(range.tuned.configs))
+      throw UsageError("a problem's sizes or config are not those of its range");
+    range.problems.push_back(
+        {sizes.get<std::vector<std::int64_t>>(), int(config),
+         has(own, "time_us") ? std::optional(number_at(own, "time_us")) : std::nullopt,
+         number_at(own, "best_us"), boolean_at(own, "held_out")});
+  }
+  return range;
 }
 
 }  // namespace hone::detail

@@ -18,10 +18,12 @@ Json to_json(const Conditions& conditions);
 Json to_json(const Trial& trial);
 Json to_json(const Peaks& peaks);
 Json to_json(const FinalRecord& final);
+Json to_json(const RangeRecord& range);
 
 Conditions conditions_of(const Json& record);
 Trial trial_of(const Json& record);
 Peaks peaks_of(const Json& object);
 FinalRecord final_of(const Json& record);
+RangeRecord range_record_of(const Json& record);
 
 }  // namespace hone::detail

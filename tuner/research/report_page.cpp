@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/store/json.hpp"
+#include "tuner/journal/records.hpp"
 
 namespace hone::research {
 namespace {
@@ -69,6 +69,7 @@ class PageData {
               {"peakOperations", arithmetic_peak},
               {"arithmetic", t.arithmetic},
               {"source", t.source}};
+    if (t.range) data["outcome"] = detail::to_json(*t.range);
     data["trials"] = rows(t.trials);
     data["finalists"] = rows(t.finalists);
     data["winner"] = row(t.best());

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "hone/dsl/error.hpp"
+#include "runtime/launch/placed_range.hpp"
 #include "support/reading.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
@@ -55,6 +56,29 @@ Tuning of_section(const detail::JournalSection& section) {
   }
   tuning.arithmetic = arithmetic_of(c.problem, tuning.source);
   return tuning;
+}
+
+/// The problems of a range are shown one by one only if its tuning has left no outcome.
+std::vector<Tuning> of_journal(const detail::JournalContents& contents) {
+  std::vector<Tuning> tunings;
+  for (const auto& section : contents.sections) {
+    for (const detail::RangeRecord& record : section.ranges) {
+      Tuning own = of_section({.conditions = section.conditions});
+      own.problem = detail::describe(record.tuned.range);
+      own.id =
+          fmt::format("{} {} {}", own.workload, own.device, detail::key_of(record.tuned.range));
+      own.range = record;
+      tunings.push_back(std::move(own));
+    }
+  }
+  // Of two outcomes of one range, the later counts.
+  std::ranges::stable_sort(tunings, {}, [](const Tuning& own) { return own.range->line; });
+  const bool has_ranges = !tunings.empty();
+  for (const auto& section : contents.sections) {
+    if (!has_ranges || !section.conditions.inputs.starts_with(detail::range_mark))
+      tunings.push_back(of_section(section));
+  }
+  return tunings;
 }
 
 /// Another tuner's word for a failure, as a journal's if there is one.
@@ -108,11 +132,12 @@ std::vector<Tuning> of_file(const std::string& path) {
   if (detail::is_journal(path)) {
     const detail::JournalContents contents = detail::read_journal(path);
     if (!contents.damage.empty()) detail::warn(contents.damage);
-    for (const auto& section : contents.sections) tunings.push_back(of_section(section));
+    tunings = of_journal(contents);
   } else {
     tunings.push_back(of_recorded_file(path));
   }
-  std::erase_if(tunings, [](const Tuning& t) { return t.trials.empty() && t.finalists.empty(); });
+  std::erase_if(
+      tunings, [](const Tuning& t) { return t.trials.empty() && t.finalists.empty() && !t.range; });
   if (tunings.empty()) throw UsageError(fmt::format("{}: holds no trial", path));
   return tunings;
 }
@@ -161,7 +186,7 @@ std::vector<Tuning> read_tunings(const std::vector<std::string>& paths) {
       }
       std::vector<Attempt> trials = std::move(same->trials);
       trials.insert(trials.end(), tuning.trials.begin(), tuning.trials.end());
-      if (tuning.winner) *same = std::move(tuning);
+      if (tuning.winner || tuning.range) *same = std::move(tuning);
       same->trials = std::move(trials);
     }
   }

@@ -32,6 +32,8 @@ struct Tuning {
   /// "f32" or "f64", if the operations are of one of those.
   std::string arithmetic;
   std::string source;
+  /// If it is set, this stands for the tuning of a range, and has no trials of its own.
+  std::optional<detail::RangeRecord> range;
 
   /// The final's result for the config, else the search's, else null. Failures do not count.
   [[nodiscard]] const Attempt* timed(const Settings& config) const;

@@ -34,26 +34,29 @@ TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
   TunedEntry result{job.problem, tuned(job, podium.finalists[*podium.best])};
   if (podium.general) result.general = tuned(job, podium.finalists[*podium.general]);
   if (outcome.default_config) result.default_time_us = outcome.default_config->time_us;
-  Provenance& found = result.found;
-  if (job.options.refresh) {
-    found = stored->found;
-  } else {
-    found = {.strategy = job.options.strategy,
-             .budget = job.options.budget,
-             .trials = outcome.evaluated + outcome.reused,
-             .seed = static_cast<std::int64_t>(job.options.seed)};
-  }
+  result.found = provenance_for(job.options, target, outcome.evaluated + outcome.reused,
+                                stored != nullptr ? &stored->found : nullptr);
+  result.found.reference = outcome.reference;
+  result.found.verified_on = outcome.verified_on;
+  result.found.final = !outcome.stopped;
+  return result;
+}
+
+Provenance provenance_for(const TuneOptions& options, const Target& target, std::int64_t trials,
+                          const Provenance* stored) {
+  Provenance found = options.refresh ? *stored
+                                     : Provenance{.strategy = options.strategy,
+                                                  .budget = options.budget,
+                                                  .trials = trials,
+                                                  .seed = static_cast<std::int64_t>(options.seed)};
   found.toolchain = target.toolchain;
   found.driver = target.driver;
-  found.cache = to_string(cache_state_for(job.device, job.options.cache));
-  found.reference = outcome.reference;
-  found.verified_on = outcome.verified_on;
-  found.tolerance = job.options.tolerance;
-  found.reference_per = job.options.reference_per;
-  found.objective = job.options.objective ? job.options.objective->name : "";
+  found.cache = to_string(cache_state_for(target.device, options.cache));
+  found.tolerance = options.tolerance;
+  found.reference_per = options.reference_per;
+  found.objective = options.objective ? options.objective->name : "";
   found.date = fmt::format("{:%Y-%m-%d}", fmt::gmtime(std::time(nullptr)));
-  found.final = !outcome.stopped;
-  return result;
+  return found;
 }
 
 }  // namespace hone::detail

@@ -15,4 +15,9 @@ Verification verification_of(const Job& job, const Settings& config);
 TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
                      const TuneResult& outcome, const TunedEntry* stored);
 
+/// All but how it was verified and whether it is final. A refresh keeps what the stored one says of
+/// its search.
+Provenance provenance_for(const TuneOptions& options, const Target& target, std::int64_t trials,
+                          const Provenance* stored);
+
 }  // namespace hone::detail

@@ -17,10 +17,10 @@ Failures count_failures(const std::vector<Trial>& trials) {
           count(Status::timeout), count(Status::wrong)};
 }
 
-std::string describe_failures(const std::vector<Trial>& trials) {
+std::string describe_failures(const std::vector<Trial>& trials, std::optional<std::int64_t> total) {
   constexpr std::size_t longest_sample = 600;
-  std::string text =
-      fmt::format("{} of {} configs failed", count_failures(trials).total(), trials.size());
+  std::string text = fmt::format("{} of {} {} failed", count_failures(trials).total(),
+                                 total.value_or(std::ssize(trials)), total ? "trials" : "configs");
   for (const Status status :
        {Status::compile, Status::launch, Status::crash, Status::timeout, Status::wrong}) {
     const auto sample = std::ranges::find(trials, status, &Trial::status);

@@ -6,8 +6,10 @@ namespace hone::detail {
 
 Failures count_failures(const std::vector<Trial>& trials);
 
-/// For each cause, how many configs failed of it, and one of them with its message.
-std::string describe_failures(const std::vector<Trial>& trials);
+/// For each cause, how many configs failed of it, and one of them with its message. A range keeps
+/// its failures alone, and gives the `total` of its trials.
+std::string describe_failures(const std::vector<Trial>& trials,
+                              std::optional<std::int64_t> total = {});
 
 /// Advice if the reference configs seem to be at fault, or one parameter to change the answer, or
 /// "".

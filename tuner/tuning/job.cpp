@@ -26,7 +26,8 @@ std::optional<int> References::of(const Point& point) const {
 std::pair<Trial, std::optional<PlanData>> Job::trace(const Point& point) const {
   Trial trial{space.config(point)};
   try {
-    PlanData plan = make_plan(workload, problem, trial.config, device);
+    PlanData plan =
+        planner ? planner(trial.config) : make_plan(workload, problem, trial.config, device);
     trial.fingerprint = plan.fingerprint();
     trial.general = plan.general();
     plan.check_limits(device);

@@ -48,6 +48,8 @@ class Job {
   /// Summed over the devices.
   TuneSeconds seconds{};
   std::uint64_t tickets = 0;
+  /// Gives a config's plan in place of a trace of its own, if it is set.
+  std::function<PlanData(const Settings& config)> planner{};
 
   /// Starts a trial. Without a plan, it has failed already: it does not trace, or does not fit.
   [[nodiscard]] std::pair<Trial, std::optional<PlanData>> trace(const Point& point) const;

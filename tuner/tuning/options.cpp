@@ -32,13 +32,11 @@ void check_options(const TuneOptions& options) {
     throw UsageError("a refresh does not search, so it has no shards");
 }
 
-std::string journal_path(const Job& job, JournalCache& journals) {
-  const TuneOptions& options = job.options;
+std::string journal_path(const TuneOptions& options, std::string path, JournalCache& journals) {
   if (!options.journal.empty()) {
     prepare_folder_of(options.journal);
     return options.journal;
   }
-  std::string path = default_journal(job.workload.name(), job.problem, job.device);
   try {
     if (path.empty()) throw UsageError("neither HONE_CACHE_DIR nor HOME is set");
     // Appending to one file from several machines is not safe on every file system.
@@ -50,7 +48,8 @@ std::string journal_path(const Job& job, JournalCache& journals) {
     return path;
   } catch (const UsageError& error) {
     if (options.shard) throw;
-    job.warn(fmt::format("no journal is kept, so this run cannot be resumed: {}", error.what()));
+    warn(options.warn,
+         fmt::format("no journal is kept, so this run cannot be resumed: {}", error.what()));
     return "";
   }
 }

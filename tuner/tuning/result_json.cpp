@@ -35,10 +35,21 @@ std::optional<Measured> measured_at(const Json& object, const char* key) {
 
 }  // namespace
 
+Json to_json(const Failures& failed) {
+  Json object;
+  for (const auto& [key, field] : failure_keys) object[key] = failed.*field;
+  return object;
+}
+
+Failures failures_of(const Json& object) {
+  Failures failed;
+  for (const auto& [key, field] : failure_keys) failed.*field = integer_at(object, key);
+  return failed;
+}
+
 Json to_json(const TuneResult& result) {
   const auto path = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json failed, seconds;
-  for (const auto& [key, field] : failure_keys) failed[key] = result.failed.*field;
+  Json seconds;
   for (const auto& [key, field] : seconds_keys) seconds[key] = result.seconds.*field;
   return {
       {"best", measured_json(result.best)},
@@ -47,7 +58,7 @@ Json to_json(const TuneResult& result) {
       {"tie", result.tie},
       {"evaluated", result.evaluated},
       {"reused", result.reused},
-      {"failed", failed},
+      {"failed", to_json(result.failed)},
       {"reference", result.reference},
       {"reference_config", result.reference_config ? to_json(*result.reference_config) : Json()},
       {"compared", result.compared},
@@ -78,8 +89,7 @@ TuneResult result_of(const Json& object) {
                     .scalars = settings_at(object, "scalars")};
   if (has(object, "reference_config"))
     result.reference_config = settings_at(object, "reference_config");
-  for (const auto& [key, field] : failure_keys)
-    result.failed.*field = integer_at(member(object, "failed"), key);
+  result.failed = failures_of(member(object, "failed"));
   for (const auto& [key, field] : seconds_keys)
     result.seconds.*field = number_at(member(object, "seconds"), key);
   return result;

@@ -10,4 +10,7 @@ namespace hone::detail {
 Json to_json(const TuneResult& result);
 TuneResult result_of(const Json& object);
 
+Json to_json(const Failures& failed);
+Failures failures_of(const Json& object);
+
 }  // namespace hone::detail

@@ -3,21 +3,14 @@
 #include "runtime/store/paths.hpp"
 #include "runtime/store/tuned_file.hpp"
 #include "support/warn.hpp"
-#include "tuner/cluster/cluster.hpp"
 #include "tuner/tuning/result_json.hpp"
+#include "tuner/tuning/tuner_state.hpp"
 #include "tuner/tuning/tuning.hpp"
 
 namespace hone {
 namespace {
 
 using detail::Json;
-
-/// What rank 0 tells the ranks that have one model of device.
-Json news_of(const TuneResult& result, const Settings& whole_problem) {
-  Json news{{"result", detail::to_json(result)}, {"problem", detail::to_json(whole_problem)}};
-  if (!result.saved.empty()) news["file"] = detail::read_file_or_empty(result.saved);
-  return news;
-}
 
 /// Saves rank 0's entry on this rank's file system too, unless the two share one.
 std::string keep_entry(const Json& news, const TuneOptions& options) {
@@ -36,50 +29,64 @@ std::string keep_entry(const Json& news, const TuneOptions& options) {
   return path;
 }
 
+TuneResult tune_everywhere(detail::TunerState& state, const Workload& workload,
+                           const Settings& problem, const TuneOptions& options,
+                           bool installed_configs, const Stream* stream,
+                           detail::RawArguments arguments) {
+  std::vector<TuneResult> results;
+  const Json news = state.on_each_model([&](const detail::DeviceGroup& group) {
+    const TuneResult& result = results.emplace_back(detail::tune_problem(
+        workload, problem, options,
+        {group.target, *group.evaluator, installed_configs, stream, arguments, &state.files}));
+    if (!state.cluster.has_others()) return Json();
+    Json own{{"result", detail::to_json(result)},
+             {"problem", detail::to_json(workload.problem(problem, group.target.device))}};
+    if (!result.saved.empty()) own["file"] = detail::read_file_or_empty(result.saved);
+    return own;
+  });
+  if (state.cluster.leads()) return results.front();
+  TuneResult result = detail::result_of(news.at("result"));
+  if (detail::has(news, "file")) result.saved = keep_entry(news, options);
+  return result;
+}
+
 }  // namespace
 
-struct Tuner::State {
-  detail::Cluster cluster;
-  detail::SweepFiles files;
-
-  TuneResult tune(const Workload& workload, const Settings& problem, const TuneOptions& options,
-                  bool installed_configs, const Stream* stream, detail::RawArguments arguments) {
-    if (!cluster.leads()) return follow(options);
-    std::vector<TuneResult> results;
-    Json news = Json::object();
-    try {
-      for (const auto& [target, evaluator] : cluster.groups()) {
-        results.push_back(detail::tune_problem(
-            workload, problem, options,
-            {target, *evaluator, installed_configs, stream, arguments, &files}));
-        if (cluster.has_others())
-          news[detail::device_slug(target.device)] =
-              news_of(results.back(), workload.problem(problem, target.device));
-      }
-    } catch (const std::exception& error) {
-      cluster.release(detail::to_line({{"error", error.what()}}));
-      throw;
-    }
-    cluster.release(detail::to_line(news));
-    return results.front();
-  }
-
-  TuneResult follow(const TuneOptions& options) {
+Json detail::TunerState::on_each_model(const std::function<Json(const DeviceGroup&)>& work) {
+  if (!cluster.leads()) {
     const std::string text = cluster.serve();
     if (text.empty()) throw Error("rank 0 has found no device to tune on");
-    const Json all = detail::parse_json(text);
-    if (detail::has(all, "error")) throw Error("rank 0: " + detail::text_at(all, "error"));
-    const Json& news = cluster.groups().empty()
-                           ? all.front()
-                           : all.at(detail::device_slug(cluster.groups()[0].target.device));
-    TuneResult result = detail::result_of(news.at("result"));
-    if (detail::has(news, "file")) result.saved = keep_entry(news, options);
-    return result;
+    const Json all = parse_json(text);
+    if (has(all, "error")) throw Error("rank 0: " + text_at(all, "error"));
+    return cluster.groups().empty() ? all.front()
+                                    : all.at(device_slug(cluster.groups()[0].target.device));
   }
-};
+  Json news = Json::object();
+  try {
+    for (const DeviceGroup& group : cluster.groups()) {
+      Json own = work(group);
+      news[device_slug(group.target.device)] = std::move(own);
+    }
+  } catch (const std::exception& error) {
+    cluster.release(to_line({{"error", error.what()}}));
+    throw;
+  }
+  cluster.release(to_line(news));
+  return news.front();
+}
+
+void detail::tune_for(Binder& binder, TuneOptions& options,
+                      const std::function<bool(bool installed_configs)>& tune) {
+  LaunchOptions launch = binder.options();
+  if (options.configs.empty()) options.configs = launch.configs;
+  if (!options.warn) options.warn = launch.warn;
+  if (!tune(launch.installed_configs) && launch.configs == options.configs) return;
+  launch.configs = options.configs;
+  binder.configure(std::move(launch));
+}
 
 Tuner::Tuner(const TunerOptions& options)
-    : state_(new State{
+    : state_(new detail::TunerState{
           detail::Cluster(options, [](const std::string& message) { detail::warn(message); })}) {}
 
 Tuner::Tuner(Device device, int jobs) : Tuner(TunerOptions{device.id(), jobs}) {}
@@ -88,20 +95,17 @@ Tuner::~Tuner() = default;
 
 TuneResult Tuner::tune(const Workload& workload, const Settings& problem,
                        const TuneOptions& options) {
-  return state_->tune(workload, problem, options, true, nullptr, {});
+  return tune_everywhere(*state_, workload, problem, options, true, nullptr, {});
 }
 
 TuneResult Tuner::tune(detail::Binder& binder, const Settings& problem, TuneOptions options,
                        const Stream* stream, detail::RawArguments arguments) {
-  LaunchOptions launch = binder.options();
-  if (options.configs.empty()) options.configs = launch.configs;
-  if (!options.warn) options.warn = launch.warn;
-  TuneResult result = state_->tune(binder.workload(), problem, options, launch.installed_configs,
-                                   stream, arguments);
-  if (!result.saved.empty() || launch.configs != options.configs) {
-    launch.configs = options.configs;
-    binder.configure(std::move(launch));
-  }
+  TuneResult result;
+  detail::tune_for(binder, options, [&](bool installed_configs) {
+    result = tune_everywhere(*state_, binder.workload(), problem, options, installed_configs,
+                             stream, arguments);
+    return !result.saved.empty();
+  });
   return result;
 }
 

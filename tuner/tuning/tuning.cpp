@@ -65,7 +65,8 @@ class Tuning {
     const NamedStrategy& strategy = find_strategy(options_.strategy, options_.strategies);
     const SearchSpace whole = slice_to_search(job_.space, options_);
     const auto space = shard_to_search(whole, options_);
-    result_.journal = journal_path(job_, files_.journal);
+    result_.journal = journal_path(
+        options_, default_journal(job_.workload.name(), job_.problem, job_.device), files_.journal);
     const JournalContents& earlier = files_.journal.read(result_.journal);
     if (!earlier.damage.empty()) job_.warn(earlier.damage);
 

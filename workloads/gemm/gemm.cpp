@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "hone/sizes.hpp"
 #include "workloads/families.hpp"
 #include "workloads/gemm/reference.hpp"
 
@@ -22,6 +23,24 @@ void multiply(tiles::InputOutput<T> c, tiles::Input<T> a, tiles::Input<T> b, Sca
       });
     });
   });
+}
+
+/// Each layout, with rows that are aligned. A linear layer's, in bf16, is worth the most.
+std::vector<SizeRange> gemm_ranges(Type type) {
+  constexpr std::int64_t shortest = 256, longest = 16384, aligned = 8;
+  std::vector<SizeRange> ranges;
+  for (const bool transpose_a : {false, true}) {
+    for (const bool transpose_b : {true, false}) {
+      const double of_layout = transpose_a ? 1 : transpose_b ? 4 : 2;
+      ranges.push_back({.sizes = {transpose_a ? SizeRange::Bounds{"m", aligned, longest, aligned}
+                                              : SizeRange::Bounds{"m", 1, longest},
+                                  {"n", shortest, longest, aligned},
+                                  {"k", shortest, longest, aligned}},
+                        .problem = {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}},
+                        .weight = of_layout * (type == Type::bf16 ? 2 : 0.5)});
+    }
+  }
+  return ranges;
 }
 
 template <class T>
@@ -49,6 +68,7 @@ GemmKernel<T> make_gemm() {
           .work(work)
           .definition();
   definition.reference_plan = detail::gemm_reference<T>;
+  definition.ranges = gemm_ranges(type_of<T>);
   definition.origin = detail::Origin::later_release;
   return GemmKernel<T>(std::move(definition));
 }

@@ -22,6 +22,23 @@ const Launcher<W>& lasting_launcher() {
   return launcher;
 }
 
+/// Both directions, on 10^5 to 10^8 elements. A processor takes too long over the largest.
+std::vector<SizeRange> gemv_ranges(const DeviceInfo& device, std::int64_t element_bytes,
+                                   double weight) {
+  constexpr std::int64_t longest = 10'000'000;
+  const std::int64_t elements = device.kind == DeviceKind::gpu ? 100'000'000 : 10'000'000;
+  std::vector<SizeRange> ranges;
+  for (const bool transpose : {false, true}) {
+    // The vectors add to the matrix.
+    ranges.push_back({.sizes = {{"rows", 2, longest}, {"cols", 2, longest}},
+                      .problem = {{"transpose", transpose}},
+                      .min_bytes = 100'000 * element_bytes,
+                      .max_bytes = (elements + elements / 8) * element_bytes,
+                      .weight = weight});
+  }
+  return ranges;
+}
+
 template <class... T>
 std::vector<Workload> both_forms() {
   return {Gemv<T>{}..., ScaledGemv<T>{}...};
@@ -76,14 +93,30 @@ Work Gemv<T>::work(const Problem& p) {
 }
 
 template <class T>
+std::vector<SizeRange> Gemv<T>::ranges(const DeviceInfo& device) {
+  return gemv_ranges(device, sizeof(T), std::same_as<T, float> ? 2 : std::integral<T> ? 0.5 : 1);
+}
+
+template <class T>
+std::vector<SizeRange> ScaledGemv<T>::ranges(const DeviceInfo& device) {
+  return gemv_ranges(device, sizeof(T), std::integral<T> ? 0.25 : 0.5);
+}
+
+template <class T>
 void Gemv<T>::space(Space<Config>& space, const Problem& p, const DeviceInfo& device) {
   detail::gemv_space(space, p, device, sizeof(T), sizeof(detail::gemv_sum_t<T>));
 }
 
 template <class T>
 void Gemv<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<T> a, In<T> x) {
+  plan_with_symbols(plan, Symbolic<Problem>(p), c, y, a, x);
+}
+
+template <class T>
+void Gemv<T>::plan_with_symbols(Plan& plan, const Symbolic<Problem>& p, const Config& c, Out<T> y,
+                                In<T> a, In<T> x) {
   const auto write = [&](const Index& at, const auto& sum) { y[at] = cast<T>(sum); };
-  detail::plan_gemv<T>(plan, {name, p, c, a, x, write});
+  detail::plan_gemv<T>(plan, {name, detail::GemvSizes<Size>(p), c, a, x, write});
 }
 
 template <class T>
@@ -114,11 +147,18 @@ Work ScaledGemv<T>::work(const Problem& p) {
 template <class T>
 void ScaledGemv<T>::plan(Plan& plan, const Problem& p, const GemvConfig& c, InOut<T> y, In<T> a,
                          In<T> x, Scalar<Factor> alpha, Scalar<Factor> beta) {
+  plan_with_symbols(plan, Symbolic<Problem>(p), c, y, a, x, alpha, beta);
+}
+
+template <class T>
+void ScaledGemv<T>::plan_with_symbols(Plan& plan, const Symbolic<Problem>& p, const GemvConfig& c,
+                                      InOut<T> y, In<T> a, In<T> x, Scalar<Factor> alpha,
+                                      Scalar<Factor> beta) {
   const auto update = [&](const Index& at, const Value<Factor>& sum) {
     const Value<Factor> kept = beta * cast<Factor>(y.load_if(beta != 0, at));
     y[at] = cast<T>(select(alpha == 0, kept, fma(alpha, sum, kept)));
   };
-  detail::plan_gemv<T>(plan, {name, p, c, a, x, update});
+  detail::plan_gemv<T>(plan, {name, detail::GemvSizes<Size>(p), c, a, x, update});
 }
 
 template <class T>

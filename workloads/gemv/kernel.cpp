@@ -6,7 +6,6 @@
 #include "workloads/gemv/kernel.hpp"
 
 #include "hone/extras.hpp"
-#include "workloads/gemv/tiling.hpp"
 
 namespace hone::detail {
 namespace {
@@ -32,7 +31,7 @@ struct Frame {
   }
 
   const GemvJob<T>& job;
-  const GemvTiling& tiling;
+  const GemvTiling<Size>& tiling;
   const InOut<Sum> partials;
   const GemvConfig& c = job.c;
   const Index rows = argument("rows", job.p.rows, Bake{c.baked});
@@ -178,12 +177,14 @@ template <class T>
 void plan_gemv(Plan& plan, const GemvJob<T>& job) {
   const GemvConfig& c = job.c;
   const GemvTiling tiling(job.p, c, plan.device().compute_units);
-  const std::int64_t shared_tiles = tiling.parts > 1 ? tiling.tiles : 0;
+  // Sums that are whole get a plan of their own, whose launch has no scratch to look after.
+  const bool is_split = tiling.parts > 1;
+  const Size shared_tiles = is_split ? tiling.tiles : 0;
   const bool has_fence = plan.device().features().device_fence;
-  const auto partials =
-      plan.scratch<gemv_sum_t<T>>("partials", shared_tiles * tiling.block_outputs * tiling.parts);
+  const auto partials = plan.scratch<gemv_sum_t<T>>(
+      "partials", is_split ? shared_tiles * tiling.block_outputs * tiling.parts : 0);
   const auto arrived = plan.counters("arrived", has_fence ? shared_tiles : 0);
-  const auto launch = [&](const std::string& name, Grid grid, const auto& kernel) {
+  const auto launch = [&](const std::string& name, SizeGrid grid, const auto& kernel) {
     plan.launch(name, grid, Block{c.lanes * c.rows_per_block}, [&] {
       const Frame<T> frame{job, tiling, partials};
       job.p.transpose ? kernel(frame, ColumnSums<T>{frame, plan.device().subgroup})
@@ -192,7 +193,7 @@ void plan_gemv(Plan& plan, const GemvJob<T>& job) {
   };
 
   const std::string kernel_name = job.name + (job.p.transpose ? "_transposed" : "");
-  launch(kernel_name, Grid{tiling.tiles, tiling.parts}, [&](const Frame<T>& f, auto direction) {
+  launch(kernel_name, SizeGrid{tiling.tiles, tiling.parts}, [&](const Frame<T>& f, auto direction) {
     sum_matrix(f, direction);
     if (c.split == 0 || !has_fence) return;
     when(f.parts > 1, [&] {
@@ -203,8 +204,8 @@ void plan_gemv(Plan& plan, const GemvJob<T>& job) {
       });
     });
   });
-  if (has_fence || tiling.parts == 1) return;
-  launch(kernel_name + "_partials", Grid{tiling.tiles},
+  if (has_fence || !is_split) return;
+  launch(kernel_name + "_partials", SizeGrid{tiling.tiles},
          [](const Frame<T>& f, auto direction) { sum_partials(f, direction); });
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "hone/gemv.hpp"
+#include "workloads/gemv/tiling.hpp"
 
 namespace hone::detail {
 
 template <class T>
 struct GemvJob {
   std::string name;
-  const GemvProblem& p;
+  GemvSizes<Size> p;
   const GemvConfig& c;
   In<T> a, x;
   /// Records what becomes of a whole sum. One thread runs it, once for each element of y.

@@ -37,7 +37,7 @@ void prefer_a_fit(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, i
   if (p.rows * p.cols < std::int64_t{4096} * units) return;
   s.prefer("there are blocks for most compute units", &C::lanes, &C::rows_per_block, &C::vector,
            &C::chunk, &C::unroll, &C::split, [=](auto... values) {
-             const GemvTiling tiling(p, C{values...}, units);
+             const GemvTiling tiling(GemvSizes<std::int64_t>(p), C{values...}, units);
              return 4 * tiling.tiles * tiling.parts >= 3 * units;
            });
 }
@@ -86,7 +86,8 @@ void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int
   s.prefer("a split sum has more than one part", &C::lanes, &C::rows_per_block, &C::vector,
            &C::chunk, &C::unroll, &C::split, [=, units = device.compute_units](auto... values) {
              const C config{values...};
-             return config.split == 0 || GemvTiling(p, config, units).parts > 1;
+             return config.split == 0 ||
+                    GemvTiling(GemvSizes<std::int64_t>(p), config, units).parts > 1;
            });
   if (p.rows * p.cols >= tiny_problem) prefer_a_fit(s, p, device, element_bytes);
 }

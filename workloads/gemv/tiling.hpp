@@ -3,28 +3,43 @@
 #include <algorithm>
 
 #include "hone/gemv.hpp"
+#include "hone/sizes.hpp"
 
 namespace hone::detail {
 
+/// A problem in plain numbers, for its space, or in Sizes, for its plan.
+template <class Count>
+struct GemvSizes {
+  explicit GemvSizes(const GemvProblem& p)
+      : rows(p.rows), cols(p.cols), stride(p.stride), transpose(p.transpose) {}
+  explicit GemvSizes(const Symbolic<GemvProblem>& p)
+      : rows(p[&GemvProblem::rows]),
+        cols(p[&GemvProblem::cols]),
+        stride(p[&GemvProblem::stride]),
+        transpose(p[&GemvProblem::transpose]) {}
+
+  Count rows, cols, stride;
+  bool transpose;
+};
+
 /// How a config cuts a problem into blocks. The grid is `tiles` by `parts`.
+template <class Count>
 struct GemvTiling {
-  GemvTiling(const GemvProblem& p, const GemvConfig& c, int compute_units)
-      : outputs(p.transpose ? p.cols : p.rows),
-        terms(p.transpose ? p.rows : p.cols),
-        block_outputs(c.chunk * (p.transpose ? c.lanes * c.vector : c.rows_per_block)),
+  GemvTiling(const GemvSizes<Count>& p, const GemvConfig& c, int compute_units)
+      : block_outputs(c.chunk * (p.transpose ? c.lanes * c.vector : c.rows_per_block)),
         step_terms(c.unroll * (p.transpose ? c.rows_per_block : c.lanes * c.vector)),
-        tiles(ceil_div(outputs, block_outputs)) {
-    const std::int64_t wanted = c.split * compute_units / std::max<std::int64_t>(tiles, 1);
-    parts = std::max<std::int64_t>(std::min(wanted, ceil_div(terms, step_terms)), 1);
+        tiles(ceil_div(p.transpose ? p.cols : p.rows, block_outputs)) {
+    if (c.split == 0) return;
+    using std::max, std::min;
+    const Count one = 1, wanted = c.split * compute_units / max(tiles, one);
+    parts = max(min(wanted, ceil_div(p.transpose ? p.rows : p.cols, step_terms)), one);
   }
 
-  /// The length of y, and that of x.
-  std::int64_t outputs, terms;
   /// The outputs of one block, and the terms of each that it adds in one step.
   int block_outputs, step_terms;
-  std::int64_t tiles;
+  Count tiles;
   /// The blocks that share a tile's sums.
-  std::int64_t parts = 1;
+  Count parts = 1;
 };
 
 }  // namespace hone::detail

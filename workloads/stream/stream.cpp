@@ -27,6 +27,13 @@ std::int64_t detail::stream_default_length(const DeviceInfo& device, int element
   return std::min(wanted, std::max(bytes / element_bytes / million, std::int64_t{1}) * million);
 }
 
+detail::SizeRange detail::stream_range(const DeviceInfo& device, int element_bytes) {
+  // One size and few good configs, so it needs little of the time.
+  return {.sizes = {{"n", 1000, stream_default_length(device, element_bytes) / 3}},
+          .max_configs = 4,
+          .weight = 0.1};
+}
+
 template <class T>
 StreamCopy<T>::StreamCopy() : StreamCopy::StreamKernel("copy", [](Value<T> x) { return x; }) {}
 

@@ -347,7 +347,8 @@ void launch_blocks(const Arrangement& arrangement, std::string_view name,
     BlockKernel(arrangement, grid).record();
   };
   arrangement.surroundings.plan.launch(
-      name, grid.blocks(), geometry.schedule.threads + geometry.producer_threads, kernel,
+      name, detail::SizeGrid{grid.blocks()},
+      Block{geometry.schedule.threads + geometry.producer_threads}, kernel,
       {.min_blocks = geometry.min_blocks(), .cluster = geometry.schedule.cluster}, where);
 }
 

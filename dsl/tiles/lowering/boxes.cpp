@@ -74,8 +74,8 @@ AccessMap::AccessMap(const Arrangement& arrangement, Id access, std::array<int, 
       axes_.push_back(axis);
       sizes.push_back(tensor.sizes[axis]);
       // The stride of an axis with one position may be anything.
-      strides.push_back(
-          span == spans[1] ? 1 : divide_up(most_of(tensor.strides[axis], 1), piece) * piece);
+      strides.push_back(span == spans[1] ? 1
+                                         : ceil_div(max(tensor.strides[axis], 1), piece) * piece);
       extents.push_back(span < 0 ? 1 : box.at(span == spans[0] ? 0 : 1));
     }
   }

@@ -47,9 +47,8 @@ TileGrid::TileGrid(const Arrangement& arrangement) : arrangement_(arrangement) {
     std::ranges::stable_partition(spans_, [&](int span) { return all[span].is_each(); });
   for (const int span : spans_) {
     const int blocks = span == arrangement.geometry.cluster_span ? schedule.cluster : 1;
-    total_ =
-        total_ * counts_.emplace_back(divide_up(arrangement.size_along(span),
-                                                std::int64_t{schedule.extents[span]} * blocks));
+    total_ = total_ * counts_.emplace_back(ceil_div(arrangement.size_along(span),
+                                                    std::int64_t{schedule.extents[span]} * blocks));
   }
   constexpr int most_blocks = 1 << 30, blocks_per_unit = 8;
   const int units = arrangement.geometry.device.compute_units;
@@ -60,7 +59,7 @@ TileGrid::TileGrid(const Arrangement& arrangement) : arrangement_(arrangement) {
 }
 
 Size TileGrid::blocks() const {
-  return (resident_ > 0 ? least_of(total_, resident_) : total_) * arrangement_.schedule.cluster;
+  return (resident_ > 0 ? min(total_, resident_) : total_) * arrangement_.schedule.cluster;
 }
 
 void TileGrid::for_tiles(Evaluator& evaluator, const std::function<void()>& body) const {
@@ -112,7 +111,7 @@ Stretch stretch_of(Evaluator& evaluator, Id loop) {
   const int extent = arrangement.schedule.extents[node.detail];
   const Index size = evaluator.size(node.detail);
   if (const int part = evaluator.program.spans[node.detail].shared_out_by; part >= 0) {
-    const Index steps = on_device("steps", divide_up(arrangement.size_along(node.detail), extent));
+    const Index steps = on_device("steps", ceil_div(arrangement.size_along(node.detail), extent));
     const auto start = [&](const Index& number) {
       return number * steps / evaluator.size(part) * extent;
     };
@@ -129,7 +128,7 @@ bool always_runs(const Arrangement& arrangement, Id loop) {
   const int part = arrangement.program.spans[node.detail].shared_out_by;
   if (part < 0) return node.operands.empty();
   return arrangement.size_along(part) <=
-         divide_up(arrangement.size_along(node.detail), arrangement.schedule.extents[node.detail]);
+         ceil_div(arrangement.size_along(node.detail), arrangement.schedule.extents[node.detail]);
 }
 
 void walk_steps(Evaluator& evaluator, int span, const Stretch& stretch,

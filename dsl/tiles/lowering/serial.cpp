@@ -25,8 +25,7 @@ class SerialKernel {
     for (const int span : analysis.launch.spans) {
       if (!has(looped_, span)) positions_ = positions_ * size_along(span);
     }
-    threads_ =
-        least_of(positions_, surroundings.plan.device().compute_units * serial_threads_per_unit);
+    threads_ = min(positions_, surroundings.plan.device().compute_units * serial_threads_per_unit);
     detail::walk(program_.ir, program_[analysis.launch.node].body, [&](Id id) {
       if (!is_kept(id) || looped(id) == 0) return;
       Size count = threads_;
@@ -38,7 +37,7 @@ class SerialKernel {
   [[nodiscard]] Size threads() const { return threads_; }
 
   void record() {
-    const Index stride = on_device("threads", most_of(threads_, 1));
+    const Index stride = on_device("threads", max(threads_, 1));
     thread_ = global_id().operand();
     branch_on(Index(thread_) < stride, [&] {
       for (const Index position :
@@ -107,7 +106,7 @@ class SerialKernel {
     for (const int span : members(looped(id)))
       at = at * (is_stepped(span) ? Index(serial_step) : size(span)) +
            (Index(coordinates_[span]) - start(span));
-    return (at * on_device("threads", most_of(threads_, 1)) + Index(thread_)).operand();
+    return (at * on_device("threads", max(threads_, 1)) + Index(thread_)).operand();
   }
 
   Operand kept(Id id) {
@@ -290,8 +289,8 @@ void launch_serially(const Analysis& analysis, const Surroundings& surroundings,
   SerialKernel kernel(analysis, surroundings);
   const int threads = std::min(serial_threads, surroundings.plan.device().max_block);
   surroundings.plan.launch(
-      name, divide_up(kernel.threads(), threads), threads, [&] { kernel.record(); }, {},
-      analysis.program[analysis.launch.node].where);
+      name, detail::SizeGrid{ceil_div(kernel.threads(), threads)}, Block{threads},
+      [&] { kernel.record(); }, {}, analysis.program[analysis.launch.node].where);
 }
 
 }  // namespace hone::tiling

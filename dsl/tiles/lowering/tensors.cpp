@@ -1,5 +1,6 @@
 #include "dsl/tiles/lowering/tensors.hpp"
 
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/tiles/schedule/schedule.hpp"
 
 namespace hone::tiling {
@@ -25,7 +26,7 @@ Size TensorView::reach() const {
   Size last = 0, is_any = 1;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     last = last + (sizes[axis] - 1) * strides[axis];
-    is_any = least_of(is_any, sizes[axis]);
+    is_any = min(is_any, sizes[axis]);
   }
   return (last + 1) * is_any;
 }
@@ -41,7 +42,7 @@ void Surroundings::add_temporary(const Program& program, int unit_axis) {
   constexpr int line_bytes = 128;
   const bool is_long = unit_axis >= 0 && view.sizes[unit_axis] > line_bytes;
   const int step = (is_long ? line_bytes : piece_bytes) / size_of(tensor.type);
-  Size count = unit_axis >= 0 ? divide_up(view.sizes[unit_axis], step) * step : 1;
+  Size count = unit_axis >= 0 ? ceil_div(view.sizes[unit_axis], step) * step : 1;
   for (int axis = int(view.sizes.size()) - 1; axis >= 0; --axis) {
     if (axis == unit_axis) continue;
     view.strides[axis] = count;
@@ -64,7 +65,8 @@ Index Surroundings::stride(const Program& program, int tensor, int axis) const {
 }
 
 Index on_device(std::string_view name, Size size) {
-  return Index(detail::record_size(name, size, {}));
+  if (formula_of(size) >= 0) return argument(name, size, {}, {});
+  return Index(detail::record_constant(Type::index, detail::to_bits(for_now(size)), {}));
 }
 
 }  // namespace hone::tiling

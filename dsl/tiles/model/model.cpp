@@ -8,6 +8,7 @@
 #include "dsl/describe/elements.hpp"
 #include "dsl/describe/test_data.hpp"
 #include "dsl/hardware/backends.hpp"
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/tiles/lowering/lowering.hpp"
 #include "dsl/tiles/schedule/space.hpp"
 #include "hone/dsl/error.hpp"
@@ -87,6 +88,7 @@ TileModel::TileModel(std::shared_ptr<const detail::TileDefinition> defined, Symb
   tags = definition->tags;
   signature = definition->signature;
   origin = definition->origin;
+  has_symbols = true;
   for (const AxisInfo& axis : tensors.axes) add_field(axis.name.c_str(), std::int64_t{}, nullptr);
   for (const int tensor : tensors.transposable)
     add_field(flag_of(tensors.tensors[tensor]).c_str(), false, nullptr);
@@ -109,11 +111,43 @@ Settings TileModel::problem_of(std::span<const std::int64_t> symbols) const {
   Settings problem = tags;
   for (std::size_t axis = 0; axis < tensors.axes.size(); ++axis)
     problem.set(tensors.axes[axis].name, symbols[axis]);
-  for (const int tensor : tensors.transposable) {
-    const std::size_t last = first_symbol(tensor + 1) - 2;
-    problem.set(flag_of(tensors.tensors[tensor]), symbols[last] != 1 && symbols[last - 1] == 1);
-  }
+  for (const int tensor : tensors.transposable)
+    problem.set(flag_of(tensors.tensors[tensor]), is_transposed(tensor, symbols));
   return problem;
+}
+
+bool TileModel::is_transposed(int tensor, std::span<const std::int64_t> symbols) const {
+  const std::size_t last = first_symbol(tensor + 1) - 2;
+  return symbols[last] != 1 && symbols[last - 1] == 1;
+}
+
+std::vector<detail::SizeRange> TileModel::ranges(const DeviceInfo&) const {
+  return definition->ranges;
+}
+
+detail::Coordinates TileModel::coordinates(const Settings& problem) const {
+  detail::Coordinates place = WorkloadModel::coordinates(problem);
+  const Symbols symbols = symbols_of(problem);
+  place.symbol_count = symbols.size();
+  std::ranges::copy(symbols, place.symbols.begin());
+  return place;
+}
+
+void TileModel::locate(const void* problem, detail::Coordinates& place) const {
+  static_assert(most_axes + most_arguments <= detail::most_range_fields &&
+                most_axes + most_arguments * (detail::most_tensor_axes + 1) <=
+                    detail::most_symbols);
+  const auto symbols = *static_cast<const std::span<const std::int64_t>*>(problem);
+  if (!definition->requirements.empty()) static_cast<void>(normalize(problem_of(symbols)));
+  place.symbol_count = symbols.size();
+  std::ranges::copy(symbols, place.symbols.begin());
+  auto* next = std::ranges::copy(symbols.first(tensors.axes.size()), place.fields.begin()).out;
+  for (const int tensor : tensors.transposable) *next++ = is_transposed(tensor, symbols) ? 1 : 0;
+  for (const TensorInfo& tensor : tensors.tensors) {
+    double bytes = size_of(tensor.type);
+    for (const int axis : tensor.axes) bytes *= double(symbols[axis]);
+    place.bytes += bytes;
+  }
 }
 
 Symbols TileModel::symbols_of(const Settings& problem) const {
@@ -128,7 +162,7 @@ Symbols TileModel::symbols_of(const Settings& problem) const {
     for (std::size_t i = rank; i-- > 0;) {
       const std::size_t axis =
           sizes.is_transposed(tensor.name) && i + 2 >= rank ? 2 * rank - 3 - i : i;
-      symbols[first + axis] = stride.for_now();
+      symbols[first + axis] = for_now(stride);
       stride = stride * std::max<std::int64_t>(symbols[tensor.axes[axis]], 1);
     }
   }
@@ -142,7 +176,7 @@ Arguments TileModel::arguments(const Settings& problem) const {
   const Symbols symbols = symbols_of(problem);
   const auto views = views_of(tensors, [&](std::size_t i) { return symbols[i]; });
   for (std::size_t i = 0; i < views.size(); ++i)
-    result[tensors.tensors[i].slot].count = views[i].reach().for_now();
+    result[tensors.tensors[i].slot].count = for_now(views[i].reach());
   return result;
 }
 

@@ -35,8 +35,13 @@ class TileModel final : public detail::WorkloadModel {
   std::optional<Tolerance> reference(const Settings& problem,
                                      std::span<const detail::HostView> views) const override;
   void reference_plan(Plan& plan, const Settings& problem) const override;
+  [[nodiscard]] std::vector<detail::SizeRange> ranges(const DeviceInfo& device) const override;
+  [[nodiscard]] detail::Coordinates coordinates(const Settings& problem) const override;
+  /// Its launcher has the problem as a span of symbols.
+  void locate(const void* problem, detail::Coordinates& place) const override;
 
  private:
+  [[nodiscard]] bool is_transposed(int tensor, std::span<const std::int64_t> symbols) const;
   /// For what does not depend on the device.
   [[nodiscard]] Program any_program() const;
   void lower_into(Plan& plan, const Settings& problem, const Program& program,

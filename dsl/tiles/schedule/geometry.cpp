@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "dsl/ir/fragments.hpp"
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/tiles/schedule/schedule.hpp"
 
 namespace hone::tiling {
@@ -25,10 +26,10 @@ int words_of(Type type) { return std::max(size_of(type) / 4, 1); }
 
 int whole_extent(Size size) {
   constexpr int most = 1 << 24;
-  if (size.for_now() > most && size > most) return most;
+  if (for_now(size) > most && size > most) return most;
   // Four to an octave, and from 16 on multiples of that, as a tensor core takes them.
   int below = 0, extent = 1;
-  while (extent < size.for_now()) {
+  while (extent < for_now(size)) {
     below = extent;
     extent += extent < 16 ? extent : std::max(16, int(std::bit_floor(unsigned(extent))) / 4);
   }

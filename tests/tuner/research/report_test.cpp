@@ -162,6 +162,24 @@ TEST_CASE("a kernel that uses tensor cores is held against their peak") {
   CHECK(browser.texts("#arithmetic strong") == Texts{"2% of peak"});
 }
 
+TEST_CASE("a range's page shows where each config serves, and what is lost") {
+  Browser& browser = shared_browser();
+  const Console console;
+  detail::JournalSection section{.id = "range", .conditions = known_search().conditions};
+  const auto file = detail::read_tuned_file(HONE_SOURCE_DIR "/tests/runtime/tuned-ranges-v1.json");
+  section.ranges = {
+      {file->ranges.at(0), {{{100, 4000}, 0, 10, 8}, {{5000, 64}, 1, 5, 5}, {{9, 8}, 0, {}, 5}}}};
+  browser.open(page_of(console, {section}));
+  CHECK(browser.texts(".card strong") == Texts{"2", "0.970", "0.900"});
+  CHECK(browser.texts("#map .region title") == Texts{"config 0", "config 1"});
+  CHECK(browser.texts("#losses .problem title") ==
+        Texts{"rows=100 cols=4000: config 0, 0.800 of the best",
+              "rows=5000 cols=64: config 1, 1.000 of the best"});
+  browser.choose("#map select[aria-label=alignment]", "odd sizes");
+  CHECK(browser.texts("#map .region title") == Texts{"config 0"});
+  check_quiet(browser);
+}
+
 TEST_CASE("the page shows what the journal holds") {
   Browser& browser = shared_browser();
   const Console console;

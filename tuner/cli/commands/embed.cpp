@@ -5,6 +5,7 @@
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/binary_cache.hpp"
 #include "runtime/compile/nvrtc.hpp"
+#include "runtime/launch/placed_range.hpp"
 #include "runtime/store/catalog.hpp"
 #include "runtime/store/json.hpp"
 #include "runtime/store/paths.hpp"
@@ -61,6 +62,15 @@ class Sources {
       add(which, {}, device);
       add(which, entry.best.config, device);
       if (entry.general) add(which, entry.general->config, device);
+    }
+    for (const detail::TunedRange& tuned : file.ranges) {
+      for (const detail::RangeConfig& own : tuned.configs) {
+        const Case which = detail::reading(file.path, [&] {
+          const Workload workload = call_.workload_of(file.workload, tuned.range.problem);
+          return Case{workload, detail::problem_at(workload, tuned.range, own.at, device)};
+        });
+        add(which, own.config, device);
+      }
     }
   }
 

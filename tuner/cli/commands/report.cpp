@@ -24,11 +24,13 @@ void report(const Invocation& call) {
   std::size_t trials = 0;
   for (const research::Tuning& tuning : tunings) {
     const research::Attempt* best = tuning.best();
-    trials += tuning.trials.size();
+    const std::size_t count =
+        tuning.range ? tuning.range->tuned.found.trials : tuning.trials.size();
+    trials += count;
     summaries.push_back(
         {{"workload", tuning.workload},
          {"device", tuning.device},
-         {"trials", tuning.trials.size()},
+         {"trials", count},
          {"best", best == nullptr ? Json()
                                   : Json{{"config", detail::to_json(best->config)},
                                          {"time_us", detail::microseconds(*best->time_us)}}}});

@@ -1,4 +1,4 @@
-// hone status: which stored entries are stale or withdrawn, and which problems this device lacks.
+// hone status: which stored entries and ranges are stale or withdrawn, and which this device lacks.
 
 #include <fmt/core.h>
 
@@ -6,7 +6,8 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/devices/context.hpp"
-#include "runtime/launch/lookup.hpp"
+#include "runtime/launch/placed_range.hpp"
+#include "runtime/launch/staleness.hpp"
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/output.hpp"
@@ -17,12 +18,20 @@ namespace {
 
 using detail::Json;
 
+/// An entry or a range.
+struct Item {
+  const detail::TunedFile* file;
+  Settings problem;
+  /// Equal for those that hide each other.
+  std::string key;
+  /// Why the program's workloads do not take it, or "".
+  std::string error;
+  std::function<std::string(const detail::Target&)> why_stale;
+};
+
 /// Why the entry would not give an exact match, or "".
 std::string why_stale(const StoredCase& item, const detail::Target& target) {
-  if (!item.which) return item.error;
   const auto& [workload, problem] = *item.which;
-  if (!detail::Catalog::has_its_name(*item.file))
-    return fmt::format("its file must be named {}.json", detail::device_slug(item.file->device));
   if (problem != item.entry->problem) {
     return fmt::format("its problem is now written {}: tune that, and delete this entry",
                        to_string(problem));
@@ -46,6 +55,24 @@ std::string why_stale(const StoredCase& item, const detail::Target& target) {
   return "";
 }
 
+std::vector<Item> items_of(const StoredConfigs& stored) {
+  std::vector<Item> items;
+  items.reserve(stored.ranges.size() + stored.cases.size());
+  for (const StoredRangeCase& own : stored.ranges) {
+    items.push_back({own.file.get(), detail::as_settings(own.tuned->range),
+                     detail::key_of(own.tuned->range), own.error,
+                     [&](const detail::Target& target) {
+                       return staleness(*own.workload, *own.tuned, target);
+                     }});
+  }
+  for (const StoredCase& own : stored.cases) {
+    items.push_back({own.file.get(), own.entry->problem, detail::key_of(own.entry->problem),
+                     own.error,
+                     [&](const detail::Target& target) { return why_stale(own, target); }});
+  }
+  return items;
+}
+
 class Report {
  public:
   explicit Report(const std::map<std::string, std::string>& unreadable) {
@@ -66,21 +93,21 @@ class Report {
   }
 
   /// Each problem of a device counts once: a later file's entry is hidden by an earlier one's.
-  void check(const StoredCase& item, const detail::Target& target) {
-    const std::string key =
-        place_of(item.file->workload, target.device) + detail::key_of(item.entry->problem);
-    if (detail::Catalog::has_its_name(*item.file) && !seen_.insert(key).second) return;
-    const std::string reason = why_stale(item, target);
-    reason.empty() ? void(++current_) : add("stale", *item.file, item.entry->problem, reason);
+  void check(const Item& item, const detail::Target& target) {
+    const bool is_named = detail::Catalog::has_its_name(*item.file);
+    if (is_named && !seen_.insert(place_of(item.file->workload, target.device) + item.key).second)
+      return;
+    const std::string reason = !item.error.empty() ? item.error
+                               : is_named          ? item.why_stale(target)
+                                                   : fmt::format("its file must be named {}.json",
+                                                                 detail::device_slug(item.file->device));
+    reason.empty() ? void(++current_) : add("stale", *item.file, item.problem, reason);
   }
 
-  void note_if_missing(const StoredCase& item, const DeviceInfo& device) {
-    if (!item.which) return;
-    const std::string key =
-        place_of(item.file->workload, device) + detail::key_of(item.which->problem);
-    if (withdrawn_.contains(key) || !seen_.insert(key).second) return;
-    add("missing", *item.file, item.entry->problem,
-        "tuned for " + detail::device_slug(item.file->device));
+  void note_if_missing(const Item& item, const DeviceInfo& device) {
+    const std::string key = place_of(item.file->workload, device) + item.key;
+    if (!item.error.empty() || withdrawn_.contains(key) || !seen_.insert(key).second) return;
+    add("missing", *item.file, item.problem, "tuned for " + detail::device_slug(item.file->device));
   }
 
   /// Throws Reported if a file could not be read.
@@ -134,7 +161,7 @@ void status(const Invocation& call) {
     const StoredConfigs stored = stored_configs(call, std::nullopt);
     Report report(stored.unreadable);
     for (const auto& file : stored.files) report.note_withdrawn(*file);
-    for (const StoredCase& item : stored.cases) report.check(item, {item.file->device});
+    for (const Item& item : items_of(stored)) report.check(item, {item.file->device});
     return report.print("the stored devices", call.flag("json"));
   }
   const Device device(call.text("device"));
@@ -147,10 +174,16 @@ void status(const Invocation& call) {
   for (const auto& file : stored.files) {
     if (is_own(file)) report.note_withdrawn(*file);
   }
-  for (const StoredCase& item : stored.cases) {
+  std::vector<Item> items = items_of(stored);
+  for (const Item& item : items) {
     if (is_own(item.file)) report.check(item, target);
   }
-  for (const StoredCase& item : stored.cases) {
+  // Here, another device's problem may be written otherwise.
+  for (std::size_t i = 0; i < stored.cases.size(); ++i) {
+    if (const auto& which = stored.cases[i].which)
+      items[stored.ranges.size() + i].key = detail::key_of(which->problem);
+  }
+  for (const Item& item : items) {
     if (!is_own(item.file)) report.note_if_missing(item, target.device);
   }
   report.print(target.device.name, call.flag("json"));

@@ -1,17 +1,18 @@
-// hone tune: one problem, a sweep, a file of problems, or what is stored.
+// hone tune: one problem, a sweep, a range, a file of problems, or what is stored or declared.
 
 #include <fmt/core.h>
 
 #include "dsl/describe/workload.hpp"
+#include "runtime/launch/placed_range.hpp"
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
+#include "tuner/cli/agenda.hpp"
 #include "tuner/cli/checks_text.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/progress.hpp"
 #include "tuner/cli/recordings.hpp"
 #include "tuner/cli/shared_options.hpp"
-#include "tuner/cli/stored.hpp"
 #include "tuner/cli/tune_options.hpp"
 #include "tuner/cluster/cluster.hpp"
 #include "tuner/tuning/result_json.hpp"
@@ -21,21 +22,6 @@ namespace hone::cli {
 namespace {
 
 using detail::Json;
-
-std::vector<Case> cases_to_tune(const Invocation& call, const DeviceInfo& device) {
-  const bool refresh = call.flag("refresh");
-  const int sources = int{call.has("problems")} + int{call.has("from-device")} +
-                      int{!call.problem.empty() || call.file_case};
-  if (sources > 1)
-    throw UsageError("give a problem, --problems or --from-device, and only one of them");
-  if (call.has("problems")) return recorded_cases(call, device, Unknown::pass_over);
-  if (call.has("from-device")) return cases_of_device(call, device, call.text("from-device"));
-  if (refresh && call.problem.empty() && !call.file_case) return cases_to_refresh(call, device);
-  if (!call.subject.empty()) return call.cases(device);
-  throw UsageError(fmt::format(
-      "tune needs a workload, --problems, --from-device or --refresh; valid workloads: {}",
-      detail::join(call.workload_names())));
-}
 
 Json result_json(const Case& which, const DeviceInfo& device, const TuneResult& result) {
   Json object = detail::to_json(result);
@@ -93,69 +79,129 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
   std::fflush(stdout);
 }
 
-struct Assignment {
-  const detail::DeviceGroup* group;
-  Case which;
-};
-
-std::vector<Assignment> assignments_of(const Invocation& call, const detail::Cluster& cluster) {
-  std::vector<Assignment> assignments;
-  for (const detail::DeviceGroup& group : cluster.groups()) {
-    const std::vector<Case> cases = cases_to_tune(call, group.target.device);
-    if (cases.empty())
-      detail::say(fmt::format("there is nothing to tune on {}\n", group.target.device.name));
-    for (const Case& which : cases) assignments.push_back({&group, which});
+void print_result(const Workload& workload, const RangeResult& result) {
+  fmt::print("{} {}: ", workload.name(), detail::describe(result.range));
+  if (result.skipped) return fmt::print("tuned already\n");
+  fmt::print("{} trials on {} in {:.0f} s, and {} from the journal; {} failed\n", result.evaluated,
+             detail::counted(result.problems, "problem"), result.seconds, result.reused,
+             result.failed.total());
+  for (std::size_t i = 0; i < result.configs.size(); ++i)
+    fmt::print("  {:3}  {}\n", i, to_string(result.configs[i]));
+  if (const auto& held = result.held_out) {
+    fmt::print(
+        "  on {} held out, the selector reached {:.3f} of the best speed known, and {:.3f} at "
+        "worst\n",
+        detail::counted(held->problems, "problem"), held->mean, held->worst);
   }
-  return assignments;
+  fmt::print("  {}{}\n", result.kept ? "the stored configs are right, and stay; " : "",
+             result.saved.empty() ? "the stored range is kept" : "saved to " + result.saved);
+  std::fflush(stdout);
 }
 
-void lead(const Invocation& call, const detail::Cluster& cluster, const TuneOptions& options,
-          ProgressLine& progress) {
-  const std::vector<Assignment> assignments = assignments_of(call, cluster);
-  // What is stored decides how many there are, and the shape of the output must not depend on that.
-  const bool is_list = assignments.size() != 1 || call.has("problems") || call.has("from-device") ||
-                       (options.refresh && call.problem.empty() && !call.file_case);
-  Json results = Json::array();
-  std::size_t failures = 0;
-  bool all_bad_usage = true;
-  detail::SweepFiles files;
-  for (const auto& [group, which] : assignments) {
-    if (Interrupts::seen()) break;
-    const DeviceInfo& device = group->target.device;
-    const int devices = group->evaluator->devices();
-    detail::say(fmt::format(
-        "tuning {} on {}{} ({}){}\n", detail::describe(which.workload, which.problem),
-        devices > 1 ? fmt::format("{} x ", devices) : "", device.name, to_string(device.backend),
-        assignments.size() > 1 ? fmt::format(", {} of {}", results.size() + 1, assignments.size())
-                               : ""));
-    Json& entry = results.emplace_back(Json{{"workload", which.workload.name()},
-                                            {"problem", detail::to_json(which.problem)},
-                                            {"device", device.name},
-                                            {"devices", devices}});
+/// Goes through the agenda of each model of device.
+class Lead {
+ public:
+  Lead(const Invocation& call, const TuneOptions& options, ProgressLine& progress)
+      : call_(call), options_(options), progress_(progress) {}
+
+  void run(const detail::Cluster& cluster) {
+    std::vector<Agenda> agendas;
+    for (const detail::DeviceGroup& group : cluster.groups()) {
+      const Agenda& agenda = agendas.emplace_back(agenda_for(call_, group.target.device));
+      total_ += agenda.ranges.size() + agenda.cases.size();
+      if (agenda.ranges.empty() && agenda.cases.empty())
+        detail::say(fmt::format("there is nothing to tune on {}\n", group.target.device.name));
+    }
+    // What is stored decides how many there are, and the shape of the output must not depend on
+    // that.
+    is_list_ = total_ != 1 || tunes_a_list(call_);
+    for (std::size_t i = 0; i < agendas.size(); ++i) {
+      tune_ranges(cluster.groups()[i], agendas[i].ranges);
+      for (const Case& which : agendas[i].cases) tune_case(cluster.groups()[i], which);
+    }
+    if (call_.flag("json")) print_all();
+    if (Interrupts::seen())
+      throw Reported("interrupted; the same command goes on from the journal");
+    if (failures_ > 0)
+      throw Reported(fmt::format("{} of {} problems could not be tuned", failures_, total_),
+                     all_bad_usage_ ? 2 : 1);
+  }
+
+ private:
+  void print_all() const {
+    if (!is_list_ && ranges_.empty() && results_.empty()) return;
+    if (!is_list_) return print_json(ranges_.empty() ? results_[0] : ranges_[0]);
+    Json all{{"results", results_}};
+    if (!ranges_.empty()) all["ranges"] = ranges_;
+    print_json(all);
+  }
+
+  /// Adds an entry to the list, which `tune` completes.
+  void attempt(const detail::DeviceGroup& group, const Workload& workload, const Settings& problem,
+               Json& list, const std::function<Json(const detail::TuningSetup&)>& tune) {
+    if (Interrupts::seen()) return;
+    const DeviceInfo& device = group.target.device;
+    const int devices = group.evaluator->devices();
+    const std::size_t number = ranges_.size() + results_.size() + 1;
+    detail::say(fmt::format("tuning {} on {}{} ({}){}\n", detail::describe(workload, problem),
+                            devices > 1 ? fmt::format("{} x ", devices) : "", device.name,
+                            to_string(device.backend),
+                            total_ > 1 ? fmt::format(", {} of {}", number, total_) : ""));
+    Json& entry = list.emplace_back(Json{{"workload", workload.name()},
+                                         {"problem", detail::to_json(problem)},
+                                         {"device", device.name},
+                                         {"devices", devices}});
     try {
-      const TuneResult result = detail::tune_problem(
-          which.workload, which.problem, options,
-          {.target = group->target, .evaluator = *group->evaluator, .files = &files});
-      progress.clear();
-      entry.update(result_json(which, device, result));
-      if (!call.flag("json")) print_result(which, options, result);
+      entry.update(tune({.target = group.target, .evaluator = *group.evaluator, .files = &files_}));
     } catch (const Error& error) {
       // One problem that cannot be tuned does not cost a sweep the others.
-      if (!is_list) throw;
-      options.warn(error.what());
+      if (!is_list_) throw;
+      options_.warn(error.what());
       entry["error"] = error.what();
-      ++failures;
-      all_bad_usage &= dynamic_cast<const UsageError*>(&error) != nullptr;
+      ++failures_;
+      all_bad_usage_ &= dynamic_cast<const UsageError*>(&error) != nullptr;
     }
   }
-  if (call.flag("json") && (is_list || !results.empty()))
-    print_json(is_list ? Json{{"results", results}} : results[0]);
-  if (Interrupts::seen()) throw Reported("interrupted; the same command goes on from the journal");
-  if (failures > 0)
-    throw Reported(
-        fmt::format("{} of {} problems could not be tuned", failures, assignments.size()),
-        all_bad_usage ? 2 : 1);
-}
+
+  void tune_case(const detail::DeviceGroup& group, const Case& which) {
+    attempt(group, which.workload, which.problem, results_, [&](const detail::TuningSetup& setup) {
+      const TuneResult result =
+          detail::tune_problem(which.workload, which.problem, options_, setup);
+      progress_.clear();
+      if (!call_.flag("json")) print_result(which, options_, result);
+      return result_json(which, group.target.device, result);
+    });
+  }
+
+  void tune_ranges(const detail::DeviceGroup& group, const std::vector<detail::RangeTask>& tasks) {
+    const std::size_t before = ranges_.size();
+    detail::share_among(tasks, options_,
+                        [&](const detail::RangeTask& task, const TuneOptions& own) {
+                          RangeResult result;
+                          attempt(group, task.workload, detail::as_settings(task.range), ranges_,
+                                  [&](const detail::TuningSetup& setup) {
+                                    result = detail::tune_task(task, own, setup);
+                                    progress_.clear();
+                                    if (!call_.flag("json")) print_result(task.workload, result);
+                                    return detail::to_json(result);
+                                  });
+                          return result.evaluated + result.reused;
+                        });
+    const std::size_t left = tasks.size() - (ranges_.size() - before);
+    if (left == 0 || Interrupts::seen()) return;
+    options_.warn(fmt::format(
+        "the time or the budget ended with {} left. The same command with --skip-tuned goes on",
+        detail::counted(left, "range")));
+  }
+
+  const Invocation& call_;
+  const TuneOptions& options_;
+  ProgressLine& progress_;
+  detail::SweepFiles files_;
+  Json ranges_ = Json::array(), results_ = Json::array();
+  std::size_t total_ = 0, failures_ = 0;
+  bool is_list_ = false, all_bad_usage_ = true;
+};
 
 void tune(const Invocation& call) {
   TuneOptions options = tune_options(call);
@@ -176,7 +222,7 @@ void tune(const Invocation& call) {
   if (!cluster.leads()) return void(cluster.serve());
   const std::shared_ptr<void> at_end(nullptr, [&](void*) { cluster.release(); });
   for (const std::string& note : call.notes) options.warn(note);
-  lead(call, cluster, options, progress);
+  Lead(call, options, progress).run(cluster);
 }
 
 }  // namespace
@@ -184,12 +230,13 @@ void tune(const Invocation& call) {
 Command tune_command() {
   return {
       "tune",
-      "Search for a problem's best config, and save it",
+      "Search for a problem's best config, or a range's few best, and save the result",
       Command::Subject::optional_workload,
       {strategy_option(),
        {"budget", "N", "the most configs to try, failed and reused ones included"},
        {"time", "90s",
-        "how long to search each problem (with no budget either, the strategy decides)"},
+        "how long to search each problem, or all the ranges (with no budget either, the strategy "
+        "decides)"},
        {"timeout", "10s", "the longest that one run of a config may take"},
        {"compile-timeout", "2m",
         "the longest that one kernel may take to compile (default: 2m, or a --timeout that is "
@@ -212,9 +259,16 @@ Command tune_command() {
        {"shard", "I/N", "search one of N disjoint parts of the space, from 0, for `merge` to join"},
        {"jobs", "N", "the number of compiling processes (default: by the number of cores)"},
        {"problems", "FILE", "tune the problems that a program has recorded, most frequent first"},
-       {"from-device", "NAME", "tune every problem that is stored for another device"},
+       {"from-device", "NAME", "tune every problem and range that is stored for another device"},
        {"refresh", "", "verify and time the stored configs again, without searching"},
-       {"skip-tuned", "", "pass over problems that have an exact match"}},
+       {"skip-tuned", "",
+        "pass over problems that have an exact match, and ranges that are current"},
+       {"all", "", "tune the ranges that the workloads declare, the most valuable first"},
+       {"kernels", "N",
+        "the most configs of a range, whose sizes are LOW..HIGH (default: 16). With --problems, it "
+        "tunes them as ranges"},
+       {"min-bytes", "N", "leave out of a range the problems whose buffers hold less"},
+       {"max-bytes", "N", "and those whose buffers hold more"}},
       tune};
 }
 

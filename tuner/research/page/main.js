@@ -11,14 +11,19 @@ function themeButton() {
   return html("button", { id: "theme", click: () => classes.toggle("dark") }, "Light / dark");
 }
 
+const pair = (...parts) => parts.some(Boolean) && html("div", { class: "pair" }, parts);
+
 function tuningPage(data, theme) {
-  const tuning = unpack(data), trials = trialsSection(tuning), timed = tuning.timed.length > 0;
-  const pair = (...parts) => parts.some(Boolean) && html("div", { class: "pair" }, parts);
   const title = html("div", { class: "grow" }, html("h1", {}, data.workload, " ", html("span", {}, problemText(data))),
     faint([data.device, ...data.details].filter(Boolean).join(" · ")));
   document.title = `${data.workload} ${problemText(data)} · hone`;
-  return html("div", { id: "tuning" },
-    html("header", { class: "row" }, title, theme),
+  return html("div", { id: "tuning" }, html("header", { class: "row" }, title, theme),
+    data.outcome ? rangeSections(data.outcome) : searchSections(data));
+}
+
+function searchSections(data) {
+  const tuning = unpack(data), trials = trialsSection(tuning), timed = tuning.timed.length > 0;
+  return [
     cards(tuning),
     tuning.winner && winnerSection(tuning),
     timed && [
@@ -27,7 +32,8 @@ function tuningPage(data, theme) {
       effectsSection(tuning),
     ],
     html("div", { class: "wrapping" }, timed && variantsSection(tuning), finalSection(tuning)),
-    trials, failuresSection(tuning), sourceSection(tuning));
+    trials, failuresSection(tuning), sourceSection(tuning),
+  ];
 }
 
 function overview(tunings, open) {
@@ -35,8 +41,8 @@ function overview(tunings, open) {
   const rows = tunings.map((data, i) => html("tr", {},
     html("td", {}, html("button", { class: "changed", click: () => open(i) }, `${data.workload} ${problemText(data)}`)),
     [
-      data.device, data.details.join(" · "), counted(data.trials.length),
-      data.winner ? timeText(time(data.winner)) : "none",
+      data.device, data.details.join(" · "), counted(data.outcome?.range.found.trials ?? data.trials.length),
+      data.outcome ? `${data.outcome.range.configs.length} configs` : data.winner ? timeText(time(data.winner)) : "none",
       data.winner && data.default ? ratioText(time(data.default) / time(data.winner)) : "",
     ].map((text) => html("td", {}, text))));
   const headings = ["problem", "device", "conditions", "tried", "winner", "speed-up"].map((text) => html("th", {}, text));

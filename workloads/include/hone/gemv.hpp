@@ -67,6 +67,13 @@ struct Gemv {
   static void inputs(const Problem& p, std::span<T> y, std::span<T> a, std::span<T> x);
   static Tolerance reference(const Problem& p, std::span<T> y, std::span<const T> a,
                              std::span<const T> x);
+
+  static constexpr std::array stride_fields{"stride"};
+  static std::vector<detail::SizeRange> ranges(const DeviceInfo& device);
+  static constexpr bool traced_once = true;
+  using Twin = detail::TwinOf<&Gemv::plan, Problem>;
+  static void plan_with_symbols(Plan& plan, const detail::Symbolic<Problem>& p, const Config& c,
+                                Out<T> y, In<T> a, In<T> x);
 };
 
 /// The launcher behind `gemv`, to configure it, tune it or bind a problem.

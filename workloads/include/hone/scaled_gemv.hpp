@@ -24,6 +24,12 @@ struct ScaledGemv : Gemv<T> {
                      Factor& alpha, Factor& beta);
   static Tolerance reference(const Problem& p, std::span<T> y, std::span<const T> a,
                              std::span<const T> x, Factor alpha, Factor beta);
+
+  static std::vector<detail::SizeRange> ranges(const DeviceInfo& device);
+  using Twin = detail::TwinOf<&ScaledGemv::plan, Problem>;
+  static void plan_with_symbols(Plan& plan, const detail::Symbolic<Problem>& p, const GemvConfig& c,
+                                InOut<T> y, In<T> a, In<T> x, Scalar<Factor> alpha,
+                                Scalar<Factor> beta);
 };
 
 /// The launcher behind that form of `gemv`, to configure it, tune it or bind a problem.

@@ -8,6 +8,7 @@ namespace hone {
 namespace detail {
 
 std::int64_t stream_default_length(const DeviceInfo& device, int element_bytes);
+SizeRange stream_range(const DeviceInfo& device, int element_bytes);
 
 /// What the five have in common, on top of a pattern.
 template <class T, class Pattern>
@@ -18,13 +19,16 @@ struct StreamKernel : Pattern {
 
   template <class Function>
   StreamKernel(const char* kernel_name, Function element)
-      : Pattern{{"stream", element}}, kernel(kernel_name) {}
+      : Pattern{{"stream", element, true}}, kernel(kernel_name) {}
 
   [[nodiscard]] Settings tags() const {
     return {{"kernel", std::string(kernel)}, {"type", std::string(to_string(type_of<T>))}};
   }
   static Length default_problem(const DeviceInfo& device) {
     return {stream_default_length(device, sizeof(T))};
+  }
+  static std::vector<SizeRange> ranges(const DeviceInfo& device) {
+    return {stream_range(device, sizeof(T))};
   }
 
   const char* kernel;

@@ -3,6 +3,7 @@
 // Sizes as symbols. A plan that is traced with them notes how each of its numbers follows from the
 // symbols, and what it has assumed of them. It then serves any sizes that meet those conditions.
 
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -33,6 +34,8 @@ struct Formula {
   bool operator==(const Formula&) const = default;
 };
 
+inline constexpr std::size_t most_formulas = 4096;
+
 struct Formulas {
   struct Condition {
     int formula = -1;
@@ -58,42 +61,52 @@ inline std::int64_t value_of(int formula, std::int64_t as_traced, FormulaValues 
 }
 
 /// A host number that remembers how it follows from a plan's symbols. Comparing two adds the
-/// outcome to the plan's conditions, so plain C++ may branch on them.
+/// outcome to the plan's conditions, so plain C++ may branch on them. It lives no longer than the
+/// call of `plan` that it was made in.
 class Size {
  public:
   Size(std::int64_t constant = 0) : value_(constant) {}
-  /// The symbol with that position, which has this value for now.
-  Size(Formulas& formulas, int symbol, std::int64_t value);
+  /// A real would lose its fraction. Use `fixed()`, or whole numbers.
+  template <std::floating_point Real>
+  Size(Real) = delete;
 
-  /// What the plan does with this serves the present sizes alone.
-  [[nodiscard]] std::int64_t for_now() const { return value_; }
-  /// -1 for a constant.
-  [[nodiscard]] int formula() const { return formula_; }
+  /// The plain number. The plan then serves only the problems for which it is the same.
+  [[nodiscard]] std::int64_t fixed() const;
 
   friend Size operator+(Size a, Size b) { return of(Formula::Kind::add, a, b); }
   friend Size operator-(Size a, Size b) { return of(Formula::Kind::sub, a, b); }
   friend Size operator*(Size a, Size b) { return of(Formula::Kind::mul, a, b); }
   friend Size operator/(Size a, Size b) { return of(Formula::Kind::div, a, b); }
   friend Size operator%(Size a, Size b) { return of(Formula::Kind::rem, a, b); }
-  friend Size least_of(Size a, Size b) { return of(Formula::Kind::min, a, b); }
-  friend Size most_of(Size a, Size b) { return of(Formula::Kind::max, a, b); }
-  friend Size divide_up(Size a, Size b) { return (a + (b - 1)) / b; }
+  friend Size min(Size a, Size b) { return of(Formula::Kind::min, a, b); }
+  friend Size max(Size a, Size b) { return of(Formula::Kind::max, a, b); }
+  friend Size ceil_div(Size a, Size b) { return (a + (b - 1)) / b; }
+  Size operator-() const { return 0 - *this; }
+  Size& operator+=(Size other) { return *this = *this + other; }
+  Size& operator-=(Size other) { return *this = *this - other; }
+  Size& operator*=(Size other) { return *this = *this * other; }
+  Size& operator/=(Size other) { return *this = *this / other; }
+  Size& operator%=(Size other) { return *this = *this % other; }
 
   friend bool operator==(Size a, Size b) { return of(Formula::Kind::equal, a, b).decide(); }
   friend bool operator<(Size a, Size b) { return of(Formula::Kind::less, a, b).decide(); }
   friend bool operator>(Size a, Size b) { return b < a; }
   friend bool operator<=(Size a, Size b) { return !(b < a); }
-
-  /// The formula with that position, which has this value for now.
-  static Size known(Formulas& formulas, int formula, std::int64_t value);
+  friend bool operator>=(Size a, Size b) { return !(a < b); }
 
  private:
+  friend struct SizeParts;
   static Size of(Formula::Kind kind, Size a, Size b);
   [[nodiscard]] bool decide() const;
 
   std::int64_t value_;
   Formulas* formulas_ = nullptr;
   int formula_ = -1;
+};
+
+/// The blocks of a launch, as Sizes.
+struct SizeGrid {
+  Size x = 1, y = 1, z = 1;
 };
 
 }  // namespace hone::detail

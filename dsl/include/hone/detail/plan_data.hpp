@@ -158,10 +158,9 @@ struct Launch {
   /// If set, nothing runs: the one argument, a buffer, is copied to this variable of the kernel's
   /// program.
   std::string symbol;
-  /// Of `grid[0]`.
-  int formula = -1;
+  std::array<int, 3> grid_formulas{-1, -1, -1};
 
-  static constexpr std::tuple exempt{&Launch::formula};
+  static constexpr std::tuple exempt{&Launch::grid_formulas};
 };
 
 struct Stage {
@@ -191,8 +190,12 @@ struct PlanData {
 
   /// Nothing is baked in, and any alignment will do.
   [[nodiscard]] bool general() const;
+  /// The plan of those sizes alone, for which its formulas have these values.
+  [[nodiscard]] PlanData resized(FormulaValues numbers) const;
   /// 32 hex digits that change with anything that could change what the plan does.
   [[nodiscard]] std::string fingerprint() const;
+  /// The same for its kernels alone, which many sizes share.
+  [[nodiscard]] std::string code_fingerprint() const;
   /// Throws DeviceError, with the limit and both numbers, if the device cannot run the plan.
   void check_limits(const DeviceInfo& device) const;
 };

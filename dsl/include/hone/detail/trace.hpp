@@ -72,7 +72,6 @@ Operand record_all(Op op, Type type, std::span<const Operand> operands, int deta
 Operand record_leaf(Op op, int dimension, Location where);
 Operand record_cast(Operand value, Type type);
 Operand record_argument(std::string_view name, Type type, std::uint64_t bits, Location where);
-/// An index: an argument, or a constant if the size follows from no symbol.
 Operand record_size(std::string_view name, Size size, Location where);
 Operand record_baked(Type type, std::uint64_t bits, Location where);
 Operand record_scalar(MemoryHandle slot, Location where);

@@ -7,7 +7,7 @@
 #include <boost/hana/unpack.hpp>
 #include <optional>
 
-#include "hone/dsl/plan.hpp"
+#include "hone/detail/sizes.hpp"
 #include "hone/dsl/space.hpp"
 
 namespace hone {
@@ -89,6 +89,22 @@ constexpr auto parameters_of(void (W::*)(Plan&, Problem, Config, Parameters...) 
   return boost::hana::tuple_t<std::remove_cvref_t<Parameters>...>;
 }
 
+template <class Problem, class... Rest>
+std::remove_cvref_t<Problem> problem_parameter(void (*)(Plan&, Problem, Rest...));
+template <class W, class Problem, class... Rest>
+std::remove_cvref_t<Problem> problem_parameter(void (W::*)(Plan&, Problem, Rest...) const);
+
+template <class W>
+concept TakesSymbols =
+    std::same_as<decltype(problem_parameter(&W::plan)), Symbolic<typename W::Problem>>;
+
+/// A released workload keeps its `plan`, and names it in `Twin` if `plan_with_symbols` does the
+/// same. A user's struct that derives from it and has its own `plan` then has no twin.
+template <auto plan, class Problem>
+struct TwinOf {};
+template <class W>
+concept HasTwin = std::same_as<typename W::Twin, TwinOf<&W::plan, typename W::Problem>>;
+
 /// `Target<W, parameters of W::plan...>`.
 template <template <class...> class Target, class W>
 struct WithSignature {
@@ -103,6 +119,10 @@ struct ProblemField {
   std::string name;
   Setting like;
   std::vector<std::string> choices;
+  /// Whether it is among the workload's `stride_fields`.
+  bool is_stride = false;
+
+  [[nodiscard]] bool is_size() const { return like.index() == 1 && !is_stride; }
 };
 
 /// The configs that are installed with hone serve its own workloads alone. One that came after the
@@ -125,6 +145,8 @@ class WorkloadModel {
   /// Whether the host reference gives the same outputs whatever the inputs are, as a file does.
   bool has_fixed_reference = false;
   Origin origin = Origin::user;
+  /// Whether its plans are traced with their sizes as symbols.
+  bool has_symbols = false;
 
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
   virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;
@@ -148,8 +170,29 @@ class WorkloadModel {
   virtual bool run(const Settings& problem, Run& run) const;
   /// It changes with the host reference, as far as that is known without running it.
   [[nodiscard]] virtual std::string reference_version() const;
+  [[nodiscard]] virtual std::vector<SizeRange> ranges(const DeviceInfo&) const;
+  /// Throws UsageError for a problem of more than `most_range_fields`.
+  [[nodiscard]] virtual Coordinates coordinates(const Settings& problem) const;
+
+  // For the launches of a workload that `has_symbols`. They take the problem as its launcher has
+  // it.
+  virtual void locate(const void* problem, Coordinates&) const;
+  /// The config in the form that `admits` takes.
+  [[nodiscard]] virtual std::shared_ptr<const void> typed_config(const Settings& config) const;
+  /// False if the config is not in the problem's space, or breaks a `require` that its plan may not
+  /// have as a condition.
+  [[nodiscard]] virtual bool admits(const void* problem, const void* config,
+                                    const DeviceInfo&) const;
 
  protected:
+  void mark_stride(std::string_view field);
+  /// Turns the word of a stride field into its class.
+  void classify(std::size_t field, std::int64_t dense, Coordinates&) const;
+  /// The symbols are the fields, and then the count of each argument.
+  void add_counts(const Arguments& arguments, Coordinates&) const;
+  /// Makes those counts the plan's, and conditions of the fields that are no integers.
+  void bind_symbols(Plan&, const Settings& problem) const;
+
   void add_field(const char* field, const Setting& like, const std::vector<std::string>* choices);
   void add_parameter(Type type, Role role);
 };
@@ -184,6 +227,11 @@ class Model final : public WorkloadModel {
     has_inputs = requires { &W::inputs; };
     has_reference = requires { &W::reference; };
     has_reference_plan = requires { &W::reference_plan; };
+    if constexpr (requires { std::string_view(*std::begin(W::stride_fields)); }) {
+      for (const std::string_view field : W::stride_fields) mark_stride(field);
+    }
+    has_symbols = TakesSymbols<W>;
+    if constexpr (HasTwin<W>) has_symbols = w_.traced_once;
   }
 
   std::optional<Settings> default_problem(
@@ -193,8 +241,7 @@ class Model final : public WorkloadModel {
   }
 
   Settings normalize(const Settings& problem) const override {
-    if constexpr (requires { &W::normalize; }) return to_settings(w_.normalize(typed(problem)));
-    return to_settings(typed(problem));
+    return to_settings(normal(typed(problem)));
   }
 
   Arguments arguments(const Settings& problem) const override {
@@ -212,8 +259,17 @@ class Model final : public WorkloadModel {
   }
 
   void plan(Plan& plan, const Settings& problem, const Settings& config) const override {
+    if (has_symbols) bind_symbols(plan, problem);
     with_positions([&](auto... i) {
-      w_.plan(plan, typed(problem), from_settings<Config>(config), Parameters(plan.handle(i))...);
+      if constexpr (TakesSymbols<W>) {
+        w_.plan(plan, Symbolic(typed(problem), &plan), from_settings<Config>(config),
+                Parameters(plan.handle(i))...);
+      } else if constexpr (HasTwin<W>) {
+        w_.plan_with_symbols(plan, Symbolic(typed(problem), has_symbols ? &plan : nullptr),
+                             from_settings<Config>(config), Parameters(plan.handle(i))...);
+      } else {
+        w_.plan(plan, typed(problem), from_settings<Config>(config), Parameters(plan.handle(i))...);
+      }
     });
   }
 
@@ -282,8 +338,68 @@ class Model final : public WorkloadModel {
     return "";
   }
 
+  std::vector<SizeRange> ranges([[maybe_unused]] const DeviceInfo& device) const override {
+    // A released workload may have a member of that name too.
+    if constexpr (requires {
+                    { w_.ranges(device) } -> std::same_as<std::vector<SizeRange>>;
+                  })
+      return w_.ranges(device);
+    return {};
+  }
+
+  void locate([[maybe_unused]] const void* problem,
+              [[maybe_unused]] Coordinates& place) const override {
+    if constexpr (may_have_symbols) {
+      const Problem whole = normal(*static_cast<const Problem*>(problem));
+      for_each_field(whole, [&](const char*, const auto& field) {
+        place.fields[place.symbol_count] = place.symbols[place.symbol_count] = word_of(field);
+        ++place.symbol_count;
+      });
+      for (std::size_t i = 0; i < fields.size(); ++i) {
+        if (fields[i].is_stride) classify(i, dense_stride(whole, i), place);
+      }
+      add_counts(w_.arguments(whole), place);
+    }
+  }
+
+  std::shared_ptr<const void> typed_config([[maybe_unused]] const Settings& config) const override {
+    if constexpr (may_have_symbols) return std::make_shared<Config>(from_settings<Config>(config));
+    return nullptr;
+  }
+
+  bool admits([[maybe_unused]] const void* problem, [[maybe_unused]] const void* config,
+              [[maybe_unused]] const DeviceInfo& device) const override {
+    bool result = true;
+    if constexpr (may_have_symbols) {
+      Space<Config> space(*static_cast<const Config*>(config), result);
+      w_.space(space, normal(*static_cast<const Problem*>(problem)), device);
+    }
+    return result;
+  }
+
  private:
+  static constexpr bool may_have_symbols = TakesSymbols<W> || HasTwin<W>;
+
   static Problem typed(const Settings& problem) { return from_settings<Problem>(problem); }
+
+  Problem normal(const Problem& problem) const {
+    if constexpr (requires { &W::normalize; }) return w_.normalize(Problem(problem));
+    return problem;
+  }
+
+  std::int64_t dense_stride(Problem problem, std::size_t position) const {
+    std::int64_t found = 0;
+    const auto at_position = [&](const auto& visit) {
+      std::size_t next = 0;
+      for_each_field(problem, [&](const char*, auto& field) {
+        if (next++ == position) visit(field);
+      });
+    };
+    at_position([](auto& field) { field = {}; });
+    problem = normal(problem);
+    at_position([&](const auto& field) { found = word_of(field); });
+    return found;
+  }
 
   template <class Call>
   static auto with_positions(const Call& call) {

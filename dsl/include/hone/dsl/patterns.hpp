@@ -70,6 +70,9 @@ struct Elementwise {
 
   std::string name;
   std::function<Value<T>(Parameters...)> function;
+  /// Whether one trace serves every length. `map` and `reduce` set it unless a function captures
+  /// something, which might change with the length.
+  bool traced_once = false;
 
   static constexpr int widest_element() {
     int bytes = sizeof(T);
@@ -119,6 +122,13 @@ struct Map : detail::Elementwise<T, Parameters...> {
 
   void plan(Plan& plan, const Length& p, const Config& c, Out<T> out,
             typename detail::Feed<Parameters>::Source... sources) const {
+    plan_with_symbols(plan, detail::Symbolic(p), c, out, sources...);
+  }
+  using Twin = detail::TwinOf<&Map::plan, Length>;
+
+  void plan_with_symbols(Plan& plan, const detail::Symbolic<Length>& p, const Config& c, Out<T> out,
+                         typename detail::Feed<Parameters>::Source... sources) const {
+    const detail::Size length = p[&Length::n];
     const auto allow_in_place = [&]<class Source>(const Source& source) {
       if constexpr (std::same_as<Source, In<T>>) plan.allow_in_place(out, source);
     };
@@ -126,8 +136,8 @@ struct Map : detail::Elementwise<T, Parameters...> {
 
     const int row = c.block * c.vector;
     const int tile = row * c.chunk;
-    plan.launch(this->name, Grid{ceil_div(p.n, tile)}, Block{c.block}, [&] {
-      const Index n = argument("n", p.n);
+    plan.launch(this->name, detail::SizeGrid{ceil_div(length, tile)}, Block{c.block}, [&] {
+      const Index n = argument("n", length);
       const Index start = let("start", block_id() * tile);
       const auto apply = [&](const Index& first, int count, int width) {
         const auto results = this->evaluate(first, count, row, width, c.loads, sources...);
@@ -167,10 +177,17 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
 
   void plan(Plan& plan, const Length& p, const Config& c, Out<T> out,
             typename detail::Feed<Parameters>::Source... sources) const {
+    plan_with_symbols(plan, detail::Symbolic(p), c, out, sources...);
+  }
+  using Twin = detail::TwinOf<&Reduce::plan, Length>;
+
+  void plan_with_symbols(Plan& plan, const detail::Symbolic<Length>& p, const Config& c, Out<T> out,
+                         typename detail::Feed<Parameters>::Source... sources) const {
+    const detail::Size length = p[&Length::n];
     const int row = c.block * c.vector;
     const int tile = row * c.unroll;
     const std::int64_t most = c.blocks_per_unit * plan.device().compute_units;
-    const std::int64_t blocks = p.n / tile < most ? p.n / tile + 1 : most;
+    const detail::Size blocks = min(length / tile + 1, detail::Size(most));
     const InOut<T> partials = plan.scratch<T>("partials", blocks);
     const bool has_fence = plan.device().features().device_fence;
     const InOut<std::uint32_t> arrived = plan.counters("arrived", has_fence ? 1 : 0);
@@ -182,8 +199,8 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
       when(thread_id() == 0, [&] { out[0] = result; });
     };
 
-    plan.launch(this->name, Grid{blocks}, Block{c.block}, [&] {
-      const Index n = argument("n", p.n);
+    plan.launch(this->name, detail::SizeGrid{blocks}, Block{c.block}, [&] {
+      const Index n = argument("n", length);
       const Index whole = let("whole", n / tile * tile);
       Var<T> total("total", identity);
       const auto add = [&](const Index& first, int count, int width) {
@@ -226,21 +243,23 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
 template <class Function>
 auto map(std::string name, Function function) {
   using Pattern = decltype(detail::pattern_for<Map>(&Function::operator()));
-  return Pattern{{std::move(name), std::move(function)}};
+  return Pattern{{std::move(name), std::move(function), std::is_empty_v<Function>}};
 }
 
 /// A Reduce that sums a lambda whose parameters are Values and Scalars.
 template <class Function>
 auto reduce(std::string name, Function function) {
   using Pattern = decltype(detail::pattern_for<Reduce>(&Function::operator()));
-  return Pattern{{std::move(name), std::move(function)}};
+  return Pattern{{std::move(name), std::move(function), std::is_empty_v<Function>}};
 }
 
 /// A Reduce with an associative and commutative `combine` of two Values, and its identity.
 template <class Function, class T, class Combine>
 auto reduce(std::string name, Function function, T identity, Combine combine) {
   using Pattern = decltype(detail::pattern_for<Reduce>(&Function::operator()));
-  return Pattern{{std::move(name), std::move(function)}, identity, std::move(combine)};
+  constexpr bool captures_nothing = std::is_empty_v<Function> && std::is_empty_v<Combine>;
+  return Pattern{
+      {std::move(name), std::move(function), captures_nothing}, identity, std::move(combine)};
 }
 
 }  // namespace hone

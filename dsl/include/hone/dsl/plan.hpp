@@ -55,6 +55,15 @@ auto argument(std::string_view name, Host value, Bake bake = {},
                                : detail::record_argument(name, type_of<T>, bits, where));
 }
 
+/// The same for a Size of <hone/sizes.hpp>.
+template <std::same_as<detail::Size> Host>
+Index argument(std::string_view name, Host size, Bake bake = {},
+               Location where = Location::current()) {
+  return Index(bake.enabled
+                   ? detail::record_baked(Type::index, detail::to_bits(size.fixed()), where)
+                   : detail::record_size(name, size, where));
+}
+
 /// Collects the launches and buffers of one problem and config. A workload's `plan` is given one.
 class Plan {
  public:
@@ -71,6 +80,9 @@ class Plan {
   void launch(std::string_view name, Threads threads, Block block,
               const std::function<void()>& kernel, const KernelOptions& options = {},
               Location where = Location::current());
+  void launch(std::string_view name, detail::SizeGrid grid, Block block,
+              const std::function<void()>& kernel, const KernelOptions& options = {},
+              Location where = Location::current());
 
   /// Puts the launches that `body` makes in a stage. All others are in "main", which is the one
   /// that is timed. A call runs "prepare", "main" and "finish"; further stages are run by name.
@@ -85,16 +97,24 @@ class Plan {
   template <detail::Storable T>
   InOut<T> scratch(std::string_view name, std::int64_t count,
                    Location where = Location::current()) {
+    return scratch<T>(name, detail::Size(count), where);
+  }
+  template <detail::Storable T, std::same_as<detail::Size> Count>
+  InOut<T> scratch(std::string_view name, Count count, Location where = Location::current()) {
     return InOut<T>(
-        add_buffer({std::string(name), type_of<T>, detail::Role::scratch, count}, where));
+        add_buffer({std::string(name), type_of<T>, detail::Role::scratch}, count, where));
   }
 
   /// Scratch memory that starts at zero, and that each run of the plan must leave at zero.
   template <detail::Storable T = std::uint32_t>
   InOut<T> counters(std::string_view name, std::int64_t count,
                     Location where = Location::current()) {
+    return counters<T>(name, detail::Size(count), where);
+  }
+  template <detail::Storable T = std::uint32_t, std::same_as<detail::Size> Count>
+  InOut<T> counters(std::string_view name, Count count, Location where = Location::current()) {
     return InOut<T>(
-        add_buffer({std::string(name), type_of<T>, detail::Role::counters, count}, where));
+        add_buffer({std::string(name), type_of<T>, detail::Role::counters}, count, where));
   }
 
   /// A buffer of constants that the host has computed.
@@ -102,10 +122,9 @@ class Plan {
   In<T> table(std::string_view name, const std::vector<T>& values,
               Location where = Location::current()) {
     const auto bytes = std::as_bytes(std::span(values));
-    return In<T>(add_buffer({std::string(name), type_of<T>, detail::Role::table,
-                             static_cast<std::int64_t>(values.size()), 1,
+    return In<T>(add_buffer({std::string(name), type_of<T>, detail::Role::table, 0, 1,
                              std::vector<std::byte>(bytes.begin(), bytes.end())},
-                            where));
+                            static_cast<std::int64_t>(values.size()), where));
   }
 
   /// Promises that the plan is right when these two are the very same buffer. Otherwise a buffer
@@ -126,8 +145,6 @@ class Plan {
   [[nodiscard]] detail::Size symbol(int position, std::int64_t value);
   void set_count(int argument, detail::Size count);
   detail::MemoryHandle scratch(std::string_view name, Type type, detail::Size count);
-  void launch(std::string_view name, detail::Size blocks, int threads,
-              const std::function<void()>& kernel, const KernelOptions& options, Location where);
 
  private:
   friend class SourceCode;
@@ -135,12 +152,10 @@ class Plan {
   int add(detail::Kernel kernel);
   /// With no name, to the current stage.
   void add(detail::Launch launch, std::string_view stage = {});
-  void launch(std::string_view name, Grid grid, int grid_formula, Block block,
-              const std::function<void()>& kernel, const KernelOptions& options, Location where);
   detail::Slot& slot(detail::MemoryHandle handle, Location where);
   void set_baked();
 
-  detail::MemoryHandle add_buffer(detail::Slot slot, Location where);
+  detail::MemoryHandle add_buffer(detail::Slot slot, detail::Size count, Location where);
   void allow_in_place(detail::MemoryHandle written, detail::MemoryHandle read, Location where);
 
   struct State;

@@ -34,16 +34,25 @@ void check_space(const DynamicSpace& space, const Settings& fields);
 template <class Config>
 class Space {
  public:
-  explicit Space(DynamicSpace& space) : space_(space) {}
+  explicit Space(DynamicSpace& space) : space_(&space) {}
+  /// Builds nothing: clears `admits` if the config has a value that is not listed, or breaks a
+  /// `require`.
+  Space(const Config& tested, bool& admits) : tested_(&tested), admits_(&admits) {}
 
   /// Lists the values of a field. Each field is chosen once.
   template <class Field, class Value>
   void choose(Field Config::* field, const std::vector<std::type_identity_t<Field>>& values,
               Default<Value> default_value) {
+    if (tested_ != nullptr) {
+      bool is_listed = false;
+      for (const auto& listed : values) is_listed |= listed == tested_->*field;
+      *admits_ &= is_listed;
+      return;
+    }
     const auto value = [](const void* all, std::size_t i) {
       return detail::to_setting<Field>((*static_cast<const std::vector<Field>*>(all))[i]);
     };
-    detail::add_parameter(space_, detail::field_name(field), &values, values.size(), value,
+    detail::add_parameter(*space_, detail::field_name(field), &values, values.size(), value,
                           detail::to_setting(static_cast<Field>(default_value.value)));
   }
 
@@ -75,8 +84,8 @@ class Space {
   template <class Field>
   Column<Field> column(Field Config::* field, Constraint& constraint) const {
     const char* name = detail::field_name(field);
-    Column<Field> result{detail::add_reading(space_, constraint, name), {}};
-    for (const Setting& value : space_.parameters[result.position].values) {
+    Column<Field> result{detail::add_reading(*space_, constraint, name), {}};
+    for (const Setting& value : space_->parameters[result.position].values) {
       result.values.push_back(detail::from_setting<Field>(name, value));
     }
 
@@ -85,7 +94,13 @@ class Space {
 
   template <class Arguments, std::size_t... i>
   void add(std::string name, bool required, const Arguments& arguments, std::index_sequence<i...>) {
-    Constraint& constraint = detail::add_constraint(space_, std::move(name), required);
+    if (tested_ != nullptr) {
+      const auto value = [&](auto field) { return tested_->*field; };
+      if (required && *admits_)
+        *admits_ = std::get<sizeof...(i)>(arguments)(value(std::get<i>(arguments))...);
+      return;
+    }
+    Constraint& constraint = detail::add_constraint(*space_, std::move(name), required);
     auto columns = std::tuple{column(std::get<i>(arguments), constraint)...};
     constraint.holds = [columns = std::move(columns),
                         predicate = std::get<sizeof...(i)>(arguments)](
@@ -94,7 +109,9 @@ class Space {
     };
   }
 
-  DynamicSpace& space_;
+  DynamicSpace* space_ = nullptr;
+  const Config* tested_ = nullptr;
+  bool* admits_ = nullptr;
 };
 
 }  // namespace hone

@@ -78,6 +78,7 @@ struct TileDefinition {
   std::function<void(Plan&, const tiles::Sizes&)> reference_plan;
   std::function<Work(const tiles::Sizes&)> work;
   Origin origin = Origin::user;
+  std::vector<SizeRange> ranges;
 };
 
 /// Throws TraceError if the declarations do not fit the signature.

@@ -31,10 +31,10 @@ class Binding {
 /// A typed problem as words that are quick to compare, and a way to its Settings if it is new.
 struct ProblemKey {
   std::span<const std::uint64_t> words;
+  /// As `WorkloadModel::locate` takes it.
   const void* problem;
-  Settings (*settings)(const void* problem);
-  /// Whether the words are the symbols of a tile kernel.
-  bool are_symbols = false;
+  /// Null if the words are the symbols of a tile kernel.
+  Settings (*settings)(const void* problem) = nullptr;
 };
 
 std::uint64_t key_word(const std::string& text);
@@ -56,6 +56,8 @@ class Binder {
   Binder& operator=(const Binder&) = delete;
   ~Binder();
 
+  /// Through a binding, unless the workload has symbols and the problem needs none.
+  void launch(const Stream& stream, const ProblemKey& key, RawArguments arguments);
   std::shared_ptr<Binding> bind(Device device, const ProblemKey& key);
   /// Without the cache. The problem is whole.
   std::shared_ptr<Binding> bind(Device device, const Settings& problem);

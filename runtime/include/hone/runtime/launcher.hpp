@@ -59,15 +59,17 @@ class TypedLauncher {
   TypedLauncher(W workload, LaunchOptions options)
       : binder_(std::make_shared<Binder>(std::move(workload), std::move(options))) {}
 
-  /// Binds the problem if it is new, and launches it. The arguments are those of `W::plan`.
+  /// Launches the problem with the best config that is known. The arguments are those of `W::plan`.
   void operator()(const Stream& stream, const Problem& problem,
                   launch_t<Parameters>... arguments) const {
-    binding(stream.device(), problem)->call(stream, raw_arguments<Parameters...>(arguments...));
+    binder_->launch(stream, {words_of(problem), &problem, settings_of},
+                    raw_arguments<Parameters...>(arguments...));
   }
 
   /// Looks the problem up, traces it, compiles it if its source is new, and allocates its scratch.
   [[nodiscard]] TypedBound<W, Parameters...> bind(Device device, const Problem& problem) const {
-    return TypedBound<W, Parameters...>(binding(device, problem));
+    return TypedBound<W, Parameters...>(
+        binder_->bind(device, {words_of(problem), &problem, settings_of}));
   }
 
   /// What `bind` would choose. It compiles nothing and writes nothing.
@@ -87,17 +89,18 @@ class TypedLauncher {
   [[nodiscard]] Binder& binder() const { return *binder_; }
 
  private:
-  [[nodiscard]] std::shared_ptr<Binding> binding(Device device, const Problem& problem) const {
+  static auto words_of(const Problem& problem) {
     std::array<std::uint64_t,
                decltype(boost::hana::length(boost::hana::accessors<Problem>()))::value>
         words{};
     std::size_t next = 0;
     for_each_field(problem,
                    [&](const char*, const auto& field) { words[next++] = key_word(field); });
-    const auto settings = [](const void* typed) {
-      return to_settings(*static_cast<const Problem*>(typed));
-    };
-    return binder_->bind(device, ProblemKey{words, &problem, settings});
+    return words;
+  }
+
+  static Settings settings_of(const void* problem) {
+    return to_settings(*static_cast<const Problem*>(problem));
   }
 
   std::shared_ptr<Binder> binder_;

@@ -10,10 +10,12 @@
 
 namespace hone {
 
-/// How well the config that a lookup found fits, best first. `pinned` is the caller's own choice.
-enum class Match { exact, stale, nearest, other_device, default_config, pinned };
+/// How well the config that a lookup found fits. From the best down, they are `exact`, `stale`,
+/// `range`, `nearest`, `other_device`, `distant` and `default_config`. `pinned` is the caller's own
+/// choice.
+enum class Match { exact, stale, nearest, other_device, default_config, pinned, range, distant };
 
-/// "exact", "stale", "nearest", "other-device", "default" or "pinned".
+/// "exact", "stale", "range", "nearest", "other-device", "distant", "default" or "pinned".
 std::string_view to_string(Match match);
 
 /// What a lookup found.

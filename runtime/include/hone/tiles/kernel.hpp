@@ -111,6 +111,10 @@ class Kernel : public AnyKernel {
   [[nodiscard]] Kernel default_problem(const Settings& sizes) const {
     return with([&](auto& own) { own.default_problem = sizes; });
   }
+  /// Declares a SizeRange of <hone/sizes.hpp>, for `tune --all`.
+  [[nodiscard]] Kernel tune_over(const detail::SizeRange& range) const {
+    return with([&](auto& own) { own.ranges.push_back(range); });
+  }
   /// Gives the problem a flag `transpose_<tensor>`, so that the tensor with its last two axes
   /// swapped in memory is tuned apart. A launch takes any strides without it.
   [[nodiscard]] Kernel transposable(std::string_view tensor) const {

@@ -4,6 +4,9 @@
 #include "hone/tuner/strategy.hpp"
 
 namespace hone {
+namespace detail {
+struct TunerState;
+}
 
 /// The trials that gave no time, by cause.
 struct Failures {
@@ -165,9 +168,10 @@ class Tuner {
   TuneResult tune(detail::Binder& binder, const Settings& problem, TuneOptions options,
                   const Stream* stream, detail::RawArguments arguments);
 
+  [[nodiscard]] detail::TunerState& state() const { return *state_; }
+
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::TunerState> state_;
 };
 
 /// Tunes a launcher's problem on generated inputs. The launcher then uses the result.

@@ -1,0 +1,170 @@
+// Tuning a range on an imagined GPU, whose times a script gives.
+
+#include "runtime/launch/lookup.hpp"
+#include "tests/runtime/toy.hpp"
+#include "tests/tuner/scripted_tuning.hpp"
+#include "tuner/ranges/range_tuning.hpp"
+
+namespace hone::test {
+namespace {
+
+/// The best block is 4 below n = 1000, 32 from there to 100,000, and 128 above.
+int best_block(std::int64_t n) { return n < 1000 ? 4 : n < 100'000 ? 32 : 128; }
+
+class ScriptedRange {
+ public:
+  ScriptedRange() {
+    bench.options.strategy = "auto";
+    bench.options.budget = 300;
+    bench.options.slice = {{"vector", {std::int64_t{1}}}};
+  }
+
+  RangeResult tune(const detail::RangeTask& task) {
+    return detail::tune_task(task, bench.options, {target_, evaluator_, false});
+  }
+  RangeResult tune(int max_configs = 4) {
+    return tune({Marked{}, {.sizes = {{"n", 10, 10'000'000}}, .max_configs = max_configs}});
+  }
+
+  [[nodiscard]] std::int64_t block_for(std::int64_t n) const {
+    const LaunchOptions options{.configs = bench.options.configs};
+    detail::Catalog catalog(Workload(Marked{}), options);
+    const Choice choice = detail::look_up(Marked{}, {{"n", n}}, target_, options, catalog).choice;
+    CHECK(choice.match == Match::range);
+    return std::get<std::int64_t>(choice.config.at("block"));
+  }
+
+  Bench bench;
+  std::function<bool(int block, std::int64_t n)> is_wrong = [](int, std::int64_t) { return false; };
+  std::function<int(std::int64_t n)> best = best_block;
+  int tried = 0;
+
+ private:
+  detail::Target target_{device_profile("h100"), "scripted", "scripted"};
+  ScriptedEvaluator evaluator_{[this](detail::Task task, const Blocks& blocks) {
+    const std::int64_t n = evaluator_.count;
+    if (task == detail::Task::trial) ++tried;
+    std::vector<double> times;
+    for (const int block : blocks) {
+      if (is_wrong(block, n)) return failed_as(detail::Status::wrong, times.size());
+      times.push_back(10 + 3 * std::abs(std::log2(double(block) / best(n))));
+    }
+    return timed_at(times);
+  }};
+};
+
+TEST_CASE("a range gets the configs that win somewhere, and a selector that finds their regions") {
+  ScriptedRange range;
+  const RangeResult result = range.tune();
+  CHECK(result.configs.size() == 3);
+  for (const std::int64_t n : {10, 77, 401, 3001, 40'000, 300'001, 10'000'000})
+    CHECK(range.block_for(n) == best_block(n));
+  CHECK(result.evaluated <= 300 + result.held_out.value().problems);
+  CHECK(result.held_out->problems >= 5);
+  CHECK(result.held_out->mean > 0.95);
+}
+
+TEST_CASE("a range that may have one config gets the best compromise, and reports its loss") {
+  ScriptedRange range;
+  const RangeResult result = range.tune(1);
+  CHECK(range.block_for(5000) == 32);
+  CHECK(result.held_out.value().worst < 0.7);
+  CHECK(result.held_out->mean < 0.9);
+}
+
+TEST_CASE("a config that is wrong only at the range's edge is not chosen") {
+  ScriptedRange range;
+  range.is_wrong = [](int block, std::int64_t n) { return block == 128 && n > 9'999'990; };
+  const RangeResult result = range.tune();
+  CHECK(range.block_for(1'000'000) != 128);
+  CHECK(result.failed.wrong == 1);
+  check_holds(range.bench.warnings, "wrong");
+}
+
+TEST_CASE("a range in which nothing works saves nothing, and says why") {
+  ScriptedRange range;
+  range.is_wrong = [](int, std::int64_t) { return true; };
+  check_holds(message_of<Error>([&] { range.tune(); }), "as scripted");
+  CHECK(files_below(range.bench.options.configs).empty());
+}
+
+TEST_CASE("a range that is stopped goes on from its journal") {
+  ScriptedRange range;
+  range.bench.options.should_stop = [&] { return range.tried >= 100; };
+  const RangeResult first = range.tune();
+  CHECK(first.stopped);
+  range.bench.options.should_stop = {};
+  const RangeResult second = range.tune();
+  CHECK(second.reused == first.evaluated);
+  CHECK(second.reused >= 99);
+  CHECK(second.evaluated <= 220);
+  CHECK(range.block_for(50) == 4);
+}
+
+TEST_CASE(
+    "a short tuning does not replace a better stored range, but one on a changed device does") {
+  ScriptedRange range;
+  range.bench.options.slice = {};
+  range.tune();
+  range.bench.options.journal = range.bench.folder / "second.jsonl";
+  range.bench.options.budget = 30;
+  CHECK(range.tune().kept);
+  range.bench.options.journal = range.bench.folder / "third.jsonl";
+  range.bench.options.budget = 200;
+  range.best = [](std::int64_t) { return 8; };
+  CHECK(!range.tune().kept);
+  CHECK(range.block_for(5000) == 8);
+}
+
+TEST_CASE("a refresh drops a stored config that has become wrong") {
+  ScriptedRange range;
+  range.tune();
+  range.bench.options = {.configs = range.bench.options.configs,
+                         .journal = range.bench.options.journal,
+                         .warn = range.bench.options.warn};
+  range.bench.options.refresh = true;
+  CHECK(range.tune().kept);
+  range.is_wrong = [](int block, std::int64_t) { return block == 4; };
+  CHECK(!range.tune().kept);
+  CHECK(range.block_for(50) == 32);
+}
+
+TEST_CASE("recorded problems are the only ones that are searched, and the frequent ones decide") {
+  for (const double weight : {0.01, 100.0}) {
+    ScriptedRange range;
+    const auto tasks = detail::tasks_of(Marked{}, {{{{"n", 200}}, weight}, {{{"n", 500'000}}, 1}},
+                                        1, device_profile("h100"));
+    REQUIRE(tasks.size() == 1);
+    const RangeResult result = range.tune(tasks[0]);
+    CHECK(result.range.sizes == std::vector<SizeRange::Bounds>{{"n", 200, 500'000}});
+    CHECK(result.problems == 2);
+    CHECK(range.block_for(200) == (weight > 1 ? 4 : 128));
+  }
+}
+
+TEST_CASE("ranges share a budget by their weights, the heaviest first") {
+  std::vector<std::int64_t> budgets;
+  detail::share_among({{Marked{}, {.weight = 1}}, {Marked{}, {.weight = 3}}}, {.budget = 100},
+                      [&](const detail::RangeTask&, const TuneOptions& options) {
+                        return budgets.emplace_back(*options.budget) - 5;
+                      });
+  CHECK(budgets == std::vector<std::int64_t>{75, 30});
+}
+
+TEST_CASE("a range that is malformed is refused with its cause") {
+  ScriptedRange range;
+  const auto refusal = [&](const SizeRange& given) {
+    return message_of<UsageError>([&] { range.tune({Marked{}, given}); });
+  };
+  check_holds(refusal({}), "needs bounds for a size; valid sizes: n");
+  check_holds(refusal({{{"m", 1, 9}}}), "'m' cannot have a range");
+  check_holds(refusal({{{"n", 9, 1}}}), "a range goes upwards");
+  check_holds(refusal({{{"n", 9, 15, 8}}}), "holds a multiple of its step");
+  check_holds(refusal({{{"n", 1, 9}, {"n", 1, 9}}}), "gives 'n' twice");
+  check_holds(refusal({.sizes = {{"n", 1, 9}}, .max_configs = 0}), "1 to 256 configs");
+  check_holds(refusal({.sizes = {{"n", 1, 9}}, .min_bytes = 1000}),
+              "none is valid and within its limits");
+}
+
+}  // namespace
+}  // namespace hone::test

@@ -1,0 +1,55 @@
+#pragma once
+
+// The problems of a range that can be tuned on one device.
+
+#include "hone/tuner/search_space.hpp"
+#include "runtime/launch/placed_range.hpp"
+#include "tuner/ranges/samples.hpp"
+
+namespace hone::detail {
+
+/// With the tags and every other field in its problem, and its sizes in the order of their fields.
+/// Throws UsageError if the range is malformed, or holds no valid problem.
+SizeRange whole_range(const Workload& workload, const SizeRange& given, const DeviceInfo& device);
+
+class Domain {
+ public:
+  /// The range is whole. If problems were recorded, as samples without times, they alone are drawn.
+  Domain(const Workload& workload, SizeRange whole, const DeviceInfo& device,
+         std::vector<Sample> recorded);
+
+  const SizeRange range;
+
+  [[nodiscard]] Settings problem(const Sizes& sizes) const;
+  /// Nothing for a whole problem that is not in the range.
+  [[nodiscard]] std::optional<Sizes> sizes_of(const Settings& problem) const;
+
+  /// At random: by weight, or else evenly in the logarithm of each size. Throws UsageError if the
+  /// range seems to hold no problem that fits the device.
+  Sizes draw(Random& random) const;
+  /// One that is an octave or two from these.
+  Sizes draw_near(const Sizes& sizes, Random& random) const;
+  /// The corners, moved within the limits on bytes, smallest first. Each size is an odd multiple of
+  /// `step`, where its bounds allow.
+  [[nodiscard]] std::vector<Sizes> edges(std::int64_t step) const;
+
+  /// Gives each sample the weight of the recorded problems that are nearest to it.
+  void weigh(std::span<Sample> samples) const;
+  /// Zero if any problem may be drawn.
+  [[nodiscard]] std::size_t recorded_count() const { return recorded_.size(); }
+  /// Of all its buffers. Nothing, with a reason, if the workload or the device refuses the problem.
+  std::optional<double> bytes_of(const Sizes& sizes, std::string* reason = nullptr) const;
+
+ private:
+  [[nodiscard]] std::optional<Sizes> accepted(const Sizes& sizes, std::string& reason) const;
+  [[nodiscard]] Sizes within_bytes(const std::vector<double>& corner, std::int64_t step) const;
+
+  const Workload& workload_;
+  const DeviceInfo& device_;
+  PlacedRange placed_;
+  std::vector<Sample> recorded_;
+  /// No larger problem is timed.
+  double most_bytes_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,198 @@
+#include "tuner/ranges/outcome.hpp"
+
+#include <algorithm>
+
+#include "tuner/ranges/choose.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// On an edge that is larger, a config is verified only if it might serve there: one that is meant
+/// for other shapes can take seconds.
+constexpr double small_edge_bytes = 32 << 20;
+/// Enough for a vector of any type.
+constexpr std::int64_t aligned_step = 16;
+
+Outcome fitted(Evidence& evidence, std::vector<int> contenders, int max_configs, bool to_all) {
+  std::erase_if(contenders, [&](int own) { return evidence.configs[own].is_barred; });
+  evidence.rule_out(contenders);
+  const std::vector<Sample> samples = evidence.timed(to_all);
+  const auto is_general = [&](int config) { return evidence.is_general(config); };
+  const std::vector<int> chosen = choose_configs(samples, contenders, is_general, max_configs);
+  if (chosen.empty()) return {};
+  Outcome outcome{.selector = fit_selector(samples, chosen, is_general)};
+  // Only those that a leaf names are kept.
+  for (Selector::Node& node : outcome.selector.nodes) {
+    for (int& position : node.configs) {
+      auto found = std::ranges::find(outcome.configs, chosen[position]);
+      if (found == outcome.configs.end()) found = outcome.configs.insert(found, chosen[position]);
+      position = static_cast<int>(found - outcome.configs.begin());
+    }
+  }
+  return outcome;
+}
+
+class Settlement {
+ public:
+  Settlement(RangeWork& work, std::vector<int> contenders)
+      : work_(work), evidence_(work.evidence), contenders_(std::move(contenders)) {}
+
+  Outcome run(const TunedRange* stored) && {
+    const int most = work_.domain.range.max_configs;
+    std::optional<Outcome> old = stored != nullptr ? outcome_of(*stored) : std::nullopt;
+    std::optional<HeldOut> held_out = stored != nullptr ? stored->held_out : std::nullopt;
+    if (!work_.options.refresh) {
+      const Outcome trained = fitted(evidence_, contenders_, most, false);
+      time_held_out(trained, old);
+      held_out = shares_of(trained);
+      const auto before = old ? shares_of(*old) : std::nullopt;
+      if (held_out && (!before || held_out->mean > before->mean)) old.reset();
+    }
+    if (old && passes(*old)) return with_checks(std::move(*old));
+    while (true) {
+      Outcome outcome = fitted(evidence_, contenders_, most, true);
+      outcome.held_out = work_.options.refresh ? std::nullopt : held_out;
+      if (outcome.configs.empty() || passes(outcome)) return with_checks(std::move(outcome));
+      // One that is right has been on a sample, so only a config that is now barred gets here.
+      contenders_ = evidence_.contenders(contenders_);
+    }
+  }
+
+ private:
+  /// Nothing if it does not fit what was asked for, or the space has changed under it.
+  std::optional<Outcome> outcome_of(const TunedRange& stored) {
+    if (std::ssize(stored.configs) > work_.domain.range.max_configs || !work_.options.slice.empty())
+      return std::nullopt;
+    Outcome outcome{{}, stored.selector, stored.held_out, {}, true};
+    for (const RangeConfig& own : stored.configs) {
+      try {
+        const DynamicSpace space = work_.workload.space(work_.domain.problem(own.at), work_.device);
+        outcome.configs.push_back(evidence_.number_of(space.complete(own.config)));
+        places_.emplace(outcome.configs.back(), own.at);
+      } catch (const UsageError&) {
+        return std::nullopt;
+      }
+    }
+    return outcome;
+  }
+
+  void time_held_out(const Outcome& trained, const std::optional<Outcome>& old) {
+    for (std::size_t i = 0; i < evidence_.samples.size(); ++i) {
+      std::vector<int> missing;
+      for (const Outcome* own : {&trained, old ? &*old : nullptr}) {
+        if (own == nullptr || own->configs.empty() || !Evidence::is_held_out(i)) continue;
+        evidence_.rule_out(own->configs);
+        const int config = selected(own->selector, own->configs, evidence_.samples[i]);
+        if (config >= 0 && !evidence_.samples[i].times.contains(config)) missing.push_back(config);
+      }
+      if (missing.empty()) continue;
+      Visit visit(work_, evidence_.samples[i].sizes);
+      visit.time(missing, true);
+      visit.finish(true);
+    }
+  }
+
+  /// A problem on which its config has failed counts with the most that a config can lose.
+  [[nodiscard]] std::optional<HeldOut> shares_of(const Outcome& outcome) const {
+    HeldOut shares{.worst = 1};
+    for (std::size_t i = 0; i < evidence_.samples.size() && !outcome.configs.empty(); ++i) {
+      const Sample& sample = evidence_.samples[i];
+      if (!Evidence::is_held_out(i) || std::isinf(sample.best_time())) continue;
+      const auto time = sample.times.find(selected(outcome.selector, outcome.configs, sample));
+      const double share =
+          time != sample.times.end() ? sample.best_time() / time->second : std::exp(-Losses::most);
+      ++shares.problems;
+      shares.mean += std::log(share);
+      shares.worst = std::min(shares.worst, share);
+    }
+    if (shares.problems == 0) return std::nullopt;
+    shares.mean = std::exp(shares.mean / double(shares.problems));
+    return shares;
+  }
+
+  /// Those that apply there, and have not been verified there yet.
+  [[nodiscard]] std::vector<int> due_at(const Sizes& sizes, const Outcome& outcome,
+                                        bool all) const {
+    const DynamicSpace space = work_.workload.space(work_.domain.problem(sizes), work_.device);
+    const auto& leaf = outcome.selector.nodes[outcome.selector.select(sizes)].configs;
+    std::vector<int> due;
+    for (int position = 0; position < std::ssize(outcome.configs); ++position) {
+      const int config = outcome.configs[position];
+      const auto point = space.find(evidence_.configs[config].settings);
+      if (point && space.broken(*point) == nullptr && !verified_.contains({config, sizes}) &&
+          (all || std::ranges::count(leaf, position) > 0))
+        due.push_back(config);
+    }
+    return due;
+  }
+
+  void verify_at(const Sizes& sizes, const std::vector<int>& configs, bool on_other_data) {
+    if (configs.empty()) return;
+    for (const int config : configs) verified_.emplace(config, sizes);
+    for (std::string& name : Visit(work_, sizes).verify(configs, on_other_data))
+      passed_.insert(std::move(name));
+  }
+
+  bool passes(const Outcome& outcome) {
+    const auto needs_alignment = [&](int config) { return !evidence_.is_general(config); };
+    for (const std::int64_t step : {std::int64_t{1}, aligned_step}) {
+      const std::vector<Sizes> edges = work_.domain.edges(step);
+      for (const Sizes& sizes : edges) {
+        const bool is_first = &sizes == edges.data();
+        std::vector<int> due =
+            due_at(sizes, outcome, is_first || work_.domain.bytes_of(sizes) <= small_edge_bytes);
+        if (step > 1) std::erase_if(due, std::not_fn(needs_alignment));
+        verify_at(sizes, due, is_first);
+      }
+    }
+    for (const auto& [config, sizes] : places_) {
+      if (outcome.is_stored && evidence_.configs[config].verified_at.empty())
+        verify_at(sizes, {config}, false);
+    }
+    return std::ranges::none_of(outcome.configs, [&](int config) {
+      return evidence_.configs[config].is_barred || evidence_.configs[config].verified_at.empty();
+    });
+  }
+
+  [[nodiscard]] Outcome with_checks(Outcome outcome) const {
+    if (!work_.options.verify) return outcome;
+    outcome.verified_on = {"generated"};
+    outcome.verified_on.insert(outcome.verified_on.end(), passed_.begin(), passed_.end());
+    return outcome;
+  }
+
+  RangeWork& work_;
+  Evidence& evidence_;
+  std::vector<int> contenders_;
+  /// Where each of the stored configs was last verified.
+  std::map<int, Sizes> places_;
+  std::set<std::pair<int, Sizes>> verified_;
+  std::set<std::string> passed_;
+};
+
+}  // namespace
+
+Outcome settle_range(RangeWork& work, std::vector<int> contenders, const TunedRange* stored) {
+  return Settlement(work, std::move(contenders)).run(stored);
+}
+
+Outcome outcome_so_far(Evidence& evidence, int max_configs) {
+  return fitted(evidence, evidence.contenders({}), max_configs, true);
+}
+
+RangeRecord record_of(const Evidence& evidence, const Outcome& outcome, const TunedRange& tuned) {
+  RangeRecord record{tuned};
+  for (std::size_t i = 0; i < evidence.samples.size(); ++i) {
+    const Sample& sample = evidence.samples[i];
+    const int config = selected(outcome.selector, outcome.configs, sample);
+    if (config < 0 || std::isinf(sample.best_time())) continue;
+    const auto time = sample.times.find(config);
+    record.problems.push_back(
+        {sample.sizes, int(std::ranges::find(outcome.configs, config) - outcome.configs.begin()),
+         time != sample.times.end() ? std::optional(time->second) : std::nullopt,
+         sample.best_time(), Evidence::is_held_out(i)});
+  }
+  return record;
+}
+
+}  // namespace hone::detail
