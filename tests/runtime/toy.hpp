@@ -99,7 +99,7 @@ class Store {
                                  detail::make_plan(workload, problem, config, info).fingerprint()};
     };
     detail::TunedEntry entry{problem, tuned(best), tuned(general.empty() ? best : general), 2,
-                             provenance()};
+                             provenance("host")};
     if (edit) edit(entry);
     detail::save_entry(file(info), "twice", info, entry);
   }
@@ -154,10 +154,10 @@ class Store {
   Choice latest;
 
  private:
-  static detail::Provenance provenance() {
+  static detail::Provenance provenance(const char* reference = "default") {
     return {.toolchain = device().context().toolchain(),
             .driver = device().context().driver,
-            .reference = "host"};
+            .reference = reference};
   }
 
   static std::pair<Settings, detail::PlanData> marked_plan(std::int64_t n,

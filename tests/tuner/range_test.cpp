@@ -4,6 +4,7 @@
 #include "tests/runtime/toy.hpp"
 #include "tests/tuner/scripted_tuning.hpp"
 #include "tuner/ranges/range_tuning.hpp"
+#include "tuner/tuning/priors.hpp"
 
 namespace hone::test {
 namespace {
@@ -140,6 +141,15 @@ TEST_CASE("recorded problems are the only ones that are searched, and the freque
     CHECK(result.problems == 2);
     CHECK(range.block_for(200) == (weight > 1 ? 4 : 128));
   }
+}
+
+TEST_CASE("tuning one problem starts from the choice of a range") {
+  Store store;
+  store.add_range({100, 4000}, "block=4", "block=8");
+  detail::Catalog catalog(Workload(Marked{}), store.options());
+  const auto priors = detail::priors_nearby(Marked{}, {{"n", 2000}}, device().info(), catalog);
+  REQUIRE(priors.size() == 1);
+  CHECK(to_string(priors[0].results.at(0).config) == "block=8,vector=1");
 }
 
 TEST_CASE("ranges share a budget by their weights, the heaviest first") {

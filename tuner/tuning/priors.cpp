@@ -10,6 +10,9 @@ constexpr std::size_t own_neighbours = 3;
 constexpr std::size_t other_devices = 2;
 
 Prior prior_from(const Workload& workload, const Neighbour& neighbour) {
+  // With one result, its time is of no account.
+  if (const TunedRange* range = neighbour.range)
+    return {{{range->configs[range->selector.nodes[neighbour.leaf].configs[0]].config, 1}}};
   const TunedEntry& entry = *neighbour.entry;
   try {
     const auto journal =
@@ -31,7 +34,7 @@ std::vector<Prior> priors_nearby(const Workload& workload, const Settings& probl
                                  const DeviceInfo& device, Catalog& catalog) {
   std::vector<Prior> priors;
   const auto take = [&](const Catalog::Files& files, std::size_t count) {
-    for (const Neighbour& neighbour : neighbours(workload, problem, files)) {
+    for (const Neighbour& neighbour : neighbours_with_ranges(workload, problem, problem, files)) {
       if (!neighbour.within_bound || count == 0) continue;
       priors.push_back(prior_from(workload, neighbour));
       --count;
