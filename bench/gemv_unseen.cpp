@@ -1,5 +1,9 @@
 // How well the tuned ranges serve shapes that were never tuned: the lookup against tuning each
-// shape for 200 trials, and against cuBLAS. Its argument is the seed of the shapes.
+// shape for 200 trials, and against cuBLAS.
+//
+//   gemv_unseen [SEED [FOLDER]]
+//
+// A folder keeps the shapes' own configs, so that a later run only times them again.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -39,6 +43,7 @@ int main(int argc, char** argv) {
     // as it would for any user, so it is a strong opponent.
     const auto scratch =
         std::filesystem::temp_directory_path() / fmt::format("hone-unseen-{}", getpid());
+    const std::string configs = argc > 2 ? argv[2] : scratch / "configs";
     const hone::Launcher<hone::Gemv<float>> shipped({}, {.warn = [](const std::string&) {}});
     hone::Tuner tuner(device);
 
@@ -52,7 +57,10 @@ int main(int argc, char** argv) {
         throw std::runtime_error("a shape of this benchmark has been tuned");
       const hone::TuneResult result = tuner.tune(
           hone::Gemv<float>{}, {{"rows", p.rows}, {"cols", p.cols}, {"transpose", p.transpose}},
-          {.budget = 200, .configs = scratch / "configs", .journal = scratch / "journal.jsonl"});
+          {.budget = 200,
+           .skip_if_tuned = true,
+           .configs = configs,
+           .journal = scratch / "journal.jsonl"});
       const auto tuned =
           hone::Launcher<hone::Gemv<float>>({}, {.pinned = result.best.config}).bind(device, p);
 

@@ -2,6 +2,11 @@
 
 #include <algorithm>
 
+#include "dsl/trace/trace.hpp"
+#include "hone/detail/workload_model.hpp"
+#include "hone/dsl/error.hpp"
+#include "support/hash.hpp"
+
 namespace hone {
 
 std::vector<Cache> load_hints(const DeviceInfo& device) {
@@ -59,6 +64,39 @@ Arguments pattern_arguments(std::int64_t n, std::int64_t outputs,
     arguments.push_back({names.at(number % names.size()) + suffix, is_buffer ? n : 1});
   }
   return arguments;
+}
+
+std::optional<std::string> WorkloadModel::functions_digest(const DeviceInfo&) const { return ""; }
+
+std::optional<std::string> WorkloadModel::digest_of_trace(
+    const DeviceInfo& device, const std::function<void(std::uint32_t)>& kernel) const {
+  PlanData plan{.slots = signature};
+  for (Slot& slot : plan.slots) slot.count = 1;
+  const TraceOptions usual;
+  Trace trace(device, usual, plan, new_owner(), {});
+  try {
+    kernel(trace.plan_owner);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  Hasher hasher;
+  const auto add = [&](const auto& numbers) {
+    hasher << std::ssize(numbers);
+    for (const auto number : numbers) hasher << std::int64_t(number);
+  };
+  for (const Node& node : trace.ir.nodes) {
+    add(std::array{int(node.op), int(node.type), node.detail, node.width, node.region});
+    hasher << std::int64_t(node.bits);
+    for (const auto* ids : {&node.operands, &node.body, &node.otherwise}) add(*ids);
+  }
+  for (const NumberArgument& argument : trace.ir.arguments) hasher << std::int64_t(argument.bits);
+  for (const Region& region : trace.ir.regions) {
+    hasher << region.count;
+    add(region.values);
+  }
+  for (const IntrinsicUse& use : trace.ir.intrinsics)
+    hasher << use.spelling.cuda << use.spelling.opencl;
+  return hasher.digest();
 }
 
 }  // namespace detail

@@ -200,12 +200,17 @@ void Plan::set_baked() { state_->data.baked = true; }
 void Plan::launch(std::string_view name, Threads threads, Block block,
                   const std::function<void()>& kernel, const KernelOptions& options,
                   Location where) {
+  launch(name, detail::SizeThreads{threads.x, threads.y, threads.z}, block, kernel, options, where);
+}
+
+void Plan::launch(std::string_view name, detail::SizeThreads threads, Block block,
+                  const std::function<void()>& kernel, const KernelOptions& options,
+                  Location where) {
   check_block(block, where);
-  if (std::min({threads.x, threads.y, threads.z}) < 0) {
+  if (threads.x < 0 || threads.y < 0 || threads.z < 0)
     fail(where, "a number of threads cannot be negative");
-  }
-  const Grid grid{ceil_div(threads.x, block.x), ceil_div(threads.y, block.y),
-                  ceil_div(threads.z, block.z)};
+  const detail::SizeGrid grid{ceil_div(threads.x, block.x), ceil_div(threads.y, block.y),
+                              ceil_div(threads.z, block.z)};
   launch(name, grid, block, kernel, options, where);
 }
 

@@ -56,23 +56,26 @@ Executable::Executable(Context& context, PlanData plan, Functions functions,
   }
   // A bound plan lives long, and needs its source no more.
   for (Kernel& kernel : plan_.kernels) kernel.drop_source();
-  if (has_buffers_) workspaces_.push_back({.buffers = allocate({})});
+  if (has_buffers_) allocate(workspaces_.emplace_back(), {}, {});
 }
 
-Executable::Buffers Executable::allocate(const Buffers& tables) const {
+void Executable::allocate(Workspace& own, const Buffers& tables, FormulaValues numbers) const {
   Buffers buffers(plan_.slots.size());
+  std::vector<std::int64_t> room(buffers.size());
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     const Slot& slot = plan_.slots[i];
     if (slot.is_argument()) continue;
+    room[i] = value_of(slot.formula, slot.count, numbers);
     if (slot.role == Role::table && !tables.empty()) {
       buffers[i] = tables[i];
       continue;
     }
-    buffers[i] = context_.allocate(std::max<std::int64_t>(slot.bytes() + guard_bytes_, 1));
-    if (slot.role != Role::scratch)
-      context_.initialize({buffers[i].get()}, slot.data, slot.bytes());
+    const std::int64_t bytes = room[i] * size_of(slot.type);
+    buffers[i] = context_.allocate(std::max<std::int64_t>(bytes + guard_bytes_, 1));
+    if (slot.role != Role::scratch) context_.initialize({buffers[i].get()}, slot.data, bytes);
   }
-  return buffers;
+  own.buffers = std::move(buffers);
+  own.room = std::move(room);
 }
 
 Executable::Workspace& Executable::workspace(void* stream) {
@@ -83,36 +86,33 @@ Executable::Workspace& Executable::workspace(void* stream) {
     workspace.stream = identity;
     return workspace;
   }
-  Workspace fresh{.stream = identity, .claimed = true, .buffers = allocate(workspaces_[0].buffers)};
+  Workspace fresh{.stream = identity, .claimed = true};
+  allocate(fresh, workspaces_[0].buffers, {});
   return workspaces_.emplace_back(std::move(fresh));
 }
 
 /// A graph may be replayed on any stream, beside other graphs and plain launches, so it keeps the
 /// buffers that it was captured with and what follows gets new ones. A plan with several stages is
 /// the exception: its scratch carries results from one call to the next.
-void Executable::hand_over(Workspace& own, std::uint64_t capture) const {
+void Executable::hand_over(Workspace& own, std::uint64_t capture, FormulaValues numbers) const {
   const bool has_stages = plan_.stages.size() > 1;
   if (own.capture != 0 && has_stages) return;
-  if (own.capture != 0) {
-    own.buffers = allocate(own.buffers);
-    own.grown.clear();
-  }
+  if (own.capture != 0) allocate(own, own.buffers, numbers);
   if (capture != 0) keep_for_good(own.buffers);
   own.capture = capture;
 }
 
 void Executable::grow(Workspace& own, FormulaValues numbers) const {
-  own.grown.resize(plan_.slots.size());
-  for (std::size_t i = 0; i < own.grown.size(); ++i) {
+  for (std::size_t i = 0; i < own.room.size(); ++i) {
     const Slot& slot = plan_.slots[i];
     const std::int64_t count = value_of(slot.formula, slot.count, numbers);
-    if (slot.is_argument() || count <= std::max(slot.count, own.grown[i])) continue;
+    if (slot.is_argument() || count <= own.room[i]) continue;
     // Sizes that creep up must not allocate at every call.
     const std::int64_t room = count + count / 4;
     own.buffers[i] = context_.allocate(room * size_of(slot.type));
     if (slot.role == Role::counters)
       context_.initialize({own.buffers[i].get()}, {}, room * size_of(slot.type));
-    own.grown[i] = room;
+    own.room[i] = room;
     if (own.capture != 0) keep_for_good({own.buffers[i]});
   }
 }
@@ -201,8 +201,8 @@ void Executable::queue(const Call& call, std::span<const Stage* const> stages,
     lock.lock();
     Workspace& own = workspace(call.stream);
     if (const std::uint64_t capture = context_.capture(call.stream); capture != own.capture)
-      hand_over(own, capture);
-    if (!call.numbers.empty()) grow(own, call.numbers);
+      hand_over(own, capture, call.numbers);
+    grow(own, call.numbers);
     buffers = &own.buffers;
   }
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {

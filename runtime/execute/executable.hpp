@@ -39,8 +39,8 @@ class Executable {
     /// The graph that holds these buffers, or 0.
     std::uint64_t capture = 0;
     Buffers buffers;
-    /// The elements that each has room for, where that is more than the plan's count.
-    std::vector<std::int64_t> grown;
+    /// The elements that each has room for.
+    std::vector<std::int64_t> room;
   };
   /// What the launches of one call share.
   struct Call {
@@ -50,9 +50,10 @@ class Executable {
     Stopwatch* stopwatch = nullptr;
   };
 
-  [[nodiscard]] Buffers allocate(const Buffers& tables) const;
+  /// Gives it new buffers, but for the tables that are given.
+  void allocate(Workspace& own, const Buffers& tables, FormulaValues numbers) const;
   Workspace& workspace(void* stream);
-  void hand_over(Workspace& own, std::uint64_t capture) const;
+  void hand_over(Workspace& own, std::uint64_t capture, FormulaValues numbers) const;
   void grow(Workspace& own, FormulaValues numbers) const;
   void queue(const Call& call, std::span<const Stage* const> stages, std::int64_t repeats);
   void launch(const Call& call, const Launch& launch, const Buffers* buffers) const;

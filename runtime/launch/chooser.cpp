@@ -52,7 +52,7 @@ Found Chooser::find(Context& context, const Settings& problem, RawArguments argu
     return "its kernels are not embedded, and " +
            platform_of(context.info.backend).missing_toolchain();
   };
-  if (!workload.model().has_symbols)
+  if (!workload.model().has_symbols || !may_reuse_plans(context.info))
     return look_up(workload, problem, context.target(), options, catalog, {objection});
 
   const Coordinates place = workload.model().coordinates(problem);
@@ -63,6 +63,16 @@ Found Chooser::find(Context& context, const Settings& problem, RawArguments argu
     return fitting.traced->plan.resized(fitting.numbers);
   };
   return look_up(workload, problem, context.target(), options, catalog, {objection, trace});
+}
+
+bool Chooser::may_reuse_plans(const DeviceInfo& device) {
+  if (functions_vary_) return false;
+  const auto digest = workload.model().functions_digest(device);
+  if (digest && digest->empty()) return true;
+  const std::scoped_lock lock(mutex_);
+  if (digest && functions_digest_.empty()) functions_digest_ = *digest;
+  if (digest != functions_digest_) functions_vary_ = true;
+  return !functions_vary_;
 }
 
 ConfigPlans& Chooser::plans_of(const Context& context, const Settings& config) {

@@ -40,6 +40,8 @@ class Chooser {
     /// The values of its formulas.
     std::vector<std::int64_t> numbers;
   };
+  /// False for good once the functions of a map or a reduce have traced otherwise than at first.
+  bool may_reuse_plans(const DeviceInfo& device);
   ConfigPlans& plans_of(const Context& context, const Settings& config);
   /// The config's plan for these symbols. It is traced if none serves them, or if `afresh`.
   Fitting fit(Context& context, const Settings& problem, const Settings& config,
@@ -57,10 +59,12 @@ class Chooser {
 
   std::atomic<unsigned> announced_ = 0;
   std::atomic<bool> has_warned_of_space_ = false;
+  std::atomic<bool> functions_vary_ = false;
   std::atomic<std::size_t> evictions_ = 0;
   /// The process whose launches are counted. A forked child has a copy of the counts.
   std::atomic<pid_t> counting_process_ = 0;
   std::mutex mutex_;
+  std::string functions_digest_;
   std::map<std::string, Miss> misses_;
   std::map<std::pair<const Context*, std::string>, ConfigPlans> plans_;
 };

@@ -177,12 +177,11 @@ class Lookup {
     for (const auto& [file, tuned, placed] : stored_ranges(workload_, files)) {
       const Coordinates place = workload_.model().coordinates(problem_);
       if (!placed.contains(place)) continue;
-      for (const int position :
-           tuned->selector.nodes[placed.select(tuned->selector, place)].configs) {
-        const RangeConfig& own = tuned->configs[position];
-        auto found = consider(own.config, false);
+      reason_ = "its configs for these sizes are withdrawn";
+      for (const RangeConfig* own : tuned->configs_at(placed.select(tuned->selector, place))) {
+        auto found = consider(own->config, false);
         if (!found) continue;
-        const std::string change = staleness(workload_, *tuned, own, found->plan, target_);
+        const std::string change = staleness(workload_, *tuned, *own, found->plan, target_);
         found->verification = verification_of(tuned->found);
         found->is_stale = !change.empty();
         found->choice.match = Match::range;
@@ -230,8 +229,8 @@ class Lookup {
   static std::vector<std::pair<Settings, Verification>> offers_of(const Neighbour& neighbour) {
     std::vector<std::pair<Settings, Verification>> offers;
     if (const TunedRange* range = neighbour.range) {
-      for (const int position : range->selector.nodes[neighbour.leaf].configs)
-        offers.emplace_back(range->configs[position].config, verification_of(range->found));
+      for (const RangeConfig* own : range->configs_at(neighbour.leaf))
+        offers.emplace_back(own->config, verification_of(range->found));
       return offers;
     }
     for (const TunedConfig* tuned : configs_of(*neighbour.entry)) {

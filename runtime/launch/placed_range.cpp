@@ -94,7 +94,12 @@ std::vector<StoredRange> stored_ranges(const Workload& workload, const Catalog::
   for (const auto& file : files) {
     const auto first = std::ssize(found);
     for (const TunedRange& tuned : file->ranges) {
-      if (auto placed = PlacedRange::of(workload.model(), tuned.range))
+      auto placed = PlacedRange::of(workload.model(), tuned.range);
+      const auto hides = [&](const StoredRange& own) {
+        return same_model(own.file->device, file->device) &&
+               key_of(own.tuned->range) == key_of(tuned.range);
+      };
+      if (placed && std::ranges::none_of(found, hides))
         found.push_back({file.get(), &tuned, std::move(*placed)});
     }
     std::ranges::stable_sort(found.begin() + first, found.end(), {},

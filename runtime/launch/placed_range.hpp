@@ -39,6 +39,7 @@ struct StoredRange {
 };
 
 /// The workload's ranges: those of earlier files first, and within a file the narrowest first.
+/// One hides a later one that holds the same problems on the same device.
 std::vector<StoredRange> stored_ranges(const Workload& workload, const Catalog::Files& files);
 
 /// The whole problem of a range that has these sizes. Throws UsageError if the workload refuses it.

@@ -55,6 +55,7 @@ bool Router::launch(const Stream& stream, const ProblemKey& key, std::uint64_t h
                     RawArguments arguments) {
   Call call(stream.device().context(), key, recent_[mix_bits(hash) % recent_.size()], arguments);
   if (!recall(call) || !suits_arguments(call)) {
+    if (!chooser_->may_reuse_plans(call.context.info)) return false;
     Coordinates place;
     try {
       model_.locate(key.problem, place);

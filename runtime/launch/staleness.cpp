@@ -89,8 +89,25 @@ std::string staleness(const Workload& workload, const TunedRange& tuned, const T
   const bool in_code = std::ranges::any_of(tuned.configs, [&](const RangeConfig& own) {
     return has_other_code(workload, tuned, own, target.device);
   });
+  for (const WithdrawnConfig& record : tuned.withdrawn) {
+    if (std::ranges::any_of(tuned.configs, [&](const RangeConfig& own) {
+          return own.config == record.config.config && tuned.has_withdrawn(own);
+        }))
+      return fmt::format("its config {} is withdrawn: {}", to_string(record.config.config),
+                         record.reason);
+  }
   return changes_since(tuned.found, in_code, has_other_reference(workload, tuned, target.device),
                        target);
+}
+
+std::vector<WithdrawnConfig> standing_withdrawals(const Workload& workload, const TunedRange& tuned,
+                                                  const DeviceInfo& device) {
+  if (tuned.withdrawn.empty() || has_other_reference(workload, tuned, device)) return {};
+  std::vector<WithdrawnConfig> records = tuned.withdrawn;
+  std::erase_if(records, [&](const WithdrawnConfig& own) {
+    return has_other_code(workload, tuned, own.config, device);
+  });
+  return records;
 }
 
 Verification verification_of(const Provenance& found,

@@ -22,4 +22,8 @@ std::string staleness(const Workload& workload, const TunedRange& tuned, const T
 Verification verification_of(const Provenance& found,
                              const std::optional<Settings>& reference_config = {});
 
+/// Those of a range's records whose code and reference have not changed since.
+std::vector<WithdrawnConfig> standing_withdrawals(const Workload& workload, const TunedRange& tuned,
+                                                  const DeviceInfo& device);
+
 }  // namespace hone::detail

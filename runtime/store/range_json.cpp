@@ -86,6 +86,12 @@ RangeConfig range_config_of(const Json& object, const AllBounds& sizes) {
   return own;
 }
 
+Json config_json(const RangeConfig& own, const AllBounds& sizes) {
+  Json at = Json::object();
+  for (std::size_t i = 0; i < own.at.size(); ++i) at[sizes[i].name] = own.at[i];
+  return {{"config", to_json(own.config)}, {"at", at}, {"fingerprint", own.fingerprint}};
+}
+
 Json share_json(double share) { return std::round(share * 1000) / 1000; }
 
 }  // namespace
@@ -118,6 +124,10 @@ TunedRange range_of(const Json& object) {
   }
   if (has(object, "reference_fingerprint"))
     tuned.reference_fingerprint = text_at(object, "reference_fingerprint");
+  if (!has(object, "withdrawn")) return tuned;
+  for (const Json& record : array_at(object, "withdrawn"))
+    tuned.withdrawn.push_back(
+        {range_config_of(record, tuned.range.sizes), text_at(record, "reason")});
   return tuned;
 }
 
@@ -135,12 +145,8 @@ Json to_json(const SizeRange& range) {
 
 Json to_json(const TunedRange& tuned) {
   Json object = to_json(tuned.range), configs = Json::array();
-  for (const RangeConfig& own : tuned.configs) {
-    Json at = Json::object();
-    for (std::size_t i = 0; i < own.at.size(); ++i) at[tuned.range.sizes[i].name] = own.at[i];
-    configs.push_back(
-        {{"config", to_json(own.config)}, {"at", at}, {"fingerprint", own.fingerprint}});
-  }
+  for (const RangeConfig& own : tuned.configs)
+    configs.push_back(config_json(own, tuned.range.sizes));
   object["configs"] = std::move(configs);
   object["selector"] = node_json(tuned, 0);
   if (const auto& held = tuned.held_out) {
@@ -150,6 +156,8 @@ Json to_json(const TunedRange& tuned) {
   }
   if (!tuned.reference_fingerprint.empty())
     object["reference_fingerprint"] = tuned.reference_fingerprint;
+  for (const auto& [config, reason] : tuned.withdrawn)
+    object["withdrawn"].emplace_back(config_json(config, tuned.range.sizes))["reason"] = reason;
   object["found"] = to_json(tuned.found);
   return object;
 }

@@ -18,6 +18,20 @@ bool WithdrawnEntry::covers(const TunedEntry& other) const {
          other.best.config == entry.best.config && other.found.date <= date;
 }
 
+bool TunedRange::has_withdrawn(const RangeConfig& config) const {
+  return std::ranges::any_of(withdrawn, [&](const WithdrawnConfig& record) {
+    return record.config.fingerprint == config.fingerprint && record.config.config == config.config;
+  });
+}
+
+std::vector<const RangeConfig*> TunedRange::configs_at(std::size_t leaf) const {
+  std::vector<const RangeConfig*> usable;
+  for (const int position : selector.nodes[leaf].configs) {
+    if (!has_withdrawn(configs[position])) usable.push_back(&configs[position]);
+  }
+  return usable;
+}
+
 const TunedEntry* TunedFile::find(const Settings& problem) const {
   const auto found = std::ranges::find(entries, problem, &TunedEntry::problem);
   return found == entries.end() ? nullptr : &*found;

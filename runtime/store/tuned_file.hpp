@@ -75,6 +75,12 @@ struct RangeConfig {
   std::string fingerprint;
 };
 
+/// A range's config that was found wrong.
+struct WithdrawnConfig {
+  RangeConfig config;
+  std::string reason;
+};
+
 /// How a selector did on problems that it was not fitted to, as shares of the best speed known.
 struct HeldOut {
   std::int64_t problems = 0;
@@ -90,6 +96,12 @@ struct TunedRange {
   Provenance found;
   /// As in a TunedConfig, at the sizes of the first config.
   std::string reference_fingerprint;
+  /// They may still be among its configs, and then no lookup takes them.
+  std::vector<WithdrawnConfig> withdrawn;
+
+  [[nodiscard]] bool has_withdrawn(const RangeConfig& config) const;
+  /// Those of a leaf of the selector that are not withdrawn, in their order.
+  [[nodiscard]] std::vector<const RangeConfig*> configs_at(std::size_t leaf) const;
 };
 
 struct TunedFile {

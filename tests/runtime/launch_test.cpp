@@ -86,7 +86,8 @@ TEST_CASE("1,000 unseen sizes take one compile and bounded memory") {
     REQUIRE(y.download(queue)[2] == float(size * 10));
   }
   CHECK(spy.loads == 1);
-  CHECK(spy.allocations < 20);
+  CHECK(spy.allocations < 50);
+  CHECK(spy.live_allocations <= 2 + 2 * 16);
 }
 
 TEST_CASE("16 threads that make the first call compile once, and share no scratch") {

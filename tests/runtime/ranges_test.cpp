@@ -60,6 +60,15 @@ TEST_CASE("a range whose code has changed still serves, with a warning") {
   check_holds(store.warnings[0], "--refresh");
 }
 
+TEST_CASE("a withdrawn config of a range is passed over, for the next of its leaf") {
+  Store store;
+  store.add_range({100, 4000}, "block=4", "block=8", [](detail::TunedRange& tuned) {
+    tuned.withdrawn = {{tuned.configs[0], "it is wrong"}};
+  });
+  CHECK(marked_in(store, 500) == "range 8");
+  CHECK(marked_in(store, 90) == "nearest 8");
+}
+
 TEST_CASE("strict mode does not take a range") {
   Store store;
   store.add_range({100, 4000}, "block=4", "block=8");

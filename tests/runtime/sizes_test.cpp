@@ -1,5 +1,6 @@
 // Sizes as symbols: a new size is launched without a trace, and runs what the lookup would give it.
 
+#include <numeric>
 #include <random>
 #include <set>
 #include <thread>
@@ -156,6 +157,61 @@ TEST_CASE("a map whose function captures something is traced for each length") {
     scale(stream(), {n}, out, ones);
     CHECK(out.download(stream())[0] == float(n));
   }
+}
+
+TEST_CASE("a pattern that reads a global variable sees its value at each new length") {
+  static float count = 0;
+  const Launcher mean(reduce("mean", [](Value<float> x) { return x / count; }),
+                      {.pinned = Settings{}});
+  const Launcher passed(map("passed", [](Value<float> x) { return x * argument("count", count); }),
+                        {.pinned = Settings{}});
+  const Buffer<float> ones(stream(), std::vector<float>(256, 1));
+  Buffer<float> out(device(), 256);
+  for (const int n : {64, 128, 256}) {
+    count = float(n);
+    mean(stream(), {n}, out, ones);
+    CHECK(out.download(stream())[0] == 1);
+    passed(stream(), {n}, out, ones);
+    CHECK(out.download(stream())[0] == count);
+  }
+}
+
+TEST_CASE("a pattern that captures nothing needs no binding for a new length") {
+  Store store;
+  LaunchOptions options = store.options();
+  options.pinned = Settings{};
+  options.capacity = 1;
+  const Launcher most(reduce(
+                          "most", [](Scalar<float> a, const Value<float>& x) { return a * x; }, 0.F,
+                          [](auto a, auto b) { return max(a, b); }),
+                      options);
+  std::vector<float> ramp(600);
+  std::iota(ramp.begin(), ramp.end(), 1);
+  const Buffer<float> in(stream(), ramp);
+  Buffer<float> out(device(), 1);
+  for (int n = 1; n <= 600; ++n) {
+    most(stream(), {n}, out, 2.F, in);
+    REQUIRE(out.download(stream())[0] == float(2 * n));
+  }
+  CHECK(store.warnings.empty());
+}
+
+TEST_CASE("a graph keeps only the scratch that its own size needs") {
+  Spy& spy = Spy::fresh();
+  const Stream queue{Device(spy)};
+  const Launcher<Gemv<float>> launcher(
+      {}, {.pinned = parse_settings("lanes=8,rows_per_block=1,split=16")});
+  Buffer<float> data(queue.device(), 1'000'000), y(queue.device(), 8);
+  std::vector<std::int64_t> bytes;
+  spy.on_allocate = [&](void*, std::int64_t own) { bytes.back() += own; };
+  for (const std::int64_t cols : {100'000, 100'000, 200}) {
+    bytes.push_back(0);
+    ++spy.pretended_capture;
+    launcher(queue, {2, cols}, y, data, data);
+  }
+  spy.on_allocate = {};
+  CHECK(bytes[2] > 0);
+  CHECK(bytes[2] < bytes[1] / 2);
 }
 
 TEST_CASE("a launcher that keeps dropping problems warns once") {

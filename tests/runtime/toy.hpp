@@ -76,7 +76,7 @@ struct Marked {
   void plan(Plan& plan, const Symbolic<Length>& p, const Config& c, Out<int> out) const {
     ++*traces;
     const Size n = p[&Length::n];
-    plan.launch(name, SizeGrid{ceil_div(n / c.vector, c.block)}, Block{c.block}, [&] {
+    plan.launch(name, SizeThreads{n / c.vector}, Block{c.block}, [&] {
       const Index first = global_id() * c.vector;
       when(first < argument("n", n), [&] { out.store(first, Values<int>(c.vector, c.block)); });
     });

@@ -81,20 +81,21 @@ TEST_CASE("a config with a split gives the same bits in every run") {
   gemm_kernel<float>().configure({});
 }
 
-TEST_CASE("new sizes share a plan, and a size that was seen costs no trace at all") {
+TEST_CASE("new sizes share a plan, and a size close to one that was seen costs no trace at all") {
   int traces = 0;
   const auto twice = doubling(traces);
   twice.configure({.pinned = Settings{{"tile_rows", 4}}});
   const Buffer<float> x(stream(), counting(800));
   Buffer<float> y(stream(), Floats(800));
   twice(stream(), {y, {9, 8}}, {x, {9, 8}});
-  for (const int rows : {10, 23, 99}) {
+  for (const int rows : {43, 67, 99}) {
+    traces = 0;
+    twice(stream(), {y, {rows - 1, 8}}, {x, {rows - 1, 8}});
+    // These find the parameters, for the problem and for its rounded sizes.
+    CHECK(traces <= 2);
     traces = 0;
     twice(stream(), {y, {rows, 8}}, {x, {rows, 8}});
-    // The one trace is that which finds the parameters.
-    CHECK(traces == 1);
-    twice(stream(), {y, {rows, 8}}, {x, {rows, 8}});
-    CHECK(traces == 1);
+    CHECK(traces == 0);
     CHECK(y.download(stream())[8 * rows - 1] == float(16 * rows - 2));
     CHECK(y.download(stream())[8 * rows] == 0);
   }

@@ -1,8 +1,11 @@
 // Tuning a range on an imagined GPU, whose times a script gives.
 
+#include <filesystem>
+
 #include "runtime/launch/lookup.hpp"
 #include "tests/runtime/toy.hpp"
 #include "tests/tuner/scripted_tuning.hpp"
+#include "tuner/exchange/merge.hpp"
 #include "tuner/ranges/range_tuning.hpp"
 #include "tuner/tuning/priors.hpp"
 
@@ -27,10 +30,20 @@ class ScriptedRange {
     return tune({Marked{}, {.sizes = {{"n", 10, 10'000'000}}, .max_configs = max_configs}});
   }
 
-  [[nodiscard]] std::int64_t block_for(std::int64_t n) const {
+  [[nodiscard]] detail::TunedRange stored() const {
+    return detail::read_tuned_file(
+               detail::tuned_file_path(bench.options.configs, Marked::name, target_.device))
+        ->ranges.at(0);
+  }
+
+  [[nodiscard]] Choice choice_for(std::int64_t n) const {
     const LaunchOptions options{.configs = bench.options.configs};
     detail::Catalog catalog(Workload(Marked{}), options);
-    const Choice choice = detail::look_up(Marked{}, {{"n", n}}, target_, options, catalog).choice;
+    return detail::look_up(Marked{}, {{"n", n}}, target_, options, catalog).choice;
+  }
+
+  [[nodiscard]] std::int64_t block_for(std::int64_t n) const {
+    const Choice choice = choice_for(n);
     CHECK(choice.match == Match::range);
     return std::get<std::int64_t>(choice.config.at("block"));
   }
@@ -128,6 +141,51 @@ TEST_CASE("a refresh drops a stored config that has become wrong") {
   range.is_wrong = [](int block, std::int64_t) { return block == 4; };
   CHECK(!range.tune().kept);
   CHECK(range.block_for(50) == 32);
+  CHECK(range.stored().withdrawn.size() == 1);
+}
+
+TEST_CASE("a range whose configs have all become wrong serves no more, even after a merge") {
+  ScriptedRange range;
+  range.tune(1);
+  const std::string copy = range.bench.folder / "copy";
+  std::filesystem::copy(range.bench.options.configs, copy,
+                        std::filesystem::copy_options::recursive);
+  range.bench.options.journal = range.bench.folder / "second.jsonl";
+  range.is_wrong = [](int, std::int64_t) { return true; };
+  CHECK_THROWS_AS(range.tune(1), Error);
+  CHECK(range.choice_for(5000).match == Match::default_config);
+  detail::merge_tuned_folders({range.bench.options.configs}, copy);
+  range.bench.options.configs = copy;
+  CHECK(range.choice_for(5000).match == Match::default_config);
+}
+
+/// It has other code for a few sizes.
+struct Branching : Marked {
+  static void plan(Plan& plan, const Symbolic<Length>& p, const Config& c, Out<int> out) {
+    const Size n = p[&Length::n];
+    plan.launch(n > 2000 && n < 2600 ? "rare" : "usual", SizeThreads{n}, Block{c.block},
+                [&] { out[0] = 1; });
+  }
+};
+
+TEST_CASE("code that only a few sizes have is verified, although none of them was timed") {
+  ScriptedRange range;
+  range.bench.options.budget = 12;
+  range.is_wrong = [](int block, std::int64_t n) { return block == 32 && n > 2000 && n < 2600; };
+  range.best = [](std::int64_t) { return 32; };
+  const RangeResult result =
+      range.tune({Branching{}, {.sizes = {{"n", 100, 100'000}}, .max_configs = 1}});
+  CHECK(result.failed.wrong == 1);
+  CHECK(to_string(result.configs.at(0).at("block")) != "32");
+}
+
+TEST_CASE("a recorded number below 1 is a field of its range, and no size") {
+  const auto tasks = detail::tasks_of(Twice<>{},
+                                      {{{{"rows", 5}, {"cols", 0}, {"negate", false}}},
+                                       {{{"rows", 9}, {"cols", 0}, {"negate", false}}}},
+                                      1, device_profile("h100"));
+  CHECK(tasks.at(0).range.sizes == std::vector<SizeRange::Bounds>{{"rows", 5, 9}});
+  CHECK(tasks[0].range.problem.at("cols") == Setting(std::int64_t{0}));
 }
 
 TEST_CASE("recorded problems are the only ones that are searched, and the frequent ones decide") {

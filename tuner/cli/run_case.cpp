@@ -11,6 +11,7 @@
 #include "runtime/verify/verify.hpp"
 #include "support/warn.hpp"
 #include "tuner/cli/progress.hpp"
+#include "tuner/cli/withdraw.hpp"
 
 namespace hone::cli {
 namespace {
@@ -128,31 +129,9 @@ class CommandRun final : public Run {
         load(detail::make_plan(workload, problem, outcome.choice.config, context.info));
     const std::string fault = rig.fault(executable, reference, {0, 2, 2});
     if (fault.empty()) return;
-    if (outcome.choice.match == Match::exact && !settings_.tolerance && !settings_.reference_config)
-      withdraw(fault);
+    if (!settings_.tolerance && !settings_.reference_config)
+      withdraw_wrong(case_, stream_.device().info(), outcome.choice, options_, fault);
     throw WrongResult(fmt::format("{}: {}", detail::describe(workload, problem), fault));
-  }
-
-  void withdraw(const std::string& fault) const {
-    const DeviceInfo& device = stream_.device().info();
-    const DynamicSpace space = case_.workload.space(case_.problem, device);
-    for (const auto& file : detail::Catalog(case_.workload, options_).of_device(device)) {
-      const detail::TunedEntry* entry = file->find(case_.problem);
-      if (entry == nullptr || space.find(entry->best.config) != space.find(outcome.choice.config))
-        continue;
-      if (entry->found.is_on_given_data()) return;
-      const std::string path = detail::tuned_file_path(detail::configs_folder(options_.configs),
-                                                       case_.workload.name(), device);
-      try {
-        detail::withdraw_entry(path, case_.workload.name(), device, *entry, fault);
-        return detail::warn(options_.warn,
-                            "the stored config is wrong, and is withdrawn in " + path);
-      } catch (const Error& error) {
-        return detail::warn(
-            options_.warn, fmt::format("the stored config is wrong, and could not be withdrawn: {}",
-                                       error.what()));
-      }
-    }
   }
 
   void download(std::string_view name, Type type,

@@ -97,7 +97,7 @@ std::vector<TunedRange> better_ranges(const TunedFile& own, const std::vector<Tu
   const auto merit = [](const TunedRange& tuned) {
     const Provenance& found = tuned.found;
     return std::tuple(found.reference != "none", found.final, found.date, found.trials,
-                      to_line(to_json(tuned)));
+                      tuned.withdrawn.size(), to_line(to_json(tuned)));
   };
   std::map<std::string, TunedRange> best;
   for (const TunedFile& copy : copies) {
@@ -106,6 +106,19 @@ std::vector<TunedRange> better_ranges(const TunedFile& own, const std::vector<Tu
       const TunedRange* rival = held != best.end() ? &held->second : own.find(tuned.range);
       if (rival == nullptr || merit(tuned) > merit(*rival))
         best.insert_or_assign(key_of(tuned.range), tuned);
+    }
+  }
+  // What any copy has found wrong stays withdrawn.
+  std::vector<const TunedFile*> all{&own};
+  for (const TunedFile& copy : copies) all.push_back(&copy);
+  for (const TunedFile* file : all) {
+    for (const TunedRange& tuned : file->ranges) {
+      const std::string key = key_of(tuned.range);
+      for (const WithdrawnConfig& record : tuned.withdrawn) {
+        const TunedRange& kept = best.contains(key) ? best.at(key) : *own.find(tuned.range);
+        if (!kept.has_withdrawn(record.config))
+          best.try_emplace(key, kept).first->second.withdrawn.push_back(record);
+      }
     }
   }
   std::vector<TunedRange> ranges;

@@ -13,9 +13,10 @@ class ConfigChoice {
  public:
   ConfigChoice(std::span<const Sample> samples, std::span<const int> contenders)
       : samples_(samples), count_(contenders.size()) {
-    const Losses losses(samples);
+    const Losses losses(samples, contenders);
     for (const Sample& sample : samples) {
-      rows_.push_back(losses.on(sample, contenders));
+      rows_.push_back(losses.on(sample));
+      for (double& loss : rows_.back()) loss = Losses::cost(loss);
       weight_ += sample.weight;
     }
   }
@@ -26,7 +27,7 @@ class ConfigChoice {
                                                            const Allowed& is_allowed) const {
     std::vector<double> totals(count_);
     for (std::size_t s = 0; s < rows_.size(); ++s) {
-      double now = 2 * Losses::most;
+      double now = Losses::worst_cost;
       for (const std::size_t other : others) now = std::min(now, rows_[s][other]);
       for (std::size_t c = 0; c < count_; ++c)
         totals[c] += samples_[s].weight * std::min(now, rows_[s][c]) / weight_;

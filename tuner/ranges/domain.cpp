@@ -34,10 +34,10 @@ std::int64_t size_near(const SizeRange::Bounds& bounds, double octaves, std::int
   return step * std::clamp<std::int64_t>(steps | (odd && steps > 2 ? 1 : 0), least, most);
 }
 
-/// Real sizes are most often round, and a round one shows both the configs that need alignment and
-/// those that do not.
+/// Real sizes are most often round. But a search on a round one finds configs that need alignment,
+/// and on another it finds those that serve both.
 Sizes sizes_near(const SizeRange& range, const std::vector<double>& octaves, Random& random) {
-  const bool is_round = random.below(5) < 3;
+  const bool is_round = random.below(3) == 0;
   Sizes sizes;
   for (std::size_t i = 0; i < octaves.size(); ++i) {
     const int zeros = is_round ? std::min(int(octaves[i]) - 1, 3 + int(random.below(5))) : 0;
@@ -227,6 +227,14 @@ Sizes Domain::draw_near(const Sizes& sizes, Random& random) const {
     if (auto found = accepted(sizes_near(range, octaves, random), reason)) return *found;
   }
   return draw(random);
+}
+
+Sizes Domain::less_aligned(Sizes sizes, std::int64_t step) const {
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const std::int64_t own = std::lcm(step, range.sizes[i].multiple_of);
+    if (sizes[i] % (2 * own) == 0 && sizes[i] >= 8 * own) sizes[i] -= own;
+  }
+  return sizes;
 }
 
 /// A corner has 0 for a size's lower bound and 1 for its upper. It moves towards the smallest or

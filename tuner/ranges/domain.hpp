@@ -29,6 +29,9 @@ class Domain {
   Sizes draw(Random& random) const;
   /// One that is an octave or two from these.
   Sizes draw_near(const Sizes& sizes, Random& random) const;
+  /// Slightly smaller sizes that are odd multiples of `step`, for those that are rounder and not
+  /// small.
+  [[nodiscard]] Sizes less_aligned(Sizes sizes, std::int64_t step) const;
   /// The corners, moved within the limits on bytes, smallest first. Each size is an odd multiple of
   /// `step`, where its bounds allow.
   [[nodiscard]] std::vector<Sizes> edges(std::int64_t step) const;

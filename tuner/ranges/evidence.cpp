@@ -13,23 +13,32 @@ int Evidence::number_of(const Settings& config) {
   return entry->second;
 }
 
+void Evidence::bar(const Settings& config) {
+  const int number = number_of(config);
+  configs[number].is_barred = true;
+}
+
 std::size_t Evidence::sample_at(const Sizes& sizes) {
   const auto found = std::ranges::find(samples, sizes, &Sample::sizes);
   if (found != samples.end()) return found - samples.begin();
-  spaces_.push_back(workload_.space(domain_.problem(sizes), device_));
-  tested_.emplace_back();
+  std::vector<Admission>& own = admissions_.emplace_back();
+  for (const Sizes& each : {sizes, domain.less_aligned(sizes, 8), domain.less_aligned(sizes, 4),
+                            domain.less_aligned(sizes, 2), domain.less_aligned(sizes, 1)}) {
+    if (own.empty() || (each != own.back().sizes && domain.bytes_of(each)))
+      own.push_back({each, workload.space(domain.problem(each), device), {}});
+  }
   samples.push_back({sizes});
   return samples.size() - 1;
 }
 
 PlanData Evidence::plan_of(int config, const Settings& problem) {
   const auto trace = [&] {
-    PlanData plan = make_plan(workload_, problem, configs[config].settings, device_);
+    PlanData plan = make_plan(workload, problem, configs[config].settings, device);
     configs[config].is_barred |= plan.baked;
     return plan;
   };
-  if (!workload_.model().has_symbols) return trace();
-  const Coordinates place = workload_.model().coordinates(problem);
+  if (!workload.model().has_symbols) return trace();
+  const Coordinates place = workload.model().coordinates(problem);
   std::vector<std::int64_t> numbers;
   const auto serves = [&](const PlanData& plan) {
     numbers.resize(plan.formulas.steps.size());
@@ -59,22 +68,42 @@ void Evidence::add(const Trial& trial, const Sizes& sizes, std::optional<std::si
         (sample && trial.timing.median_us < samples[*sample].best_time()))
       config.verified_at = sizes;
   }
-  if (sample) {
-    ++trials;
-    samples[*sample].times[number] = trial.time().value_or(HUGE_VAL);
-  }
+  ++(sample ? trials : checks);
+  if (sample) samples[*sample].times[number] = trial.time().value_or(HUGE_VAL);
   if (!config.is_barred) return;
   for (Sample& own : samples) own.times[number] = HUGE_VAL;
+}
+
+bool Evidence::admits(Admission& admission, int config) const {
+  const auto [entry, is_new] = admission.known.try_emplace(config);
+  if (!is_new) return entry->second;
+  const auto point = admission.space.find(configs[config].settings);
+  return entry->second =
+             !configs[config].is_barred && point && admission.space.broken(*point) == nullptr;
 }
 
 void Evidence::rule_out(std::span<const int> some) {
   for (std::size_t i = 0; i < samples.size(); ++i) {
     for (const int config : some) {
-      if (samples[i].times.contains(config) || !tested_[i].insert(config).second) continue;
-      const auto point = spaces_[i].find(configs[config].settings);
-      if (!point || spaces_[i].broken(*point) != nullptr) samples[i].times[config] = HUGE_VAL;
+      if (!samples[i].times.contains(config) && !admits(admissions_[i][0], config))
+        samples[i].times[config] = HUGE_VAL;
     }
   }
+}
+
+std::vector<Sample> Evidence::with_twins(std::size_t sample, std::span<const int> some) {
+  std::vector<Sample> found{samples[sample]};
+  for (Admission& admission : std::span(admissions_[sample]).subspan(1)) {
+    Sample twin{admission.sizes, 1, found.back().times};
+    for (auto& [config, time] : twin.times) {
+      if (std::isfinite(time) && !admits(admission, config)) time = HUGE_VAL;
+    }
+    for (const int config : some) {
+      if (!admits(admission, config)) twin.times[config] = HUGE_VAL;
+    }
+    if (twin.times != found.back().times) found.push_back(std::move(twin));
+  }
+  return found;
 }
 
 bool Evidence::is_general(int config) const {
@@ -82,20 +111,37 @@ bool Evidence::is_general(int config) const {
          std::ranges::none_of(samples, [&](const Sample& own) { return own.rules_out(config); });
 }
 
-std::vector<Sample> Evidence::timed(bool all) const {
-  std::vector<Sample> found;
+std::int64_t Evidence::timed_count() const {
+  return std::ranges::count_if(samples,
+                               [](const Sample& own) { return std::isfinite(own.best_time()); });
+}
+
+std::vector<Sample> Evidence::timed(std::span<const int> some, bool all) {
+  // Nobody has recorded a twin.
+  const double twins_share = domain.recorded_count() > 0 ? 0.02 : 0.6;
+  rule_out(some);
+  std::vector<std::size_t> numbers;
+  std::vector<Sample> weighed, found;
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    if ((all || !is_held_out(i)) && std::isfinite(samples[i].best_time()))
-      found.push_back(samples[i]);
+    if ((!all && is_held_out(i)) || std::isinf(samples[i].best_time())) continue;
+    numbers.push_back(i);
+    weighed.push_back({samples[i].sizes});
   }
-  domain_.weigh(found);
+  domain.weigh(weighed);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    double weight = weighed[i].weight;
+    for (Sample& own : with_twins(numbers[i], some)) {
+      own.weight = std::exchange(weight, weighed[i].weight * twins_share);
+      if (std::isfinite(own.best_time())) found.push_back(std::move(own));
+    }
+  }
   return found;
 }
 
-std::vector<int> Evidence::contenders(std::span<const int> others) const {
+std::vector<int> Evidence::contenders(std::span<const int> others) {
   constexpr std::size_t from_each = 3;
   std::set<int> found(others.begin(), others.end());
-  for (const Sample& sample : samples) {
+  for (const Sample& sample : timed({}, true)) {
     std::vector<std::pair<double, int>> order;
     for (const auto& [config, time] : sample.times) {
       if (std::isfinite(time)) order.emplace_back(time, config);

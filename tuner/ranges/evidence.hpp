@@ -20,17 +20,23 @@ class Evidence {
     Sizes verified_at;
   };
 
-  Evidence(const Workload& workload, const Domain& domain, const DeviceInfo& device)
-      : workload_(workload), domain_(domain), device_(device) {}
+  Evidence(const Workload& tuned, const Domain& problems, const DeviceInfo& on)
+      : workload(tuned), domain(problems), device(on) {}
+
+  const Workload& workload;
+  const Domain& domain;
+  const DeviceInfo& device;
 
   /// These go by number. Every fifth sample is held out.
   std::vector<Config> configs;
   std::vector<Sample> samples;
   /// For messages.
   std::vector<Trial> failures;
-  std::int64_t trials = 0;
+  /// A check only verifies.
+  std::int64_t trials = 0, checks = 0;
 
   int number_of(const Settings& config);
+  void bar(const Settings& config);
   std::size_t sample_at(const Sizes& sizes);
   static bool is_held_out(std::size_t sample) { return sample % 5 == 4; }
 
@@ -44,23 +50,31 @@ class Evidence {
   void add(const Trial& trial, const Sizes& sizes, std::optional<std::size_t> sample);
   /// Marks, in every sample, those of these configs that its space does not have.
   void rule_out(std::span<const int> some);
+  /// The sample, and then its twins: problems of nearly the same sizes that are less aligned, so
+  /// that fewer configs apply. Those that do are taken to have the same times.
+  std::vector<Sample> with_twins(std::size_t sample, std::span<const int> some);
 
   [[nodiscard]] bool is_general(int config) const;
-  /// The samples on which anything has worked, with their weights, and without the held-out ones
-  /// unless `all`.
-  [[nodiscard]] std::vector<Sample> timed(bool all) const;
-  /// Of the fastest few on each sample, and `others`, those that are not barred.
-  [[nodiscard]] std::vector<int> contenders(std::span<const int> others) const;
+  /// The samples on which anything has worked.
+  [[nodiscard]] std::int64_t timed_count() const;
+  /// Those, with their twins and their weights, and without the held-out ones unless `all`.
+  std::vector<Sample> timed(std::span<const int> some, bool all);
+  /// Of the fastest few on each sample and twin, and `others`, those that are not barred.
+  std::vector<int> contenders(std::span<const int> others);
 
  private:
-  const Workload& workload_;
-  const Domain& domain_;
-  const DeviceInfo& device_;
+  /// Which configs a problem's space has.
+  struct Admission {
+    Sizes sizes;
+    DynamicSpace space;
+    std::map<int, bool> known;
+  };
+  bool admits(Admission& admission, int config) const;
+
   std::map<std::string, int> numbers_;
   std::map<int, std::vector<PlanData>> plans_;
-  /// Beside the samples: each one's space, and the configs that have been tested against it.
-  std::vector<DynamicSpace> spaces_;
-  std::vector<std::set<int>> tested_;
+  /// Beside the samples: each one's own, and then those of its twins.
+  std::vector<std::vector<Admission>> admissions_;
 };
 
 }  // namespace hone::detail

@@ -18,11 +18,10 @@ namespace {
 
 /// Of the budget and the time.
 constexpr double exploring_share = 0.62;
-constexpr int searches_per_config = 3;
-constexpr std::size_t most_samples = 400;
-/// A config is not timed where it is expected to lose this much. It is above the guess for one of
-/// which nothing is known.
-constexpr double hopeless = 0.55;
+constexpr double searches_per_config = 2.5;
+constexpr std::size_t most_samples = 400, visits_per_update = 8;
+/// A config is not timed where it is expected to lose this much.
+constexpr double hopeless = 1;
 /// Visits in a row that may add nothing, before the range counts as exhausted.
 constexpr int most_idle_visits = 20;
 
@@ -47,13 +46,13 @@ class Exploration {
       visit(next_sizes(), true);
       update_shortlist(2 * most);
     });
-    std::size_t revisited = 0;
+    std::size_t revisited = 0, visits = 0;
     repeat_until(1, [&] {
       while (revisited < evidence_.samples.size() && !is_worth_return(revisited)) ++revisited;
       const bool returns = revisited < evidence_.samples.size();
       if (returns || evidence_.samples.size() < most_samples)
         visit(returns ? evidence_.samples[revisited++].sizes : next_sizes(), false);
-      update_shortlist(most + most / 2);
+      if (++visits % visits_per_update == 0) update_shortlist(most + most / 2);
     });
     return evidence_.contenders(shortlist_);
   }
@@ -71,30 +70,36 @@ class Exploration {
 
   void update_shortlist(std::size_t count) {
     const std::vector<int> contenders = evidence_.contenders(shortlist_);
-    evidence_.rule_out(contenders);
     shortlist_ = choose_configs(
-        evidence_.timed(false), contenders, [&](int own) { return evidence_.is_general(own); },
-        count);
+        evidence_.timed(contenders, false), contenders,
+        [&](int own) { return evidence_.is_general(own); }, count);
     evidence_.keep_plans_of(shortlist_);
+    losses_.emplace(evidence_.timed(shortlist_, true), shortlist_);
   }
 
-  /// Those of the shortlist that have no time there and a chance, the most promising first.
-  [[nodiscard]] std::vector<int> worth_timing(const Sample& sample) const {
-    const std::vector<double> losses = Losses(evidence_.samples).estimate(sample.sizes, shortlist_);
-    std::vector<std::pair<double, int>> order;
-    for (std::size_t i = 0; i < losses.size(); ++i) order.emplace_back(losses[i], shortlist_[i]);
-    std::ranges::sort(order);
+  /// Those of the shortlist that have no time there, and a chance there or on a twin. The most
+  /// promising is first.
+  std::vector<int> worth_timing(std::size_t number) {
+    evidence_.rule_out(shortlist_);
     std::vector<int> configs;
-    for (const auto& [loss, config] : order) {
-      if (!sample.times.contains(config) && (loss < hopeless || config == order[0].second))
-        configs.push_back(config);
+    for (const Sample& sample : evidence_.with_twins(number, shortlist_)) {
+      const std::vector<double> expected = losses_->on(sample);
+      std::vector<std::pair<double, int>> order;
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        order.emplace_back(expected[i], shortlist_[i]);
+      std::ranges::sort(order);
+      for (const auto& [loss, config] : order) {
+        if (loss < hopeless && !sample.times.contains(config) &&
+            std::ranges::count(configs, config) == 0)
+          configs.push_back(config);
+      }
     }
     return configs;
   }
 
   /// Making a problem's data again costs as much as many trials.
-  [[nodiscard]] bool is_worth_return(std::size_t sample) const {
-    return 8 * worth_timing(evidence_.samples[sample]).size() > shortlist_.size();
+  bool is_worth_return(std::size_t sample) {
+    return 8 * worth_timing(sample).size() > shortlist_.size();
   }
 
   /// By turns, where the shortlist has done worst and where there is no sample yet. One that will
@@ -206,17 +211,15 @@ class Exploration {
 
   void visit(const Sizes sizes, bool searches) {
     const std::size_t number = evidence_.sample_at(sizes);
-    evidence_.rule_out(shortlist_);
-    const std::vector<int> known = worth_timing(evidence_.samples[number]);
-    if (!searches && known.empty() && !evidence_.samples[number].times.empty() &&
-        std::isfinite(evidence_.samples[number].best_time()))
-      return;
+    const std::vector<int> known = worth_timing(number);
+    const bool is_timed = std::isfinite(evidence_.samples[number].best_time());
+    if (!searches && known.empty() && is_timed) return;
     const double before = work_.progress();
     Visit here(work_, sizes);
     here.time(stored_choices(here.job()));
     here.time(known);
-    if (searches) {
-      const int count = searches_per_config * work_.domain.range.max_configs;
+    if (searches || (known.empty() && !options_.refresh)) {
+      const double count = searches_per_config * work_.domain.range.max_configs;
       // Each search waits for its last compile, so it should keep every compiler busy.
       const std::int64_t least =
           std::clamp<std::int64_t>(work_.budget().value_or(INT64_MAX) / 16, 2,
@@ -239,6 +242,8 @@ class Exploration {
   /// A resumed run must not draw the same problems again.
   Random random_{random_bits(options_.seed, evidence_.samples.size())};
   std::vector<int> shortlist_;
+  /// Those of the shortlist, when it was made.
+  std::optional<Losses> losses_;
   /// What the config that was expected to win has lost there.
   std::map<Sizes, double> regrets_;
   bool turn_ = false;

@@ -12,13 +12,13 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t wanted_points = 4000;
-constexpr std::size_t leaves_per_config = 4;
+constexpr std::size_t wanted_points = 6000;
+constexpr std::size_t leaves_per_config = 8;
 constexpr int most_depth = 16;
 /// A test must take this much off the mean loss.
 constexpr double least_test_gain = 1e-4;
 /// The share of a sample's weight that stays with it, and how far its other points lie, in octaves.
-constexpr double own_share = 0.3, spread = 0.7;
+constexpr double own_share = 0.3, spread = 0.8;
 constexpr std::int64_t largest_multiple = 64;
 
 struct FitPoint {
@@ -38,7 +38,7 @@ std::int64_t scattered(std::int64_t size, Random& random) {
 }
 
 std::vector<FitPoint> points_around(std::span<const Sample> samples, std::span<const int> configs) {
-  const Losses losses(samples);
+  const Losses losses(samples, configs);
   const std::size_t each = std::clamp<std::size_t>(wanted_points / samples.size(), 1, 64);
   double total = 0;
   for (const Sample& sample : samples) total += sample.weight;
@@ -48,12 +48,10 @@ std::vector<FitPoint> points_around(std::span<const Sample> samples, std::span<c
     for (std::size_t i = 0; i <= each; ++i) {
       FitPoint point{sample.sizes, {}};
       for (std::int64_t& size : point.sizes) size = i == 0 ? size : scattered(size, random);
-      point.losses = i == 0 ? losses.on(sample, configs) : losses.estimate(point.sizes, configs);
+      point.losses = i == 0 ? losses.on(sample) : losses.near(sample, point.sizes);
       const double weight =
           sample.weight / total * (i == 0 ? own_share : (1 - own_share) / double(each));
-      for (std::size_t c = 0; c < configs.size(); ++c)
-        point.losses[c] =
-            weight * (sample.rules_out(configs[c]) ? 2 * Losses::most : point.losses[c]);
+      for (double& loss : point.losses) loss = weight * Losses::cost(loss);
       points.push_back(std::move(point));
     }
   }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "dsl/tiles/model/model.hpp"
 #include "tuner/ranges/choose.hpp"
+#include "tuner/ranges/variants.hpp"
 
 namespace hone::detail {
 namespace {
@@ -15,8 +17,7 @@ constexpr std::int64_t aligned_step = 16;
 
 Outcome fitted(Evidence& evidence, std::vector<int> contenders, int max_configs, bool to_all) {
   std::erase_if(contenders, [&](int own) { return evidence.configs[own].is_barred; });
-  evidence.rule_out(contenders);
-  const std::vector<Sample> samples = evidence.timed(to_all);
+  const std::vector<Sample> samples = evidence.timed(contenders, to_all);
   const auto is_general = [&](int config) { return evidence.is_general(config); };
   const std::vector<int> chosen = choose_configs(samples, contenders, is_general, max_configs);
   if (chosen.empty()) return {};
@@ -92,7 +93,7 @@ class Settlement {
     }
   }
 
-  /// A problem on which its config has failed counts with the most that a config can lose.
+  /// A problem on which its config has failed counts as a large loss.
   [[nodiscard]] std::optional<HeldOut> shares_of(const Outcome& outcome) const {
     HeldOut shares{.worst = 1};
     for (std::size_t i = 0; i < evidence_.samples.size() && !outcome.configs.empty(); ++i) {
@@ -100,7 +101,7 @@ class Settlement {
       if (!Evidence::is_held_out(i) || std::isinf(sample.best_time())) continue;
       const auto time = sample.times.find(selected(outcome.selector, outcome.configs, sample));
       const double share =
-          time != sample.times.end() ? sample.best_time() / time->second : std::exp(-Losses::most);
+          time != sample.times.end() ? sample.best_time() / time->second : std::exp(-1.0);
       ++shares.problems;
       shares.mean += std::log(share);
       shares.worst = std::min(shares.worst, share);
@@ -133,6 +134,19 @@ class Settlement {
       passed_.insert(std::move(name));
   }
 
+  /// A tile kernel has too many, and all are hone's lowerings of one program.
+  void verify_variants(const Outcome& outcome) {
+    constexpr int draws = 300;
+    constexpr std::size_t most = 8;
+    if (dynamic_cast<const tiling::TileModel*>(&work_.workload.model()) != nullptr) return;
+    std::map<Sizes, std::vector<int>> due;
+    for (const auto& [config, sizes] :
+         untimed_variants(evidence_, outcome.selector, outcome.configs, draws, most)) {
+      if (!verified_.contains({config, sizes})) due[sizes].push_back(config);
+    }
+    for (const auto& [sizes, configs] : due) verify_at(sizes, configs, false);
+  }
+
   bool passes(const Outcome& outcome) {
     const auto needs_alignment = [&](int config) { return !evidence_.is_general(config); };
     for (const std::int64_t step : {std::int64_t{1}, aligned_step}) {
@@ -149,6 +163,7 @@ class Settlement {
       if (outcome.is_stored && evidence_.configs[config].verified_at.empty())
         verify_at(sizes, {config}, false);
     }
+    verify_variants(outcome);
     return std::ranges::none_of(outcome.configs, [&](int config) {
       return evidence_.configs[config].is_barred || evidence_.configs[config].verified_at.empty();
     });

@@ -8,6 +8,7 @@
 #include "runtime/launch/staleness.hpp"
 #include "runtime/store/paths.hpp"
 #include "runtime/verify/verify.hpp"
+#include "support/warn.hpp"
 #include "tuner/ranges/exploration.hpp"
 #include "tuner/ranges/outcome.hpp"
 #include "tuner/tuning/entry.hpp"
@@ -47,8 +48,7 @@ class RangeTuning {
   RangeResult run() && {
     const Watch watch = watch_for_stop(options_);
     find_stored();
-    if (options_.skip_if_tuned && stored_ != nullptr &&
-        staleness(workload_, *stored_, setup_.target).empty()) {
+    if (options_.skip_if_tuned && is_tuned()) {
       result_.skipped = true;
       report(*stored_);
       return std::move(result_);
@@ -62,12 +62,13 @@ class RangeTuning {
     setup_.evaluator.wake();
     const Outcome outcome = search(work);
     const Evidence& evidence = work.evidence;
-    result_.problems = std::ssize(evidence.timed(true));
+    result_.problems = evidence.timed_count();
     result_.evaluated = evidence.trials - result_.reused;
     result_.failed = count_failures(evidence.failures);
+    withdraw_wrong_configs(evidence);
     if (outcome.configs.empty()) throw_without_configs(evidence);
     if (!evidence.failures.empty())
-      work.warn(describe_failures(evidence.failures, evidence.trials));
+      work.warn(describe_failures(evidence.failures, evidence.trials + evidence.checks));
     save(work, outcome);
     result_.seconds = work.elapsed();
     return std::move(result_);
@@ -79,6 +80,9 @@ class RangeTuning {
     for (const auto& file : catalog_.of_device(device_)) {
       if (stored_ == nullptr) stored_ = file->find(domain_.range);
     }
+    has_usual_terms_ = options_.verify && !options_.tolerance;
+    if (stored_ != nullptr && has_usual_terms_)
+      withdrawn_ = standing_withdrawals(workload_, *stored_, device_);
     if (!options_.refresh) return;
     if (stored_ == nullptr) {
       throw UsageError(fmt::format("{} {}: there is no such range to refresh on {}",
@@ -88,10 +92,16 @@ class RangeTuning {
     if (!options_.tolerance) options_.tolerance = stored_->found.tolerance;
   }
 
+  [[nodiscard]] bool is_tuned() const {
+    return stored_ != nullptr && stored_->range.max_configs == domain_.range.max_configs &&
+           staleness(workload_, *stored_, setup_.target).empty();
+  }
+
   Outcome search(RangeWork& work) {
     try {
       const JournalContents& earlier = files_.journal.read(result_.journal);
       if (!earlier.damage.empty()) work.warn(earlier.damage);
+      for (const WithdrawnConfig& record : withdrawn_) work.evidence.bar(record.config.config);
       resume_range(work, earlier);
       result_.reused = work.evidence.trials;
       return settle_range(work, explore_range(work, catalog_), stored_);
@@ -101,12 +111,30 @@ class RangeTuning {
     }
   }
 
+  /// At once, whether or not a new range is then saved.
+  void withdraw_wrong_configs(const Evidence& evidence) {
+    if (stored_ == nullptr || !has_usual_terms_) return;
+    TunedRange marked = *stored_;
+    for (const RangeConfig& own : stored_->configs) {
+      const auto proof = std::ranges::find_if(evidence.failures, [&](const Trial& trial) {
+        return is_proved_wrong(trial) && trial.config == own.config;
+      });
+      if (proof != evidence.failures.end() && !marked.has_withdrawn(own))
+        withdrawn_.push_back(marked.withdrawn.emplace_back(WithdrawnConfig{own, proof->message}));
+    }
+    if (marked.withdrawn.size() == stored_->withdrawn.size()) return;
+    save_range(path_, workload_.name(), device_, marked, &files_.tuned);
+    warn(options_.warn,
+         fmt::format("a stored config of the range is wrong, and is withdrawn in {}", path_));
+  }
+
   [[noreturn]] void throw_without_configs(const Evidence& evidence) const {
     if (result_.stopped) throw Stopped();
-    const std::string reason = !evidence.failures.empty()
-                                   ? describe_failures(evidence.failures, evidence.trials)
-                               : options_.refresh ? "none of the stored ones applies any more"
-                                                  : "all that were tried have their sizes baked in";
+    const std::string reason =
+        !evidence.failures.empty()
+            ? describe_failures(evidence.failures, evidence.trials + evidence.checks)
+        : options_.refresh ? "none of the stored ones applies any more"
+                           : "all that were tried have their sizes baked in";
     throw Error(fmt::format("{} {}: no config serves the range: {}", workload_.name(),
                             describe(domain_.range), reason));
   }
@@ -134,6 +162,7 @@ class RangeTuning {
     tuned.found.reference = reference_kind(workload_, terms);
     tuned.found.verified_on = outcome.verified_on;
     tuned.found.final = !result_.stopped;
+    tuned.withdrawn = withdrawn_;
     return tuned;
   }
 
@@ -160,6 +189,9 @@ class RangeTuning {
   Catalog catalog_;
   std::string path_;
   const TunedRange* stored_ = nullptr;
+  /// A failure at another tolerance proves nothing of the stored configs.
+  bool has_usual_terms_ = true;
+  std::vector<WithdrawnConfig> withdrawn_;
   RangeResult result_;
 };
 

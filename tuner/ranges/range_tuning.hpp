@@ -19,7 +19,7 @@ struct RangeTask {
 
 RangeResult tune_task(const RangeTask& task, const TuneOptions& options, const TuningSetup& setup);
 
-/// One for each kind of problem. Those with a size of 0 are left out.
+/// One for each kind of problem. Those with no size above 0 are left out.
 std::vector<RangeTask> tasks_of(const Workload& workload,
                                 const std::vector<WeightedProblem>& problems, int max_configs,
                                 const DeviceInfo& device);

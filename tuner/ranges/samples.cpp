@@ -2,16 +2,21 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <numeric>
 
 namespace hone::detail {
 namespace {
 
 /// It falls steeply, since a config that is good on one problem may be poor two octaves away.
 double nearness(double squares) {
-  constexpr double blur = 0.5;
+  constexpr double blur = 0.35;
   const double inverse = 1 / (squares + blur), square = inverse * inverse;
   return square * square * inverse;
 }
+
+/// The octaves at which one sample would have this nearness.
+double reach_of(double weight) { return std::pow(weight, -0.1); }
 
 }  // namespace
 
@@ -39,45 +44,74 @@ double squares_between(const std::vector<double>& a, const std::vector<double>& 
   return sum;
 }
 
-Losses::Losses(std::span<const Sample> samples) {
+Losses::Losses(std::span<const Sample> samples, std::span<const int> configs) : configs_(configs) {
   for (const Sample& sample : samples) {
+    const std::vector<char> ruling = ruling_of(sample);
+    const auto known = std::ranges::find(rulings_, ruling);
+    Row& row =
+        rows_.emplace_back(Row{place_of(sample.sizes), std::size_t(known - rulings_.begin()), {}});
+    if (known == rulings_.end()) rulings_.push_back(ruling);
     const double best = sample.best_time();
-    for (const auto& [config, time] : sample.times) {
-      if (std::isfinite(time))
-        measured_[config].emplace_back(places_.size(), std::min(std::log(time / best), most));
+    for (std::size_t c = 0; c < configs.size(); ++c) {
+      const auto time = sample.times.find(configs[c]);
+      if (time != sample.times.end() && std::isfinite(time->second))
+        row.losses.emplace_back(c, std::min(std::log(time->second / best), most));
     }
-    places_.push_back(place_of(sample.sizes));
   }
 }
 
-std::vector<double> Losses::estimate(const Sizes& sizes, std::span<const int> configs) const {
-  // The guess counts as much as a sample that is three octaves away.
-  const double guess = 0.5, guess_weight = nearness(3 * 3);
+std::vector<char> Losses::ruling_of(const Sample& sample) const {
+  std::vector<char> ruling;
+  ruling.reserve(configs_.size());
+  for (const int config : configs_) ruling.push_back(sample.rules_out(config) ? 1 : 0);
+  return ruling;
+}
+
+std::vector<double> Losses::near(const Sample& sample, const Sizes& sizes) const {
+  // Where other configs apply, losses are against another best, so such a sample counts as far off.
+  constexpr double squares_if_all_differ = 6;
+  // What is added for each octave past the nearest samples, and for being far from any.
+  constexpr double per_octave = 0.2, per_square = 0.02, free_octaves = 1.5;
+  const std::size_t count = configs_.size();
+  const std::vector<char> ruling = ruling_of(sample);
+  std::vector<double> apart;
+  for (const std::vector<char>& other : rulings_) {
+    const int differing = std::transform_reduce(ruling.begin(), ruling.end(), other.begin(), 0,
+                                                std::plus(), std::not_equal_to());
+    apart.push_back(squares_if_all_differ * differing / double(count));
+  }
   const std::vector<double> place = place_of(sizes);
-  std::vector<double> weights, losses;
-  weights.reserve(places_.size());
-  for (const auto& other : places_) weights.push_back(nearness(squares_between(place, other)));
-  for (const int config : configs) {
-    double sum = guess * guess_weight, total = guess_weight;
-    if (const auto found = measured_.find(config); found != measured_.end()) {
-      for (const auto& [sample, loss] : found->second) {
-        sum += weights[sample] * loss;
-        total += weights[sample];
-      }
+  std::vector<double> losses(count), weights(count);
+  double total = 0;
+  for (const Row& row : rows_) {
+    const double weight = nearness(squares_between(place, row.place) + apart[row.ruling]);
+    total += row.losses.empty() ? 0 : weight;
+    for (const auto& [c, loss] : row.losses) {
+      losses[c] += weight * loss;
+      weights[c] += weight;
     }
-    losses.push_back(sum / total);
+  }
+  const double least_reach = reach_of(total);
+  for (std::size_t c = 0; c < count; ++c) {
+    if (ruling[c] != 0 || weights[c] == 0) {
+      losses[c] = ruling[c] != 0 ? HUGE_VAL : most;
+      continue;
+    }
+    const double reach = reach_of(weights[c]);
+    const double doubt = per_octave * (reach - least_reach) +
+                         per_square * std::pow(std::max(reach - free_octaves, 0.0), 2);
+    losses[c] = std::min(losses[c] / weights[c] + doubt, most);
   }
   return losses;
 }
 
-std::vector<double> Losses::on(const Sample& sample, std::span<const int> configs) const {
-  std::vector<double> losses = estimate(sample.sizes, configs);
+std::vector<double> Losses::on(const Sample& sample) const {
+  std::vector<double> losses = near(sample, sample.sizes);
   const double best = sample.best_time();
-  for (std::size_t i = 0; i < configs.size(); ++i) {
-    const auto found = sample.times.find(configs[i]);
-    if (found == sample.times.end()) continue;
-    losses[i] =
-        std::isinf(found->second) ? HUGE_VAL : std::min(std::log(found->second / best), most);
+  for (std::size_t c = 0; c < configs_.size(); ++c) {
+    const auto time = sample.times.find(configs_[c]);
+    if (time != sample.times.end() && std::isfinite(time->second))
+      losses[c] = std::min(std::log(time->second / best), most);
   }
   return losses;
 }

@@ -2,6 +2,7 @@
 
 // What has been timed over a range, and what is estimated from that. It knows nothing of devices.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <map>
@@ -34,24 +35,40 @@ inline double squared_distance(const Sizes& a, const Sizes& b) {
   return squares_between(place_of(a), place_of(b));
 }
 
-/// A config's loss on a problem is the logarithm of its time over the best that is known there.
+/// A config's loss on a problem is the logarithm of its time over the best that is known there. It
+/// is infinite where the config is ruled out. Results are in the order of the configs.
 class Losses {
  public:
-  /// All larger losses count alike, so that they do not swamp the estimates nearby.
-  static constexpr double most = 1.2;
+  /// All larger losses count alike.
+  static constexpr double most = 3;
 
-  explicit Losses(std::span<const Sample> samples);
+  /// What a loss costs a choice. One large loss is worse than many small ones.
+  static double cost(double loss) { return std::min(loss * (1 + std::min(loss, 1.0)), worst_cost); }
+  static constexpr double worst_cost = 4 * most;
 
-  /// From the samples nearby on which each was timed. Far from any, it is expected to do badly.
-  [[nodiscard]] std::vector<double> estimate(const Sizes& sizes,
-                                             std::span<const int> configs) const;
-  /// As measured where they were, and infinite where they are ruled out.
-  [[nodiscard]] std::vector<double> on(const Sample& sample, std::span<const int> configs) const;
+  /// The configs must outlive it.
+  Losses(std::span<const Sample> samples, std::span<const int> configs);
+
+  /// At sizes where the same configs apply as on the sample. They are estimated from the samples
+  /// nearby, and a config that was timed only further off is expected to do worse.
+  [[nodiscard]] std::vector<double> near(const Sample& sample, const Sizes& sizes) const;
+  /// As measured where they were.
+  [[nodiscard]] std::vector<double> on(const Sample& sample) const;
 
  private:
-  std::vector<std::vector<double>> places_;
-  /// By config: the position of a sample, and the loss there.
-  std::map<int, std::vector<std::pair<std::size_t, double>>> measured_;
+  struct Row {
+    std::vector<double> place;
+    /// Its position among `rulings_`.
+    std::size_t ruling = 0;
+    /// The position of a config, and its loss.
+    std::vector<std::pair<std::size_t, double>> losses;
+  };
+  [[nodiscard]] std::vector<char> ruling_of(const Sample& sample) const;
+
+  std::span<const int> configs_;
+  /// The different sets of configs that are ruled out.
+  std::vector<std::vector<char>> rulings_;
+  std::vector<Row> rows_;
 };
 
 }  // namespace hone::detail

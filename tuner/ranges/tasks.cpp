@@ -16,13 +16,13 @@ namespace hone {
 namespace detail {
 namespace {
 
-/// A range that holds this whole problem alone.
+/// A range that holds this whole problem alone. A number below 1 is no size.
 SizeRange range_around(const WorkloadModel& model, const Settings& problem) {
   const Coordinates place = model.coordinates(problem);
   SizeRange range{.problem = model.tags, .weight = 0};
   for (std::size_t i = 0; i < model.fields.size(); ++i) {
     const ProblemField& field = model.fields[i];
-    if (field.is_size()) {
+    if (field.is_size() && place.fields.at(i) > 0) {
       range.sizes.push_back({field.name, place.fields.at(i), place.fields.at(i)});
     } else {
       range.problem.set(field.name, field.is_stride
@@ -110,7 +110,7 @@ std::vector<RangeTask> tasks_of(const Workload& workload,
     if (!(weight > 0) || !std::isfinite(weight))
       throw UsageError("the weight of " + to_string(given) + " must be above 0 and finite");
     SizeRange own = range_around(workload.model(), workload.problem(given, device));
-    if (std::ranges::any_of(own.sizes, [](const auto& bounds) { return bounds.low < 1; })) continue;
+    if (own.sizes.empty()) continue;
     own.max_configs = max_configs;
     auto task =
         std::ranges::find(tasks, own.problem, [](const RangeTask& t) { return t.range.problem; });
@@ -195,9 +195,9 @@ RangeResult tune_range(Tuner& tuner, const Workload& workload, const SizeRange& 
   return detail::tune_one(tuner, {workload, range}, options, true);
 }
 
-std::vector<RangeResult> tune_ranges(Tuner& tuner, const Workload& workload,
-                                     const std::vector<WeightedProblem>& problems, int max_configs,
-                                     const TuneOptions& options) {
+std::vector<RangeResult> tune_as_ranges(Tuner& tuner, const Workload& workload,
+                                        const std::vector<WeightedProblem>& problems,
+                                        const TuneOptions& options, int max_configs) {
   const auto tasks = [&](const DeviceInfo& device) {
     return detail::tasks_of(workload, problems, max_configs, device);
   };

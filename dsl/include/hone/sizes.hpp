@@ -10,8 +10,9 @@ namespace hone {
 /// A whole number that follows from a problem's sizes. It has the arithmetic and the comparisons of
 /// an integer, `min`, `max` and `ceil_div`. `argument`, `scratch` and `counters` take one.
 using Size = detail::Size;
-/// A Grid of Sizes.
+/// A Grid and Threads of Sizes.
 using SizeGrid = detail::SizeGrid;
+using SizeThreads = detail::SizeThreads;
 
 /// A `plan` that takes this in place of its Problem is traced once for all the sizes that lead it
 /// the same way.

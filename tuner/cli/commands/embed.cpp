@@ -5,7 +5,6 @@
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/binary_cache.hpp"
 #include "runtime/compile/nvrtc.hpp"
-#include "runtime/launch/placed_range.hpp"
 #include "runtime/store/catalog.hpp"
 #include "runtime/store/json.hpp"
 #include "runtime/store/paths.hpp"
@@ -14,6 +13,7 @@
 #include "support/text.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
+#include "tuner/ranges/variants.hpp"
 
 namespace hone::cli {
 namespace {
@@ -63,15 +63,10 @@ class Sources {
       add(which, entry.best.config, device);
       if (entry.general) add(which, entry.general->config, device);
     }
-    for (const detail::TunedRange& tuned : file.ranges) {
-      for (const detail::RangeConfig& own : tuned.configs) {
-        const Case which = detail::reading(file.path, [&] {
-          const Workload workload = call_.workload_of(file.workload, tuned.range.problem);
-          return Case{workload, detail::problem_at(workload, tuned.range, own.at, device)};
-        });
-        add(which, own.config, device);
-      }
-    }
+    for (const detail::TunedRange& tuned : file.ranges)
+      detail::reading(file.path, [&] {
+        add(call_.workload_of(file.workload, tuned.range.problem), tuned, device);
+      });
   }
 
   /// The default config of each default problem, for a type or a kernel that was never tuned.
@@ -87,6 +82,24 @@ class Sources {
   std::map<std::string, KernelSource> by_hash;
 
  private:
+  void add(const Workload& workload, const detail::TunedRange& tuned, const DeviceInfo& device) {
+    constexpr int draws = 3000;
+    constexpr std::size_t most_for_a_config = 64;
+    const detail::Domain domain(workload, detail::whole_range(workload, tuned.range, device),
+                                device, {});
+    detail::Evidence evidence(workload, domain, device);
+    std::vector<int> configs;
+    for (const detail::RangeConfig& own : tuned.configs) {
+      const Case which{workload, domain.problem(own.at)};
+      add(which, {}, device);
+      add(which, own.config, device);
+      configs.push_back(evidence.number_of(own.config));
+    }
+    for (const auto& [config, sizes] :
+         untimed_variants(evidence, tuned.selector, configs, draws, most_for_a_config))
+      add({workload, domain.problem(sizes)}, evidence.configs[config].settings, device);
+  }
+
   /// An empty config stands for the default. One that does not apply here is never looked up
   /// either.
   void add(const Case& which, const Settings& config, const DeviceInfo& device) {

@@ -82,7 +82,8 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
 void print_result(const Workload& workload, const RangeResult& result) {
   fmt::print("{} {}: ", workload.name(), detail::describe(result.range));
   if (result.skipped) return fmt::print("tuned already\n");
-  fmt::print("{} trials on {} in {:.0f} s, and {} from the journal; {} failed\n", result.evaluated,
+  fmt::print("{} on {} in {:.0f} s, and {} from the journal; {} failed\n",
+             detail::counted(result.evaluated, "trial"),
              detail::counted(result.problems, "problem"), result.seconds, result.reused,
              result.failed.total());
   for (std::size_t i = 0; i < result.configs.size(); ++i)
@@ -175,18 +176,22 @@ class Lead {
 
   void tune_ranges(const detail::DeviceGroup& group, const std::vector<detail::RangeTask>& tasks) {
     const std::size_t before = ranges_.size();
-    detail::share_among(tasks, options_,
-                        [&](const detail::RangeTask& task, const TuneOptions& own) {
-                          RangeResult result;
-                          attempt(group, task.workload, detail::as_settings(task.range), ranges_,
-                                  [&](const detail::TuningSetup& setup) {
-                                    result = detail::tune_task(task, own, setup);
-                                    progress_.clear();
-                                    if (!call_.flag("json")) print_result(task.workload, result);
-                                    return detail::to_json(result);
-                                  });
-                          return result.evaluated + result.reused;
-                        });
+    detail::share_among(
+        tasks, options_, [&](const detail::RangeTask& task, const TuneOptions& own) {
+          RangeResult result;
+          const std::size_t done = ranges_.size();
+          attempt(group, task.workload, detail::as_settings(task.range), ranges_,
+                  [&](const detail::TuningSetup& setup) {
+                    result = detail::tune_task(task, own, setup);
+                    progress_.clear();
+                    if (!call_.flag("json")) print_result(task.workload, result);
+                    return detail::to_json(result);
+                  });
+          if (ranges_.size() > done)
+            ranges_.back()["problem"] =
+                detail::to_json(result.configs.empty() ? task.range.problem : result.range.problem);
+          return result.evaluated + result.reused;
+        });
     const std::size_t left = tasks.size() - (ranges_.size() - before);
     if (left == 0 || Interrupts::seen()) return;
     options_.warn(fmt::format(

@@ -70,7 +70,6 @@ struct Gemv {
 
   static constexpr std::array stride_fields{"stride"};
   static std::vector<detail::SizeRange> ranges(const DeviceInfo& device);
-  static constexpr bool traced_once = true;
   using Twin = detail::TwinOf<&Gemv::plan, Problem>;
   static void plan_with_symbols(Plan& plan, const detail::Symbolic<Problem>& p, const Config& c,
                                 Out<T> y, In<T> a, In<T> x);

@@ -19,7 +19,8 @@ struct StreamKernel : Pattern {
 
   template <class Function>
   StreamKernel(const char* kernel_name, Function element)
-      : Pattern{{"stream", element, true}}, kernel(kernel_name) {}
+      : Pattern{{"stream", plain_if_empty<typename Pattern::ElementFunction>(element)}},
+        kernel(kernel_name) {}
 
   [[nodiscard]] Settings tags() const {
     return {{"kernel", std::string(kernel)}, {"type", std::string(to_string(type_of<T>))}};

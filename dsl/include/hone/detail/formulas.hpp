@@ -109,4 +109,9 @@ struct SizeGrid {
   Size x = 1, y = 1, z = 1;
 };
 
+/// The threads of a launch, as Sizes.
+struct SizeThreads {
+  Size x = 1, y = 1, z = 1;
+};
+
 }  // namespace hone::detail

@@ -183,8 +183,14 @@ class WorkloadModel {
   /// have as a condition.
   [[nodiscard]] virtual bool admits(const void* problem, const void* config,
                                     const DeviceInfo&) const;
+  /// A digest of what the user's functions in a pattern do just now, and "" for other workloads.
+  /// Nothing if they cannot be traced by themselves.
+  [[nodiscard]] virtual std::optional<std::string> functions_digest(const DeviceInfo&) const;
 
  protected:
+  /// `kernel` gets the owner of the arguments' handles.
+  [[nodiscard]] std::optional<std::string> digest_of_trace(
+      const DeviceInfo&, const std::function<void(std::uint32_t)>& kernel) const;
   void mark_stride(std::string_view field);
   /// Turns the word of a stride field into its class.
   void classify(std::size_t field, std::int64_t dense, Coordinates&) const;
@@ -230,8 +236,8 @@ class Model final : public WorkloadModel {
     if constexpr (requires { std::string_view(*std::begin(W::stride_fields)); }) {
       for (const std::string_view field : W::stride_fields) mark_stride(field);
     }
-    has_symbols = TakesSymbols<W>;
-    if constexpr (HasTwin<W>) has_symbols = w_.traced_once;
+    has_symbols = may_have_symbols;
+    if constexpr (is_pattern) has_symbols = w_.traced_once();
   }
 
   std::optional<Settings> default_problem(
@@ -377,8 +383,21 @@ class Model final : public WorkloadModel {
     return result;
   }
 
+  std::optional<std::string> functions_digest(
+      [[maybe_unused]] const DeviceInfo& device) const override {
+    if constexpr (is_pattern) {
+      const auto kernel = [&](std::uint32_t owner) {
+        with_positions(
+            [&](auto... i) { w_.trace_functions(Parameters(MemoryHandle{owner, i})...); });
+      };
+      if (origin == Origin::user) return digest_of_trace(device, kernel);
+    }
+    return "";
+  }
+
  private:
   static constexpr bool may_have_symbols = TakesSymbols<W> || HasTwin<W>;
+  static constexpr bool is_pattern = HasTwin<W> && requires { &W::trace_functions; };
 
   static Problem typed(const Settings& problem) { return from_settings<Problem>(problem); }
 

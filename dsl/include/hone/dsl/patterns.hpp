@@ -63,16 +63,38 @@ struct Feed<Scalar<T>> {
   }
 };
 
+/// A lambda that captures nothing becomes a pointer, which `is_plain` can tell from others.
+template <class Signature, class Function>
+std::function<Signature> plain_if_empty(Function function) {
+  if constexpr (std::is_empty_v<Function> && std::default_initializable<Function>) {
+    return []<class Result, class... Parameters>(Result (*)(Parameters...)) {
+      return +[](Parameters... parameters) -> Result { return Function{}(parameters...); };
+    }(static_cast<Signature*>(nullptr));
+  } else {
+    return function;
+  }
+}
+
+template <class Signature>
+bool is_plain(const std::function<Signature>& function) {
+  return function.template target<Signature*>() != nullptr;
+}
+
 /// What `Map` and `Reduce` share: a named function of one element.
 template <class T, class... Parameters>
 struct Elementwise {
   using Problem = Length;
+  using ElementFunction = Value<T>(Parameters...);
 
   std::string name;
-  std::function<Value<T>(Parameters...)> function;
-  /// Whether one trace serves every length. `map` and `reduce` set it unless a function captures
-  /// something, which might change with the length.
-  bool traced_once = false;
+  std::function<ElementFunction> function;
+
+  /// Whether one trace may serve every length. What a function captures may be gone by then.
+  [[nodiscard]] bool traced_once() const { return is_plain(function); }
+  /// A launcher compares this at each new length, since a function may read a global variable.
+  void trace_functions(Out<T> out, const typename Feed<Parameters>::Source&... sources) const {
+    out[0] = evaluate(global_id(), 1, 1, 1, Cache::normal, sources...)[0][0];
+  }
 
   static constexpr int widest_element() {
     int bytes = sizeof(T);
@@ -163,9 +185,17 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
   using Config = ReduceConfig;
 
   T identity{};
-  std::function<Value<T>(Value<T>, Value<T>)> combine = [](Value<T> a, Value<T> b) {
-    return a + b;
-  };
+  std::function<Value<T>(Value<T>, Value<T>)> combine =
+      +[](Value<T> a, Value<T> b) -> Value<T> { return a + b; };
+
+  [[nodiscard]] bool traced_once() const {
+    return detail::is_plain(this->function) && detail::is_plain(combine);
+  }
+  void trace_functions(Out<T> out,
+                       const typename detail::Feed<Parameters>::Source&... sources) const {
+    const Value<T> result = this->evaluate(global_id(), 1, 1, 1, Cache::normal, sources...)[0][0];
+    out[0] = combine(result, result);
+  }
 
   static Arguments arguments(const Length& p) {
     return detail::pattern_arguments(p.n, 1, {detail::Feed<Parameters>::is_buffer...});
@@ -243,23 +273,27 @@ struct Reduce : detail::Elementwise<T, Parameters...> {
 template <class Function>
 auto map(std::string name, Function function) {
   using Pattern = decltype(detail::pattern_for<Map>(&Function::operator()));
-  return Pattern{{std::move(name), std::move(function), std::is_empty_v<Function>}};
+  return Pattern{{std::move(name),
+                  detail::plain_if_empty<typename Pattern::ElementFunction>(std::move(function))}};
 }
 
 /// A Reduce that sums a lambda whose parameters are Values and Scalars.
 template <class Function>
 auto reduce(std::string name, Function function) {
   using Pattern = decltype(detail::pattern_for<Reduce>(&Function::operator()));
-  return Pattern{{std::move(name), std::move(function), std::is_empty_v<Function>}};
+  return Pattern{{std::move(name),
+                  detail::plain_if_empty<typename Pattern::ElementFunction>(std::move(function))}};
 }
 
 /// A Reduce with an associative and commutative `combine` of two Values, and its identity.
 template <class Function, class T, class Combine>
 auto reduce(std::string name, Function function, T identity, Combine combine) {
   using Pattern = decltype(detail::pattern_for<Reduce>(&Function::operator()));
-  constexpr bool captures_nothing = std::is_empty_v<Function> && std::is_empty_v<Combine>;
-  return Pattern{
-      {std::move(name), std::move(function), captures_nothing}, identity, std::move(combine)};
+  using Element = Value<decltype(Pattern::identity)>;
+  return Pattern{{std::move(name),
+                  detail::plain_if_empty<typename Pattern::ElementFunction>(std::move(function))},
+                 identity,
+                 detail::plain_if_empty<Element(Element, Element)>(std::move(combine))};
 }
 
 }  // namespace hone

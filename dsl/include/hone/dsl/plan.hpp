@@ -80,6 +80,9 @@ class Plan {
   void launch(std::string_view name, Threads threads, Block block,
               const std::function<void()>& kernel, const KernelOptions& options = {},
               Location where = Location::current());
+  void launch(std::string_view name, detail::SizeThreads threads, Block block,
+              const std::function<void()>& kernel, const KernelOptions& options = {},
+              Location where = Location::current());
   void launch(std::string_view name, detail::SizeGrid grid, Block block,
               const std::function<void()>& kernel, const KernelOptions& options = {},
               Location where = Location::current());

@@ -49,10 +49,10 @@ struct WeightedProblem {
 
 /// Tunes the problems that differ in their sizes alone as one range, which is the least that holds
 /// them. The ranges share the budget and the time by their weights, and come heaviest first.
-std::vector<RangeResult> tune_ranges(Tuner& tuner, const Workload& workload,
-                                     const std::vector<WeightedProblem>& problems,
-                                     int max_configs = SizeRange{}.max_configs,
-                                     const TuneOptions& options = {});
+std::vector<RangeResult> tune_as_ranges(Tuner& tuner, const Workload& workload,
+                                        const std::vector<WeightedProblem>& problems,
+                                        const TuneOptions& options = {},
+                                        int max_configs = SizeRange{}.max_configs);
 
 namespace detail {
 RangeResult tune_binder_range(Binder& binder, Device device, const SizeRange& range,
