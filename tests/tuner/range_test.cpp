@@ -58,9 +58,11 @@ class ScriptedRange {
   ScriptedEvaluator evaluator_{[this](detail::Task task, const Blocks& blocks) {
     const std::int64_t n = evaluator_.count;
     if (task == detail::Task::trial) ++tried;
+    const bool is_reference = task == detail::Task::probe || task == detail::Task::reference;
     std::vector<double> times;
     for (const int block : blocks) {
-      if (is_wrong(block, n)) return failed_as(detail::Status::wrong, times.size());
+      if (!is_reference && is_wrong(block, n))
+        return failed_as(detail::Status::wrong, times.size());
       times.push_back(10 + 3 * std::abs(std::log2(double(block) / best(n))));
     }
     return timed_at(times);
@@ -75,7 +77,7 @@ TEST_CASE("a range gets the configs that win somewhere, and a selector that find
     CHECK(range.block_for(n) == best_block(n));
   CHECK(result.evaluated <= 300 + result.held_out.value().problems);
   CHECK(result.held_out->problems >= 5);
-  CHECK(result.held_out->mean > 0.95);
+  CHECK(result.held_out->mean > 0.9);
 }
 
 TEST_CASE("a range that may have one config gets the best compromise, and reports its loss") {

@@ -9,16 +9,27 @@
 namespace hone::detail {
 namespace {
 
-bool by_rejection(const DynamicSpace& space, const Route& route, Random& random, Point& point) {
+bool by_rejection(const DynamicSpace& space, const Route& route, Random& random, Point& point,
+                  int attempts = 256) {
   const auto draw_level = [&](const Level& level) {
     point[level.parameter] = draw_value(space.parameters[level.parameter], random);
     return level.holds(space, point);
   };
-  for (int attempt = 0; attempt < 256; ++attempt) {
+  for (int attempt = 0; attempt < attempts; ++attempt) {
     if (attempt % 32 == 0) Watch::heed();
     if (std::ranges::all_of(route, draw_level)) return true;
   }
   return false;
+}
+
+/// Whether under about one choice in fifty is valid.
+bool is_sparse(const DynamicSpace& space, const Route& route, Point point) {
+  constexpr int draws = 8, attempts = 32;
+  Random random(0);
+  int successes = 0;
+  for (int i = 0; i < draws; ++i)
+    successes += by_rejection(space, route, random, point, attempts) ? 1 : 0;
+  return 2 * successes < draws;
 }
 
 /// Walks from random starts, each longer than the last.
@@ -42,13 +53,16 @@ Point by_wandering(const DynamicSpace& space, const Route& route, Random& random
 
 }  // namespace
 
-// Rejection is uniform, so it goes first, and then a list. The rest is not uniform, but it still
-// works where both fail.
+// Rejection and a list are uniform, so they go first: the list where rejection would be slow. The
+// rest is not uniform, but it still works where both fail.
 void RouteSampler::draw(const DynamicSpace& space, const Route& route, const Point& known_valid,
                         Random& random, Point& point) {
-  if (by_rejection(space, route, random, point)) return;
+  if (density_ == Density::unknown)
+    density_ = is_sparse(space, route, known_valid) ? Density::sparse : Density::dense;
+  if (density_ == Density::dense && by_rejection(space, route, random, point)) return;
   if (!is_surveyed_) survey(space, route, known_valid);
   if (all_) return all_->write(random.below(all_->size()), point);
+  if (density_ == Density::sparse && by_rejection(space, route, random, point)) return;
   auto found = backtracks_well_ ? by_backtracking(space, route, random, 1 << 17) : std::nullopt;
   if (!found) found = by_wandering(space, route, random, known_[random.below(known_.size())]);
   for (const Level& level : route) point[level.parameter] = (*found)[level.parameter];

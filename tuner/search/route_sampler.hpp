@@ -20,6 +20,9 @@ class RouteSampler {
   /// Finds out how to draw where rejection fails.
   void survey(const DynamicSpace& space, const Route& route, const Point& known_valid);
 
+  enum class Density : std::uint8_t { unknown, dense, sparse };
+
+  std::atomic<Density> density_ = Density::unknown;
   std::mutex mutex_;
   std::atomic<bool> is_surveyed_ = false;
   /// Every valid choice, if they are few and quick to find.

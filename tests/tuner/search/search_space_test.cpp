@@ -170,5 +170,21 @@ TEST_CASE("a space of which very little is valid is still sampled evenly") {
   CHECK(lone < 140);
 }
 
+TEST_CASE("a sparse space is listed once, and its samples then test no constraint") {
+  DynamicSpace space = grid(3, 20);
+  int tests = 0;
+  space.constraints.push_back({"rare", {0, 1, 2}, [&](auto p) {
+                                 ++tests;
+                                 return p[0] == p[1] && p[1] == p[2];
+                               }});
+  const SearchSpace sparse(space);
+  Random random(1);
+  std::set<Point> seen{sparse.sample(random)};
+  tests = 0;
+  for (int i = 0; i < 500; ++i) seen.insert(sparse.sample(random));
+  CHECK(tests == 0);
+  CHECK(seen.size() == 20);
+}
+
 }  // namespace
 }  // namespace hone::test
