@@ -48,6 +48,7 @@ Sizes sizes_near(const SizeRange& range, const std::vector<double>& octaves, Ran
 
 Sizes any_sizes(const SizeRange& range, Random& random) {
   std::vector<double> octaves;
+  octaves.reserve(range.sizes.size());
   for (const SizeRange::Bounds& bounds : range.sizes) {
     octaves.push_back(
         std::lerp(std::log2(double(bounds.low)), std::log2(double(bounds.high)), random.uniform()));
@@ -272,6 +273,7 @@ std::vector<Sizes> Domain::edges(std::int64_t step) const {
   std::map<Sizes, double> found;
   for (std::uint64_t number = 0; number < 1U << std::min(count, most_whole); ++number) {
     std::vector<double> corner;
+    corner.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
       corner.push_back(double(number >> (i % most_whole) & 1));
     const Sizes sizes = within_bytes(corner, step);

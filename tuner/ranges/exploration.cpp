@@ -1,6 +1,7 @@
 // First each new problem gets a short search, which starts from the results on those nearest to it.
 // Its winners join a shortlist, which every later problem is timed with: that compiles nothing.
-// Then the searches end, and the shortlist is timed on the earlier problems and on more.
+// Then the shortlist is timed on the earlier problems and on more, with a search only where it is
+// poor.
 
 #include "tuner/ranges/exploration.hpp"
 
@@ -52,7 +53,8 @@ class Exploration {
       const bool returns = revisited < evidence_.samples.size();
       if (returns || evidence_.samples.size() < most_samples)
         visit(returns ? evidence_.samples[revisited++].sizes : next_sizes(), false);
-      if (++visits % visits_per_update == 0) update_shortlist(most + most / 2);
+      if (++visits % visits_per_update == 0 || std::exchange(has_searched_, false))
+        update_shortlist(most + most / 2);
     });
     return evidence_.contenders(shortlist_);
   }
@@ -85,6 +87,7 @@ class Exploration {
     for (const Sample& sample : evidence_.with_twins(number, shortlist_)) {
       const std::vector<double> expected = losses_->on(sample);
       std::vector<std::pair<double, int>> order;
+      order.reserve(expected.size());
       for (std::size_t i = 0; i < expected.size(); ++i)
         order.emplace_back(expected[i], shortlist_[i]);
       std::ranges::sort(order);
@@ -209,6 +212,23 @@ class Exploration {
     return slice_to_search(space, options_);
   }
 
+  /// None if the slice lacks it.
+  std::vector<int> default_of(const Job& job) {
+    const Settings config = job.space.config(job.space.default_point());
+    return is_in_slice(job, config) ? std::vector{evidence_.number_of(config)} : std::vector<int>{};
+  }
+
+  /// Losses are against the best that is known, so only the default can show that the whole
+  /// shortlist is poor on a problem.
+  bool is_uncovered(Visit& here, std::size_t number) {
+    constexpr double margin = 1.05;
+    here.finish();
+    const Sample& sample = evidence_.samples[number];
+    return std::ranges::none_of(shortlist_, [&](int config) {
+      return sample.times.contains(config) && sample.times.at(config) < margin * sample.best_time();
+    });
+  }
+
   void visit(const Sizes sizes, bool searches) {
     const std::size_t number = evidence_.sample_at(sizes);
     const std::vector<int> known = worth_timing(number);
@@ -218,7 +238,9 @@ class Exploration {
     Visit here(work_, sizes);
     here.time(stored_choices(here.job()));
     here.time(known);
-    if (searches || (known.empty() && !options_.refresh)) {
+    if (!options_.refresh) here.time(default_of(here.job()));
+    if (searches || (!options_.refresh && !is_timed && is_uncovered(here, number))) {
+      has_searched_ = true;
       const double count = searches_per_config * work_.domain.range.max_configs;
       // Each search waits for its last compile, so it should keep every compiler busy.
       const std::int64_t least =
@@ -246,7 +268,7 @@ class Exploration {
   std::optional<Losses> losses_;
   /// What the config that was expected to win has lost there.
   std::map<Sizes, double> regrets_;
-  bool turn_ = false;
+  bool turn_ = false, has_searched_ = false;
   std::optional<std::vector<Parameter>> baking_;
 };
 

@@ -33,7 +33,8 @@ std::int64_t scattered(std::int64_t size, Random& random) {
                             << std::countr_zero(std::uint64_t(size | largest_multiple));
   const double octaves =
       spread * 2 * (random.uniform() + random.uniform() + random.uniform() - 1.5);
-  const auto steps = std::int64_t(std::min(double(size / step) * std::exp2(octaves), 0x1p55));
+  const auto steps =
+      std::int64_t(std::min(double(size) / double(step) * std::exp2(octaves), 0x1p55));
   return step * (steps | 1);
 }
 
