@@ -8,6 +8,7 @@
 #include <ctime>
 #include <future>
 
+#include "bench/search_clock.hpp"
 #include "bench/search_plot.hpp"
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
@@ -22,13 +23,15 @@ namespace fs = std::filesystem;
 using detail::Recording;
 
 constexpr auto usage =
-    "usage: search_quality [DATA_FOLDER] [--seeds N] [--jobs N] [--only TEXT] [--plot FILE.svg]\n"
+    "usage: search_quality [DATA_FOLDER] [--seeds N] [--seed FIRST] [--jobs N] [--only TEXT] "
+    "[--plot FILE.svg]\n"
     "DATA_FOLDER (default: $HONE_TEST_DATA) holds spaces/*.json.gz. --only keeps the rows whose "
     "label contains TEXT.";
 
 struct Options {
   fs::path data;
   std::size_t seeds = 100;
+  std::uint64_t first_seed = 0;
   std::size_t jobs = 1;
   std::string only;
   fs::path plot;
@@ -60,13 +63,15 @@ Options parse(const std::vector<std::string>& arguments) {
       continue;
     }
     if (++i == arguments.size()) throw UsageError(usage);
-    const auto count = [&] {
+    const auto count = [&](std::int64_t least = 1) {
       const auto value = std::get<std::int64_t>(parse_setting(name, arguments[i], std::int64_t{}));
-      if (value < 1) throw UsageError(name + " must be at least 1");
+      if (value < least) throw UsageError(fmt::format("{} must be at least {}", name, least));
       return static_cast<std::size_t>(value);
     };
     if (name == "--seeds") {
       options.seeds = count();
+    } else if (name == "--seed") {
+      options.first_seed = count(0);
     } else if (name == "--jobs") {
       options.jobs = count();
     } else if (name == "--only") {
@@ -143,10 +148,11 @@ Runs run_seeds(const Row& row, const Space& space, const std::vector<Prior>& who
   Runs runs{std::vector<std::vector<double>>(std::min(options.seeds, row.most_seeds))};
   const auto job = [&](std::size_t first) {
     double spent = 0;
-    for (std::size_t seed = first; seed < runs.progress.size(); seed += options.jobs) {
+    for (std::size_t i = first; i < runs.progress.size(); i += options.jobs) {
+      const std::uint64_t seed = options.first_seed + i;
       const std::vector<Prior> priors = degrade(whole, row.priors, seed);
       const double start = thread_seconds();
-      runs.progress[seed] =
+      runs.progress[i] =
           detail::replay(space.recording, strategy, row.budget, seed, priors, row.in_flight)
               .progress;
       spent += thread_seconds() - start;
@@ -174,6 +180,20 @@ std::string cells(const Row& row, const std::vector<std::vector<double>>& runs) 
   return text;
 }
 
+/// The standard error of the mean over the spaces, which have equally many runs, one after another.
+double error_at(const std::vector<std::vector<double>>& runs, std::size_t spaces,
+                std::size_t trials) {
+  std::vector<double> found;
+  found.reserve(runs.size());
+  for (const std::vector<double>& run : runs)
+    found.push_back(run[std::min(trials, run.size()) - 1]);
+  const std::size_t seeds = runs.size() / spaces;
+  double variance = 0;
+  for (std::size_t i = 0; i < spaces; ++i)
+    variance += Mean::of(std::span(found).subspan(i * seeds, seeds)).variance;
+  return std::sqrt(variance) / static_cast<double>(spaces);
+}
+
 /// Prints the row of the table, and adds it to the table by space.
 Curve measure(const Row& row, const std::vector<Space>& spaces, const Options& options,
               std::map<std::string, std::string>& by_space) {
@@ -183,14 +203,15 @@ Curve measure(const Row& row, const std::vector<Space>& spaces, const Options& o
     const Runs runs = run_seeds(row, space, priors_for(space, spaces, row.priors), options);
     all.insert(all.end(), runs.progress.begin(), runs.progress.end());
     seconds += runs.seconds;
-    if (row.label == "auto" || row.priors == Priors::whole)
+    if (row.label == "auto" || row.label == "auto, priors" || row.label == "auto, 16 in flight")
       by_space[space.name] += cells(row, runs.progress);
   }
   double trials = 0;
   for (const std::vector<double>& run : all) trials += static_cast<double>(run.size());
-  fmt::print("| {} |{} {:.0f} | {:.4f} | {:.3f} |\n", row.label, cells(row, all),
+  fmt::print("| {} |{} {:.0f} | {:.4f} | {:.3f} | {:.4f}, {:.4f} |\n", row.label, cells(row, all),
              trials / static_cast<double>(all.size()), mean_at(all, SIZE_MAX),
-             1e3 * seconds / trials);
+             1e3 * seconds / trials, error_at(all, spaces.size(), 50),
+             error_at(all, spaces.size(), 100));
   std::fflush(stdout);
   Curve curve{"hone " + row.label};
   for (std::size_t n = 2; n <= 200; n += 2) curve.fraction[n] = mean_at(all, n);
@@ -205,6 +226,7 @@ std::vector<Row> all_rows() {
       {"auto, 200 random results of each prior", "auto", Priors::sampled, 1, 50},
       {"auto, shuffled priors", "auto", Priors::shuffled, 1, 100},
       {"auto, 16 in flight", "auto", Priors::none, 16},
+      {"auto, 16 in flight, priors", "auto", Priors::whole, 16, 100},
       {"auto, no budget, 20 seeds", "auto", Priors::none, 1, std::nullopt, 20},
       {"auto, 64 in flight, budget 1000, 5 seeds", "auto", Priors::none, 64, 1000, 5},
       {"auto, budget 5000, 1 seed", "auto", Priors::none, 1, 5000, 1},
@@ -221,9 +243,11 @@ void run(const Options& options) {
   const std::vector<Space> spaces = read_spaces(options.data / "spaces");
   const std::string title = fmt::format("Best time / found time, mean of {} spaces and {} seeds",
                                         spaces.size(), options.seeds);
-  fmt::print("{}\n\n| strategy | 20 | 50 | 100 | 200 | trials | at the end | ms a trial |\n",
-             title);
-  fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- |\n");
+  fmt::print(
+      "{}\n\n| strategy | 20 | 50 | 100 | 200 | trials | at the end | ms a trial | "
+      "standard errors at 50, 100 |\n",
+      title);
+  fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
   std::vector<Curve> plotted;
   std::map<std::string, std::string> by_space;
   for (const Row& row : all_rows()) {
@@ -235,12 +259,18 @@ void run(const Options& options) {
   }
   std::vector<Curve> peers = read_peers(options.data / "spaces/kernel_tuner_1.4.0_results.csv");
   for (Curve peer : peers) {
-    fmt::print("| {} | | {:.4f} | {:.4f} | {:.4f} | | | |\n", peer.label, peer.fraction[50],
+    fmt::print("| {} | | {:.4f} | {:.4f} | {:.4f} | | | | |\n", peer.label, peer.fraction[50],
                peer.fraction[100], peer.fraction[200]);
   }
   if (!by_space.empty())
-    fmt::print("\nBy space, at 20, 50, 100 and 200: auto, then with priors\n\n");
+    fmt::print("\nBy space, at 20, 50, 100 and 200: auto, with priors, with 16 in flight\n\n");
   for (const auto& [name, text] : by_space) fmt::print("| {} |{}\n", name, text);
+  if (std::string_view(ClockTable::label).find(options.only) != std::string::npos) {
+    ClockTable table;
+    for (const Space& space : spaces)
+      table.add(space.name, space.recording, options.first_seed, options.seeds);
+    table.finish();
+  }
   peers.resize(std::min<std::size_t>(peers.size(), 3));
   if (!options.plot.empty()) write_plot(options.plot, title, plotted, peers);
 }

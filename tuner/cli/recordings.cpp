@@ -5,6 +5,7 @@
 #include "support/reading.hpp"
 #include "support/warn.hpp"
 #include "tuner/journal/journal.hpp"
+#include "tuner/tuning/search_size.hpp"
 
 namespace hone::cli {
 
@@ -29,8 +30,10 @@ detail::Recording load_recording(const std::string& path) {
   }
   // Times taken under different conditions do not mix, so the latest are taken.
   const detail::JournalSection& latest = sections.back();
+  std::vector<detail::TrialSeconds> seconds;
+  for (const detail::Trial& trial : latest.trials) seconds.push_back(seconds_of(trial));
   return detail::reading(path, [&] {
-    return detail::Recording(prior_of(latest).results, latest.conditions.default_config);
+    return detail::Recording(prior_of(latest).results, latest.conditions.default_config, seconds);
   });
 }
 

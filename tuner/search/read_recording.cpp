@@ -127,10 +127,12 @@ RecordedFile read_recorded_file(const std::filesystem::path& path, const Warn& w
 
 Recording read_recording(const std::filesystem::path& path, const Warn& warnings) {
   std::vector<Prior::Result> results;
+  std::vector<TrialSeconds> seconds;
   for (RecordedFile::Record& record : read_recorded_file(path, warnings).records) {
     results.push_back({std::move(record.config), record.cost});
+    seconds.push_back(record.seconds);
   }
-  return reading(path, [&] { return Recording(results); });
+  return reading(path, [&] { return Recording(results, {}, seconds); });
 }
 
 }  // namespace hone::detail

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <numeric>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
@@ -59,6 +60,15 @@ std::vector<double> runs_of(const Json* list) {
     if (run.is_number()) runs.push_back(run.get<double>());
   }
   return runs;
+}
+
+/// The number under `name`, or the sum of a list. It only serves a replay's clock, so anything else
+/// is 0 and no error.
+double duration_at(const Json& object, std::string_view name) {
+  const Json* value = recorded_member(object, name);
+  if (value != nullptr && value->is_number()) return value->get<double>();
+  const std::vector<double> runs = runs_of(value);
+  return std::accumulate(runs.begin(), runs.end(), 0.0);
 }
 
 std::string word_at(const Json& object, std::string_view name) {
@@ -119,6 +129,10 @@ void RecordedResults::add_cached(const Json& record, const std::vector<std::stri
     if (name == "time") throw UsageError("'time' is both a parameter and the measured time");
     entry.record.config.set(name, setting_of(*value));
   }
+  const double runs =
+      duration_at(record, record.contains("benchmark_time") ? "benchmark_time" : "times");
+  entry.record.seconds = {duration_at(record, "compile_time"),
+                          duration_at(record, "verification_time") + runs};
   // A failure is named under the objective, which need not be the time, or under "__error__".
   const Json* time = recorded_member(record, "time");
   const Json* objective =
@@ -145,6 +159,13 @@ void RecordedResults::add_t4(const Json& record) {
   Entry& entry = entries_.emplace_back();
   RecordedFile::Record& result = entry.record;
   for (const auto& item : config->items()) result.config.set(item.key(), setting_of(item.value()));
+  const Json* times = recorded_member(record, "times");
+  if (times != nullptr) {
+    // The schema has the first name, and published files the second.
+    result.seconds = {duration_at(*times, times->contains("compilation_time") ? "compilation_time"
+                                                                              : "compilation"),
+                      duration_at(*times, "validation") + duration_at(*times, "runtimes")};
+  }
   const Json* correctness = recorded_member(record, "correctness");
   if (correctness != nullptr && (*correctness == 0 || *correctness == false)) {
     const std::string word = word_at(record, "invalidity");
@@ -171,7 +192,6 @@ void RecordedResults::add_t4(const Json& record) {
       entry.objective_unit = unit;
     }
   }
-  const Json* times = recorded_member(record, "times");
   const Json* runtimes = times != nullptr ? recorded_member(*times, "runtimes") : nullptr;
   const Json* time = measured != nullptr ? &(*measured)["value"] : runtimes;
   if (time == nullptr && !entry.objective)
@@ -220,6 +240,10 @@ void RecordedResults::settle_units(RecordedFile& file) {
     return unit == file.time_unit ? 1 : microseconds_per(unit) / microseconds_per(file.time_unit);
   };
   for (auto& [record, unit, objective_unit, objective] : entries_) {
+    // Until here they were in the unit of the runs.
+    const double to_seconds =
+        microseconds_in(stated).value_or(microseconds_in(unit).value_or(1e3)) / 1e6;
+    record.seconds = {record.seconds.compile * to_seconds, record.seconds.device * to_seconds};
     if (!record.time) continue;
     *record.time *= factor(unit);
     for (double& run : record.runs) run *= factor(microseconds_in(stated) ? stated : unit);

@@ -45,9 +45,11 @@ struct Recording::State {
   PointTable points;
   std::vector<std::optional<double>> times;
   double best_time = 0;
+  std::vector<TrialSeconds> seconds;
 };
 
-Recording::Recording(const std::vector<Prior::Result>& results, const Settings& default_config) {
+Recording::Recording(const std::vector<Prior::Result>& results, const Settings& default_config,
+                     const std::vector<TrialSeconds>& seconds) {
   if (results.empty()) throw UsageError("no configs were recorded");
   const Settings& first = results.front().config;
   for (const Prior::Result& result : results) check_config(result.config, first);
@@ -70,10 +72,16 @@ Recording::Recording(const std::vector<Prior::Result>& results, const Settings& 
 
   PointTable table;
   std::vector<std::optional<double>> times;
+  std::vector<TrialSeconds> spent;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::size_t number = table.insert(points[i]).first;
     times.resize(table.size());
     times[number] = usable_time(results[i].time);
+    spent.resize(table.size());
+    if (i < seconds.size()) {
+      spent[number] = {usable_time(seconds[i].compile).value_or(0),
+                       usable_time(seconds[i].device).value_or(0)};
+    }
   }
   double best = HUGE_VAL;
   for (const auto& time : times) best = std::min(best, time.value_or(best));
@@ -86,8 +94,9 @@ Recording::Recording(const std::vector<Prior::Result>& results, const Settings& 
   const auto given = description.find(default_config);
   const Point& start = given && table.contains(*given) ? *given : points.front();
   for (std::size_t i = 0; i < start.size(); ++i) description.parameters[i].default_index = start[i];
-  state_ = std::make_shared<State>(State{SearchSpace(std::move(description.parameters), points),
-                                         std::move(table), std::move(times), best});
+  state_ =
+      std::make_shared<State>(State{SearchSpace(std::move(description.parameters), points),
+                                    std::move(table), std::move(times), best, std::move(spent)});
 }
 
 const SearchSpace& Recording::space() const { return state_->space; }
@@ -98,6 +107,16 @@ std::optional<double> Recording::time(const Point& point) const {
 }
 
 double Recording::best_time() const { return state_->best_time; }
+
+TrialSeconds Recording::seconds(const Point& point) const {
+  const auto number = state_->points.find(point);
+  return number ? state_->seconds[*number] : TrialSeconds{};
+}
+
+bool Recording::has_seconds() const {
+  return std::ranges::any_of(state_->seconds,
+                             [](TrialSeconds s) { return s.compile + s.device > 0; });
+}
 
 Prior Recording::prior() const {
   Prior prior;

@@ -6,6 +6,7 @@
 
 #include "hone/tuner/strategy.hpp"
 #include "support/warn.hpp"
+#include "tuner/search/pace.hpp"
 
 namespace hone::detail {
 
@@ -16,13 +17,18 @@ class Recording {
   /// A time that is not positive and finite is a failure. A repeated config keeps its last result.
   /// The default is `default_config` if that was recorded, and otherwise the config with the lowest
   /// values. Throws UsageError if no config has a time or the configs differ in their parameters.
-  explicit Recording(const std::vector<Prior::Result>& results,
-                     const Settings& default_config = {});
+  /// `seconds` is empty, or beside `results`.
+  explicit Recording(const std::vector<Prior::Result>& results, const Settings& default_config = {},
+                     const std::vector<TrialSeconds>& seconds = {});
 
   [[nodiscard]] const SearchSpace& space() const;
   /// The time of a point, or nothing if it failed or was not recorded.
   [[nodiscard]] std::optional<double> time(const Point& point) const;
   [[nodiscard]] double best_time() const;
+  /// How long a point's trial took. Zero where that was not recorded.
+  [[nodiscard]] TrialSeconds seconds(const Point& point) const;
+  /// Whether that was recorded for any point.
+  [[nodiscard]] bool has_seconds() const;
   /// Every result, for use in a search of another space.
   [[nodiscard]] Prior prior() const;
 
@@ -40,6 +46,8 @@ struct RecordedFile {
     std::vector<double> runs{};
     /// What it is ranked by: less is better. Nothing if it failed.
     std::optional<double> cost{};
+    /// Zero where the file does not say.
+    TrialSeconds seconds{};
   };
 
   /// Empty where the file does not say. Kernel Tuner's times are in milliseconds.

@@ -83,13 +83,14 @@ std::optional<Point> Search::propose() {
   return std::nullopt;
 }
 
-void Search::report(const Point& point, std::optional<double> time) {
+void Search::report(const Point& point, std::optional<double> time, std::optional<double> seconds) {
   if (!state_->setup.space.valid(point)) return;
   State::Entry& entry = state_->entry(point);
   if (entry.reported) return;
   entry.reported = true;
   entry.time = usable_time(time);
   if (entry.asks > 0) --state_->in_flight;
+  if (usable_time(seconds)) state_->strategy->tell_seconds(point, *seconds);
   for (std::size_t i = 0; i < std::max<std::size_t>(entry.asks, 1); ++i) {
     state_->strategy->tell(point, entry.time);
   }

@@ -25,8 +25,9 @@ class Search {
   /// while proposed points are unreported, and otherwise that the search is over.
   std::optional<Point> propose();
   /// Reports a result, also for a point that was not proposed. Points outside the space and second
-  /// reports are ignored.
-  void report(const Point& point, std::optional<double> time);
+  /// reports are ignored. `seconds` is for Strategy::tell_seconds, as Pace::charge gives it.
+  void report(const Point& point, std::optional<double> time,
+              std::optional<double> seconds = std::nullopt);
 
  private:
   struct State;

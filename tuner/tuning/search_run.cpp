@@ -65,15 +65,15 @@ class SearchRun {
   }
 
   Search new_search(const SearchSpace& space, const std::vector<Prior>& priors) {
-    return think(
-        [&] { return Search(strategy_, {space, options_.seed, expected_trials(), priors}); });
+    return think([&] { return Search(strategy_, {space, options_.seed, expected_, priors}); });
   }
 
   void search_in_phases(const SearchSpace& space, std::vector<Prior> priors) {
     if (const Point point = job_.space.default_point(); space.valid(point) && has_room(1))
       start(point);
     total_ = think([&] { return total_trials(job_, space, strategy_); });
-    window_ = most_in_flight(job_, strategy_, total_);
+    pace_ = pace_of(job_, strategy_, total_);
+    for (const Trial& trial : outcome_.trials) pace_.note(seconds_of(trial), elapsed());
     const auto general =
         strategy_.exhaustive ? std::nullopt : think([&] { return GeneralSpace::of(job_, space); });
     Search whole = new_search(space, priors);
@@ -87,7 +87,7 @@ class SearchRun {
       replay_into(whole);
     }
     if (general) search(whole, 1);
-    if (has_room(1) && (expected_trials() || strategy_.exhaustive))
+    if (has_room(1) && (expected_ || strategy_.exhaustive))
       explain_early_end(job_, space, strategy_, started_.size());
   }
 
@@ -100,13 +100,6 @@ class SearchRun {
     if (pending_.empty()) return;
     job_.evaluator.cancel();
     control_.forget_order();
-  }
-
-  [[nodiscard]] std::optional<std::size_t> expected_trials() const {
-    // With a time limit alone, the strategy must not end the search early.
-    constexpr std::size_t many = 2000;
-    if (options_.budget) return static_cast<std::size_t>(*options_.budget);
-    return options_.seconds ? std::optional(many) : std::nullopt;
   }
 
   void reuse(const SearchSpace& space, const std::vector<Trial>& earlier) {
@@ -127,8 +120,11 @@ class SearchRun {
 
   void replay_into(Search& search) {
     const Timed timed(outcome_.seconds);
-    for (std::size_t i = 0; i < points_.size(); ++i)
-      search.report(points_[i], job_.cost(outcome_.trials[i]));
+    for (std::size_t i = 0; i < points_.size(); ++i) report(search, points_[i], outcome_.trials[i]);
+  }
+
+  void report(Search& search, const Point& point, const Trial& trial) const {
+    search.report(point, job_.cost(trial), pace_.charge(seconds_of(trial)));
   }
 
   [[nodiscard]] bool has_room(double share) const {
@@ -144,18 +140,13 @@ class SearchRun {
     return options_.seconds && elapsed() >= share * *options_.seconds;
   }
 
-  /// The time cannot end a search before its first result, so no slow compile may hold that up.
-  [[nodiscard]] std::int64_t window() const {
-    return options_.seconds && outcome_.trials.empty() ? 1 : window_;
-  }
-
   void search(Search& active, double share) {
     active_ = &active;
     while (true) {
       // A few at a time, so that results are not left waiting.
       bool proposes = true;
       for (int i = 0; i < 4 && proposes; ++i) {
-        proposes = std::ssize(pending_) < window() && has_room(share) && propose();
+        proposes = std::ssize(pending_) < pace_.window() && has_room(share) && propose();
       }
       if (!arrived_.empty()) {
         take(std::exchange(arrived_, {}));
@@ -235,7 +226,8 @@ class SearchRun {
   void conclude(const Point& point, const Trial& trial) {
     journal_.add(trial);
     keep(point, trial);
-    if (active_ != nullptr) active_->report(point, job_.cost(trial));
+    pace_.note(seconds_of(trial), elapsed());
+    if (active_ != nullptr) report(*active_, point, trial);
     if (options_.progress) options_.progress(progress());
   }
 
@@ -267,7 +259,8 @@ class SearchRun {
   std::optional<std::size_t> best_;
   std::int64_t failed_ = 0;
   std::optional<std::int64_t> total_ = options_.budget;
-  std::int64_t window_ = 1;
+  std::optional<std::size_t> expected_ = expected_trials(options_.budget, options_.seconds);
+  Pace pace_{{}};
 
   Search* active_ = nullptr;
   std::set<Point> started_;

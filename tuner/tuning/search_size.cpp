@@ -1,6 +1,5 @@
 #include "tuner/tuning/search_size.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "tuner/search/listing.hpp"
@@ -16,17 +15,14 @@ std::optional<std::int64_t> total_trials(const Job& job, const SearchSpace& spac
   return count && std::cmp_less(*count, most) ? static_cast<std::int64_t>(*count) : budget;
 }
 
-std::int64_t most_in_flight(const Job& job, const NamedStrategy& strategy,
-                            std::optional<std::int64_t> total) {
-  // A strategy learns little from a budget that is all in flight at once.
-  constexpr std::int64_t least_rounds = 8, in_flight_without_budget = 16;
-  const std::int64_t capacity = job.evaluator.capacity();
-  const std::int64_t window = strategy.exhaustive ? 2 * capacity
-                              : total
-                                  ? std::clamp<std::int64_t>(*total / least_rounds, 2, capacity + 1)
-                                  : std::min(capacity + 1, in_flight_without_budget);
-  // However little it learns, no device should stand still.
-  return std::max(window, std::min(capacity, 2 * std::int64_t{job.evaluator.devices()}));
+Pace pace_of(const Job& job, const NamedStrategy& strategy, std::optional<std::int64_t> total) {
+  const Capacity capacity{job.evaluator.capacity(), job.evaluator.devices()};
+  return Pace({job.options.seconds, total, capacity,
+               most_in_flight(capacity, strategy.exhaustive, total), strategy.exhaustive});
+}
+
+TrialSeconds seconds_of(const Trial& trial) {
+  return {trial.effort.compile_seconds, trial.effort.verify_seconds + trial.effort.measure_seconds};
 }
 
 void explain_early_end(const Job& job, const SearchSpace& space, const NamedStrategy& strategy,

@@ -1,7 +1,8 @@
 #pragma once
 
-// How many trials a search has.
+// How many trials a search has, in all and at once.
 
+#include "tuner/search/pace.hpp"
 #include "tuner/tuning/job.hpp"
 
 namespace hone::detail {
@@ -10,8 +11,9 @@ namespace hone::detail {
 std::optional<std::int64_t> total_trials(const Job& job, const SearchSpace& space,
                                          const NamedStrategy& strategy);
 
-std::int64_t most_in_flight(const Job& job, const NamedStrategy& strategy,
-                            std::optional<std::int64_t> total);
+Pace pace_of(const Job& job, const NamedStrategy& strategy, std::optional<std::int64_t> total);
+
+TrialSeconds seconds_of(const Trial& trial);
 
 /// For a search that has ended with room for more. Warns if the space may hold configs that could
 /// not be found.

@@ -44,6 +44,10 @@ class Strategy {
   virtual std::optional<Point> ask() = 0;
   /// The result of a point: its time, or nothing if it failed.
   virtual void tell(const Point& point, std::optional<double> time) = 0;
+  /// How much of the time limit a point used up: its compile time divided among the trials that can
+  /// compile at once, plus its time on a device divided among the devices. It comes just before the
+  /// point's result, and only while the time is set to end the search before the budget does.
+  virtual void tell_seconds(const Point& /*point*/, double /*seconds*/) {}
 };
 
 /// A strategy that can be chosen by name.
