@@ -11,18 +11,22 @@ namespace {
 
 // The weights that a fit starts from and is drawn towards. Those of the priors' scores are small,
 // so that a prior has to earn its influence by explaining the results.
-constexpr double choice_distance = 0.16;
-constexpr double scale_distance = 0.5;
-constexpr double irregular_distance = 0.07;
-constexpr double alignment_distance = 0.1;
-constexpr double score_distance = 0.001;
-constexpr double value_slope = 0.1;
-constexpr double irregular_slope = 0.1;
+constexpr double choice_distance = 0.12;
+constexpr double scale_distance = 0.6;
+constexpr double bulk_distance = 0.25;
+constexpr double irregular_distance = 0.14;
+constexpr double alignment_distance = 0.165;
+constexpr double score_distance = 0.0003;
+constexpr double value_slope = 0.03;
+constexpr double extremity_slope = 0.05;
+constexpr double irregular_slope = 0.06;
 constexpr double score_slope = 0.05;
 constexpr Weight offset{0.3, 0.1};
 
 /// Past this, a column for each name would cost more than it could learn.
 constexpr std::size_t most_unordered = 16;
+/// Up to this, a number is more likely a count of steps than a width that hardware rounds up.
+constexpr std::int64_t largest_count = 8;
 
 /// Maps the numbers onto [-0.5, 0.5], or all to 0 if they are equal.
 std::vector<float> centred(const std::vector<double>& numbers) {
@@ -49,6 +53,11 @@ Features::Features(const std::vector<Parameter>& parameters, std::size_t scores)
       add_scale(p, values);
       add_alignment(p, values);
     }
+  }
+  // The priors' scores say more about a whole config than its bulk does.
+  if (scores == 0) {
+    shape_.distance_columns.push_back(add_weight(bulk_distance));
+    shape_.linear_columns.push_back(add_weight(extremity_slope));
   }
   for (std::size_t i = 0; i < scores; ++i) {
     shape_.distance_columns.push_back(add_weight(score_distance));
@@ -87,12 +96,13 @@ void Features::add_scale(std::size_t parameter, const std::vector<Setting>& valu
   Column column{parameter, centred(logs)};
   const std::vector<float> by_rank = centred(ranks);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    column.by_value[i] = 0.7F * column.by_value[i] + 0.3F * by_rank[i];
+    column.by_value[i] = 0.8F * column.by_value[i] + 0.2F * by_rank[i];
   }
   // More values leave room for more ups and downs.
-  const double detail = std::sqrt(std::min(ranks.back(), 32.0) / 4);
+  const double detail = std::pow(std::min(ranks.back(), 32.0) / 4, 0.6);
   add_distance(column, add_weight(values.size() == 2 ? choice_distance : scale_distance * detail));
   add_linear(column, add_weight(value_slope));
+  if (values.size() > 2) sizes_.push_back(std::move(column));
 }
 
 /// Warps, banks and cache lines come in powers of two, so 64 may be more like 128 than like 80.
@@ -111,7 +121,10 @@ void Features::add_alignment(std::size_t parameter, const std::vector<Setting>& 
   if (std::ranges::min(irregular) == 1) return;
   add_distance({parameter, centred(irregular)}, add_weight(irregular_distance));
   add_linear({parameter, centred(irregular)}, add_weight(irregular_slope));
-  irregular_.push_back({parameter, centred(irregular)});
+  Column& wide = irregular_.emplace_back(Column{parameter});
+  for (std::size_t i = 0; i < values.size(); ++i)
+    wide.by_value.push_back(
+        irregular[i] > 0 && std::get<std::int64_t>(values[i]) > largest_count ? 1 : 0);
 }
 
 std::size_t Features::add_weight(double median) {
@@ -133,6 +146,7 @@ void Features::append(PointView point, std::span<const float> scores,
                       std::vector<float>& rows) const {
   for (const std::vector<Column>* columns : {&distance_, &linear_}) {
     for (const Column& column : *columns) rows.push_back(column.by_value[point[column.parameter]]);
+    if (scores.empty()) rows.push_back(columns == &distance_ ? bulk(point) : extremity(point));
     rows.insert(rows.end(), scores.begin(), scores.end());
   }
   rows.push_back(1);
@@ -140,8 +154,20 @@ void Features::append(PointView point, std::span<const float> scores,
 
 double Features::irregularity(PointView point) const {
   double count = 0;
-  for (const Column& column : irregular_) count += column.by_value[point[column.parameter]] + 0.5;
+  for (const Column& column : irregular_) count += column.by_value[point[column.parameter]];
   return count;
+}
+
+/// Threads, registers and shared memory go by products of sizes, which are sums of their scales.
+float Features::bulk(PointView point) const {
+  float sum = 0;
+  for (const Column& column : sizes_) sum += column.by_value[point[column.parameter]];
+  return sum;
+}
+
+float Features::extremity(PointView point) const {
+  const float sum = bulk(point);
+  return 8 * sum * sum / static_cast<float>(std::max<std::size_t>(sizes_.size(), 1));
 }
 
 }  // namespace hone::detail

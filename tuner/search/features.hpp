@@ -17,8 +17,13 @@ class Features {
   [[nodiscard]] const KernelShape& shape() const { return shape_; }
   /// Appends the point's row of inputs.
   void append(PointView point, std::span<const float> scores, std::vector<float>& rows) const;
-  /// How many of the point's values are not powers of two, where their parameter has some that are.
+  /// How many of the point's values are above 8 and not powers of two, where their parameter has
+  /// some that are.
   [[nodiscard]] double irregularity(PointView point) const;
+
+  /// How far the product of the point's sizes is from the middle of its range, either way. About
+  /// 1 for a random point.
+  [[nodiscard]] float extremity(PointView point) const;
 
  private:
   struct Column {
@@ -26,6 +31,7 @@ class Features {
     std::vector<float> by_value;
   };
 
+  [[nodiscard]] float bulk(PointView point) const;
   void add_choice(std::size_t parameter, std::size_t values);
   void add_scale(std::size_t parameter, const std::vector<Setting>& values);
   void add_alignment(std::size_t parameter, const std::vector<Setting>& values);
@@ -37,6 +43,8 @@ class Features {
   std::vector<Column> distance_;
   std::vector<Column> linear_;
   std::vector<Column> irregular_;
+  /// The scales with more than two values.
+  std::vector<Column> sizes_;
 };
 
 }  // namespace hone::detail

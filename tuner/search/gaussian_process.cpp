@@ -14,8 +14,8 @@ using Vector = Eigen::VectorXf;
 using Eigen::Index;
 
 constexpr float noise_floor = 1e-3F;
-constexpr Weight amplitude_prior{0.8, 1};
-constexpr Weight noise_prior{0.005, 1};
+constexpr Weight amplitude_prior{1.3, 1};
+constexpr Weight noise_prior{0.0022, 1};
 
 /// Inputs with their weights applied, one to a row.
 struct Inputs {
@@ -121,8 +121,8 @@ struct GaussianProcess::State {
   }
 
   /// How far each target is from what those before it predict, in standard deviations.
-  [[nodiscard]] Vector surprises(std::span<const double> targets) const {
-    Vector surprise = Vector::Zero(observations);
+  [[nodiscard]] Vector surprises(std::span<const double> targets, float unknown = 0) const {
+    Vector surprise = Vector::Constant(observations, unknown);
     for (Index i = 0; i < observations; ++i) {
       if (std::isnan(targets[i])) continue;
       const float expected = upper.col(i).head(i).dot(surprise.head(i));
@@ -203,7 +203,7 @@ void GaussianProcess::add_observation(std::span<const float> row) {
   const Inputs x = s.weighted(row);
   const Index n = s.observations++;
   const Index m = s.candidates;
-  Vector link = s.covariance(s.observed, n, x);
+  Vector link = n > 0 ? Vector(s.covariance(s.observed, n, x)) : Vector();
   for (Index i = 0; i < n; ++i) {
     link[i] = (link[i] - s.upper.col(i).head(i).dot(link.head(i))) / s.upper(i, i);
   }
@@ -227,23 +227,26 @@ void GaussianProcess::add_candidates(std::span<const float> rows) {
   const Inputs x = s.weighted(rows);
   const Index n = s.observations;
   const Index added = x.distance.rows();
-  Matrix links = s.covariance(s.observed, n, x);
-  const Matrix lower = s.upper.topLeftCorner(n, n).transpose();
-  lower.triangularView<Eigen::Lower>().solveInPlace(links);
+  auto links = s.whitened.block(s.candidates, 0, added, n);
+  if (n > 0) {
+    links = s.covariance(x, added, {s.observed.distance.topRows(n), s.observed.linear.topRows(n)});
+    s.upper.topLeftCorner(n, n).triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
+        links);
+  }
   s.candidate.distance.middleRows(s.candidates, added) = x.distance;
   s.candidate.linear.middleRows(s.candidates, added) = x.linear;
-  s.whitened.block(s.candidates, 0, added, n) = links.transpose();
-  for (Index i = 0; i < added; ++i) {
-    s.variance[s.candidates++] =
-        s.amplitude() + x.linear.row(i).squaredNorm() - links.col(i).squaredNorm();
-  }
+  auto variance = s.variance.segment(s.candidates, added);
+  variance = x.linear.rowwise().squaredNorm().array() + s.amplitude();
+  for (Index j = 0; j < n; ++j) variance -= links.col(j).cwiseAbs2();
+  s.candidates += added;
 }
 
-const GaussianProcess::Prediction& GaussianProcess::predict(std::span<const double> targets) {
+const GaussianProcess::Prediction& GaussianProcess::predict(std::span<const double> targets,
+                                                            float pessimism) {
   State& s = *state_;
   const Index n = s.observations;
   const Index m = s.candidates;
-  const Vector mean = s.whitened.topLeftCorner(m, n) * s.surprises(targets);
+  const Vector mean = s.whitened.topLeftCorner(m, n) * s.surprises(targets, -pessimism);
   const Vector deviation = s.variance.head(m).array().max(1e-6F).sqrt();
   s.prediction.mean.assign(mean.begin(), mean.end());
   s.prediction.deviation.assign(deviation.begin(), deviation.end());

@@ -48,8 +48,9 @@ class GaussianProcess {
   void add_observation(std::span<const float> row);
   void add_candidates(std::span<const float> rows);
   /// The posterior of each candidate, given a target for each observation. A target of NaN is not
-  /// known yet: it narrows the deviations nearby and leaves the means alone.
-  const Prediction& predict(std::span<const double> targets);
+  /// known yet: it narrows the deviations nearby, and is taken to fall short of its own prediction
+  /// by `pessimism` standard deviations.
+  const Prediction& predict(std::span<const double> targets, float pessimism = 0);
 
   /// The posterior mean alone at other rows, given a known target for each observation.
   [[nodiscard]] std::vector<float> means(std::span<const float> rows,

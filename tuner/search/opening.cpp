@@ -1,12 +1,11 @@
 #include "tuner/search/opening.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t blind_trials = 6;
+constexpr std::size_t blind_trials = 3;
 constexpr std::size_t guided_trials = 5;
 constexpr std::size_t most_winners = 8;
 
@@ -39,36 +38,6 @@ std::optional<Point> distinct_favourite(const Opening& opening) {
   return std::nullopt;
 }
 
-/// Of a few random points, the one that is far from every trial and has the most powers of two.
-std::optional<Point> spread_point(const Opening& opening, Random& random) {
-  const std::vector<Parameter>& parameters = opening.space.parameters();
-  const auto distance = [&](const Point& a, PointView b) {
-    double sum = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      if (a[i] == b[i]) continue;
-      const double steps = std::abs(static_cast<double>(a[i]) - b[i]);
-      sum += (1 + steps / static_cast<double>(parameters[i].values.size() - 1)) / 2;
-    }
-    return sum;
-  };
-  std::optional<Point> choice;
-  double most = -HUGE_VAL;
-  for (int draw = 0; draw < 10; ++draw) {
-    Point point = opening.space.sample(random);
-    if (opening.tried.contains(point)) continue;
-    auto nearest = static_cast<double>(point.size());
-    for (std::size_t trial = 0; trial < std::min<std::size_t>(opening.tried.size(), 256); ++trial) {
-      nearest = std::min(nearest, distance(point, opening.tried.view(trial)));
-    }
-    const double merit = nearest - 0.3 * opening.features.irregularity(point);
-    if (merit > most) {
-      most = merit;
-      choice = std::move(point);
-    }
-  }
-  return choice;
-}
-
 }  // namespace
 
 bool Opening::over() const {
@@ -76,13 +45,11 @@ bool Opening::over() const {
          !untried_default(*this) && !untried_winner(*this);
 }
 
-std::optional<Point> Opening::next(Random& random) const {
+std::optional<Point> Opening::next() const {
   if (auto point = untried_default(*this)) return point;
   if (auto point = untried_winner(*this)) return point;
-  if (tried.size() < guided_trials || tried.size() % 2 == 0) {
-    if (auto point = distinct_favourite(*this)) return point;
-  }
-  return spread_point(*this, random);
+  if (tried.size() < guided_trials || tried.size() % 2 == 0) return distinct_favourite(*this);
+  return std::nullopt;
 }
 
 }  // namespace hone::detail
