@@ -13,13 +13,13 @@ namespace {
 // so that a prior has to earn its influence by explaining the results.
 constexpr double choice_distance = 0.12;
 constexpr double scale_distance = 0.6;
-constexpr double bulk_distance = 0.25;
-constexpr double irregular_distance = 0.14;
+constexpr double bulk_distance = 0.22;
+constexpr double irregular_distance = 0.11;
 constexpr double alignment_distance = 0.165;
 constexpr double score_distance = 0.0003;
 constexpr double value_slope = 0.03;
 constexpr double extremity_slope = 0.05;
-constexpr double irregular_slope = 0.06;
+constexpr double irregular_slope = 0.045;
 constexpr double score_slope = 0.05;
 constexpr Weight offset{0.3, 0.1};
 
@@ -99,7 +99,7 @@ void Features::add_scale(std::size_t parameter, const std::vector<Setting>& valu
     column.by_value[i] = 0.8F * column.by_value[i] + 0.2F * by_rank[i];
   }
   // More values leave room for more ups and downs.
-  const double detail = std::pow(std::min(ranks.back(), 32.0) / 4, 0.6);
+  const double detail = std::pow(std::min(ranks.back(), 32.0) / 4, 0.8);
   add_distance(column, add_weight(values.size() == 2 ? choice_distance : scale_distance * detail));
   add_linear(column, add_weight(value_slope));
   if (values.size() > 2) sizes_.push_back(std::move(column));

@@ -15,7 +15,7 @@ using Eigen::Index;
 
 constexpr float noise_floor = 1e-3F;
 constexpr Weight amplitude_prior{1.3, 1};
-constexpr Weight noise_prior{0.0022, 1};
+constexpr Weight noise_prior{0.0014, 1};
 
 /// Inputs with their weights applied, one to a row.
 struct Inputs {

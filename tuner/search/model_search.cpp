@@ -48,7 +48,7 @@ struct Curiosity {
   /// One in this many trials stays near the best.
   std::size_t period;
 };
-constexpr Curiosity unguided{1.7, 0.45, 4};
+constexpr Curiosity unguided{1.7, 0.6, 4};
 /// Priors make the average trial a good one, which an unexplored region is unlikely to beat.
 constexpr Curiosity guided{1.4, 0.15, 3};
 
@@ -94,7 +94,8 @@ class ModelSearch final : public Heuristic {
 
   /// Before there are results to go by: a plausible point about which the trials will say least.
   std::optional<Point> least_known() {
-    if (tried().size() >= most_spread) return std::nullopt;
+    // The first trial does not wait for candidates to be drawn.
+    if (tried().size() == 0 || tried().size() >= most_spread) return std::nullopt;
     score_new_trials();
     observe_new_trials();
     if (candidates_.size() == 0) offer(samples(spread_candidates));
