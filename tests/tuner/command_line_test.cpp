@@ -48,6 +48,11 @@ TEST_CASE("tune, and then run in a new process, gives an exact match with the sa
                                          " --strategy exhaustive --budget 9 --seeds 2");
   CHECK(replayed["fraction_of_optimum"] == 1.0);
   CHECK(replayed["runs"][1]["configs"].size() == 3);
+
+  const Document clocked = console.json("hone replay " + tuned["journal"].get<std::string>() +
+                                        " --compilers 2 --time 1h");
+  CHECK(clocked["runs"][0]["configs"].size() == 3);
+  CHECK(clocked["seconds"] > 0);
 }
 
 TEST_CASE("a sweep, recorded problems, status, refresh and from-device keep a folder up") {

@@ -89,6 +89,33 @@ TEST_CASE("when the time is up, one config has been measured and the rest are no
   }
 }
 
+TEST_CASE("a strategy is told what its trials cost only when time limits the search") {
+  struct Thrifty : Strategy {
+    explicit Thrifty(std::vector<double>& seconds) : told(seconds) {}
+    std::optional<Point> ask() override { return std::nullopt; }
+    void tell(const Point&, std::optional<double>) override {}
+    void tell_seconds(const Point&, double seconds) override { told.push_back(seconds); }
+    std::vector<double>& told;
+  };
+  const auto told_with = [](std::optional<double> limit) {
+    std::vector<double> told;
+    Bench bench;
+    bench.options.seconds = limit;
+    bench.options.strategy = "thrifty";
+    bench.options.strategies = {
+        {"thrifty", "", [&](const SearchSetup&) { return std::make_unique<Thrifty>(told); }}};
+    ScriptedEvaluator evaluator([](detail::Task, const Blocks& blocks) {
+      detail::Evaluation result = timed_by_size(blocks);
+      result.effort = {.compile_seconds = 4000, .verify_seconds = 200, .measure_seconds = 10};
+      return result;
+    });
+    tune_on(evaluator, bench);
+    return told;
+  };
+  CHECK(told_with(1000) == std::vector<double>{4210});
+  CHECK(told_with(std::nullopt).empty());
+}
+
 /// Samples for ever, and never proposes.
 struct Brooding : Strategy {
   explicit Brooding(SearchSpace own) : space(std::move(own)) {}

@@ -1,6 +1,6 @@
 hone_add_test_program(search_tests
-  SOURCES model_test.cpp real_files_test.cpp recording_test.cpp search_space_test.cpp
-    strategy_test.cpp tight_space_test.cpp
+  SOURCES clock_test.cpp model_test.cpp real_files_test.cpp recording_test.cpp
+    search_space_test.cpp strategy_test.cpp tight_space_test.cpp
   LIBRARIES hone::tuner ZLIB::ZLIB)
 # A sanitizer holds on to much memory of its own.
 if(CMAKE_CXX_FLAGS MATCHES fsanitize)

@@ -46,6 +46,27 @@ TEST_CASE("the Gaussian process learns which input matters, in one batch or poin
   }
 }
 
+TEST_CASE("a pending observation narrows the deviations nearby, and pessimism lowers the means") {
+  detail::GaussianProcess model({{0}, {}, {{1, 1}}}, 1, 2);
+  model.add_candidates(std::vector{0.F, 50.F});
+  model.add_observation(std::vector{0.F});
+  const std::vector<double> pending = {NAN};
+  CHECK(model.predict(pending).mean[0] == 0);
+  const auto [mean, deviation] = model.predict(pending, 0.5F);
+  CHECK(deviation[0] < 0.1 * deviation[1]);
+  CHECK(std::abs(mean[0] + 0.5 * deviation[1]) < 0.01);
+  CHECK(std::abs(mean[1]) < 0.01);
+}
+
+TEST_CASE("auto keeps proposing new configs while no result is in, and while all of them fail") {
+  detail::Search search(strategy("auto"), {SearchSpace(grid(4, 7)), 1, 600});
+  std::set<Point> tried;
+  for (int i = 0; i < 500; ++i) tried.insert(search.propose().value());
+  for (const Point& point : tried) search.report(point, std::nullopt);
+  for (int i = 0; i < 100; ++i) tried.insert(search.propose().value());
+  CHECK(tried.size() == 600);
+}
+
 TEST_CASE("auto starts with the default config") {
   DynamicSpace space = grid(4, 6);
   space.parameters[2].default_index = 4;

@@ -44,6 +44,12 @@ TEST_CASE("on a real space auto beats random, and a prior from another device he
         mean_fraction(recording, "auto", 10, 10) + 0.1);
 }
 
+TEST_CASE("with 16 in flight, auto finds the few good configs of a real space in 50 trials") {
+  // 17 of its 4,362 configs reach 0.8 of the optimum.
+  const auto recording = read_real("spaces/convolution_milo_MI250X.json.gz");
+  CHECK(mean_fraction(recording, "auto", 50, 20, {}, 16) > 0.87);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

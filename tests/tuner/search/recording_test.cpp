@@ -94,6 +94,23 @@ TEST_CASE("each T4 measurement has its own unit, or else the file's") {
   CHECK(whole.records[2].runs == std::vector<double>{1000, 3000});
 }
 
+TEST_CASE("compile and run times are read in seconds, and a bad one counts as none") {
+  const auto seconds_in = [](const std::string& text) {
+    const detail::TrialSeconds seconds = read(text).seconds({0});
+    return std::pair(std::lround(1e3 * seconds.compile), std::lround(1e3 * seconds.device));
+  };
+  const std::string cached = R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 2,
+    "compile_time": 500, "verification_time": 10, "times": [1, 3], "benchmark_time": 30}}})";
+  CHECK(seconds_in(cached) == std::pair(500L, 40L));
+  CHECK(seconds_in(replaced(cached, "benchmark_time", "other")) == std::pair(500L, 14L));
+  for (const char* bad : {"-500", "NaN", "null", "\"long\""})
+    CHECK(seconds_in(replaced(cached, "500", bad)) == std::pair(0L, 40L));
+  const std::string results = R"({"metadata": {"timeunit": "seconds"}, "results": [{"configuration":
+    {"x": 1}, "times": {"compilation_time": 2, "validation": 1, "runtimes": [1, 3]}}]})";
+  CHECK(seconds_in(results) == std::pair(2000L, 5000L));
+  CHECK(seconds_in(replaced(results, "_time", "")) == std::pair(2000L, 5000L));
+}
+
 TEST_CASE("a file is ranked by its objective, or a warning says why not") {
   const std::string results = R"({"results": [
     {"configuration": {"x": 1}, "objectives": ["@"], "times": {"runtimes": [1]},
