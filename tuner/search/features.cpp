@@ -14,7 +14,6 @@ namespace {
 constexpr double choice_distance = 0.12;
 constexpr double scale_distance = 0.6;
 constexpr double bulk_distance = 0.22;
-constexpr double irregular_distance = 0.11;
 constexpr double alignment_distance = 0.165;
 constexpr double score_distance = 0.0003;
 constexpr double value_slope = 0.03;
@@ -22,6 +21,15 @@ constexpr double extremity_slope = 0.05;
 constexpr double irregular_slope = 0.045;
 constexpr double score_slope = 0.05;
 constexpr Weight offset{0.3, 0.1};
+
+/// How finely the values of one parameter are told apart.
+struct Fineness {
+  /// The power of the number of values by which the weight of a scale grows.
+  double growth;
+  double irregular_distance;
+};
+constexpr Fineness without_priors{0.8, 0.11};
+constexpr Fineness with_priors{0.5, 0.15};
 
 /// Past this, a column for each name would cost more than it could learn.
 constexpr std::size_t most_unordered = 16;
@@ -42,6 +50,7 @@ std::vector<float> centred(const std::vector<double>& numbers) {
 }  // namespace
 
 Features::Features(const std::vector<Parameter>& parameters, std::size_t scores) {
+  const Fineness fineness = scores == 0 ? without_priors : with_priors;
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     const std::vector<Setting>& values = parameters[p].values;
     if (values.size() < 2) continue;
@@ -50,8 +59,8 @@ Features::Features(const std::vector<Parameter>& parameters, std::size_t scores)
     if (named && values.size() > 2 && values.size() <= most_unordered) {
       add_choice(p, values.size());
     } else {
-      add_scale(p, values);
-      add_alignment(p, values);
+      add_scale(p, values, fineness.growth);
+      add_alignment(p, values, fineness.irregular_distance);
     }
   }
   // The priors' scores say more about a whole config than its bulk does.
@@ -80,7 +89,7 @@ void Features::add_choice(std::size_t parameter, std::size_t values) {
 }
 
 /// Sizes act mostly by ratio. Some of the rank is mixed in to keep the large ones apart.
-void Features::add_scale(std::size_t parameter, const std::vector<Setting>& values) {
+void Features::add_scale(std::size_t parameter, const std::vector<Setting>& values, double growth) {
   std::vector<double> ranks(values.size());
   std::vector<double> logs(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -99,14 +108,15 @@ void Features::add_scale(std::size_t parameter, const std::vector<Setting>& valu
     column.by_value[i] = 0.8F * column.by_value[i] + 0.2F * by_rank[i];
   }
   // More values leave room for more ups and downs.
-  const double detail = std::pow(std::min(ranks.back(), 32.0) / 4, 0.8);
+  const double detail = std::pow(std::min(ranks.back(), 32.0) / 4, growth);
   add_distance(column, add_weight(values.size() == 2 ? choice_distance : scale_distance * detail));
   add_linear(column, add_weight(value_slope));
   if (values.size() > 2) sizes_.push_back(std::move(column));
 }
 
 /// Warps, banks and cache lines come in powers of two, so 64 may be more like 128 than like 80.
-void Features::add_alignment(std::size_t parameter, const std::vector<Setting>& values) {
+void Features::add_alignment(std::size_t parameter, const std::vector<Setting>& values,
+                             double irregular_distance) {
   std::vector<double> irregular;
   std::vector<double> alignment;
   for (const Setting& value : values) {

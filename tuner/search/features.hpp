@@ -33,8 +33,9 @@ class Features {
 
   [[nodiscard]] float bulk(PointView point) const;
   void add_choice(std::size_t parameter, std::size_t values);
-  void add_scale(std::size_t parameter, const std::vector<Setting>& values);
-  void add_alignment(std::size_t parameter, const std::vector<Setting>& values);
+  void add_scale(std::size_t parameter, const std::vector<Setting>& values, double growth);
+  void add_alignment(std::size_t parameter, const std::vector<Setting>& values,
+                     double irregular_distance);
   std::size_t add_weight(double median);
   void add_distance(Column column, std::size_t weight);
   void add_linear(Column column, std::size_t weight);

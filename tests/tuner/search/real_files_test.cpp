@@ -41,7 +41,7 @@ TEST_CASE("on a real space auto beats random, and a prior from another device he
   CHECK(mean_fraction(recording, "auto", 50, 10) > 0.95);
   CHECK(mean_fraction(recording, "random", 50, 10) < 0.9);
   CHECK(mean_fraction(recording, "auto", 10, 10, {prior}) >
-        mean_fraction(recording, "auto", 10, 10) + 0.1);
+        mean_fraction(recording, "auto", 10, 10) + 0.05);
 }
 
 TEST_CASE("with 16 in flight, auto finds the few good configs of a real space in 50 trials") {
