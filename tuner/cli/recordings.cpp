@@ -31,6 +31,7 @@ detail::Recording load_recording(const std::string& path) {
   // Times taken under different conditions do not mix, so the latest are taken.
   const detail::JournalSection& latest = sections.back();
   std::vector<detail::TrialSeconds> seconds;
+  seconds.reserve(latest.trials.size());
   for (const detail::Trial& trial : latest.trials) seconds.push_back(seconds_of(trial));
   return detail::reading(path, [&] {
     return detail::Recording(prior_of(latest).results, latest.conditions.default_config, seconds);
