@@ -64,7 +64,8 @@ for set in "${sets[@]}"; do
         tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming,prefetch
       ;;
     gemm)
-      "$build/bench/gemm_vs_cublas" --problems | while read -ra problem; do
+      # The other 16-bit forms are as fast with their default configs.
+      "$build/bench/gemm_vs_cublas" --problems | grep -E 'f32|bf16 .*[0-9] --transpose-b$' | while read -ra problem; do
         tune gemm "${problem[@]}" --device cuda --budget 200
       done
       ;;
@@ -74,9 +75,7 @@ for set in "${sets[@]}"; do
       example rms_norm --rows 16384 --cols 4096 --budget 40
       example transpose --rows 8192 --cols 8192 --budget 40
       example heat --nz 512 --ny 512 --nx 512 --budget 40
-      example sgemm --budget 160 --timeout 60s
-      example softmax --type f32,f16 --budget 40
-      example stencil --budget 80
+      example softmax --type f32 --budget 40
       ;;
     opencl)
       tune stream --type f64,f32 --device opencl --budget 16

@@ -7,7 +7,7 @@ cd "$1"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-for file in tuned_configs/*/*.json tests/released/formats/tuned-configs-*.json tests/runtime/*.json; do
+for file in {.,examples}/tuned_configs/*/*.json tests/released/formats/tuned-configs-*.json tests/runtime/*.json; do
   /usr/bin/python3 -m jsonschema -i "$file" docs/schema/tuned-configs.schema.json
 done
 
@@ -19,6 +19,7 @@ check_current() {
   }
 }
 check_current "$2/bin/hone" tuned_configs
+check_current "$2/examples/kernels_tool" examples/tuned_configs
 
 "$2/examples/kernels_tool" tune stencil --height 9 --width 9 --budget 1 --device opencl --configs "$work/configs"
 if ! "$2/examples/kernels_tool" embed stencil --configs "$work/configs" --architectures 80,90 \
