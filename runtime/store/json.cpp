@@ -215,6 +215,13 @@ std::int64_t integer_at(const Json& object, const char* key) {
       .get<std::int64_t>();
 }
 
+std::vector<std::int64_t> integers_of(const Json& list, const char* noun) {
+  std::vector<std::int64_t> numbers;
+  numbers.reserve(list.size());
+  for (const Json& item : list) numbers.push_back(integer_at(Json{{noun, item}}, noun));
+  return numbers;
+}
+
 bool boolean_at(const Json& object, const char* key) {
   return member_of_kind(object, key, &Json::is_boolean, "true or false").get<bool>();
 }

@@ -40,6 +40,8 @@ const Json& array_at(const Json& object, const char* key);
 std::string text_at(const Json& object, const char* key);
 double number_at(const Json& object, const char* key);
 std::int64_t integer_at(const Json& object, const char* key);
+/// Each element of a list, as `integer_at` reads it. `noun` names one in a message.
+std::vector<std::int64_t> integers_of(const Json& list, const char* noun);
 bool boolean_at(const Json& object, const char* key);
 Settings settings_at(const Json& object, const char* key);
 DeviceInfo device_at(const Json& object, const char* key);

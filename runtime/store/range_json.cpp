@@ -62,14 +62,15 @@ std::size_t add_node(TunedRange& tuned, const Json& value) {
   tuned.selector.nodes.emplace_back();
   Selector::Node node;
   if (value.is_array()) {
-    const auto is_config = [&](const Json& item) {
-      return item.is_number_integer() && item >= 0 && item < tuned.configs.size();
+    const std::vector<std::int64_t> positions = integers_of(value, "position");
+    const auto is_config = [&](std::int64_t own) {
+      return own >= 0 && own < std::ssize(tuned.configs);
     };
-    if (value.empty() || !std::ranges::all_of(value, is_config)) {
+    if (positions.empty() || !std::ranges::all_of(positions, is_config)) {
       throw UsageError(fmt::format("a leaf lists positions among its {}, from 0, unlike {}",
                                    counted(tuned.configs.size(), "config"), to_line(value)));
     }
-    node.configs = value.get<std::vector<int>>();
+    for (const std::int64_t own : positions) node.configs.push_back(int(own));
   } else {
     node.test = test_of(text_at(value, "if"), tuned.range.sizes);
     node.then = add_node(tuned, member(value, "then"));

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The shipped CUDA configs follow their schema and match today's generated code, and a tile kernel embeds.
+# The shipped CUDA configs follow their schema and match today's generated code, and a tile kernel and a range embed.
 #
 #   shipped.sh SOURCE_DIR BUILD_DIR
 set -euo pipefail
@@ -31,3 +31,13 @@ fi
 grep -q '", 80, {"\\177ELF' "$work/embedded.cpp"
 grep -q '", 90, {"\\177ELF' "$work/embedded.cpp"
 c++ -std=c++20 -fsyntax-only -Iruntime/include "$work/embedded.cpp"
+
+# A range's second config brings kernels of its own.
+embedded_with_vector() {
+  mkdir -p "$work/range/gemv"
+  sed "s/\"vector\": 4/\"vector\": $2/" tests/runtime/tuned-ranges-v1.json \
+    >"$work/range/gemv/cuda-nvidia-h100-80gb-hbm3-sm90-132cu.json"
+  "$1/bin/hone" embed gemv --configs "$work/range" --architectures 90 --output "$work/range.cpp" --json |
+    grep -oP '"kernels": \K\d+'
+}
+(($(embedded_with_vector "$2" 4) > $(embedded_with_vector "$2" 1)))

@@ -84,7 +84,9 @@ TEST_CASE("a damaged range is named with its cause, and one that an editor saved
   store.add_range({100, 4000}, "block=4", "block=8");
   const std::string path = store.marked_file();
   const std::string good = read_text(path);
-  write_text(path, "\xEF\xBB\xBF" + replaced(replaced(good, "\n", "\r\n"), "n < ", " n\\t<"));
+  write_text(path, "\xEF\xBB\xBF" +
+                       replaced(replaced(replaced(good, "[0, 1]", "[0.0, 1.0]"), "\n", "\r\n"),
+                                "n < ", " n\\t<"));
   CHECK(marked_in(store, 500) == "range 4");
   for (const auto& [from, to, cause] : std::vector<std::array<std::string, 3>>{
            {"n < ", "m < ", "'m' is not one of its sizes, n"},

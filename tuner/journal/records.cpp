@@ -159,14 +159,13 @@ Json to_json(const RangeRecord& range) {
 RangeRecord range_record_of(const Json& record) {
   RangeRecord range{range_of(member(record, "range"))};
   for (const Json& own : array_at(record, "problems")) {
-    const Json& sizes = array_at(own, "sizes");
+    const std::vector<std::int64_t> sizes = integers_of(array_at(own, "sizes"), "size");
     const std::int64_t config = integer_at(own, "config");
-    if (sizes.size() != range.tuned.range.sizes.size() ||
-        !std::ranges::all_of(sizes, &Json::is_number_integer) || config < 0 ||
+    if (sizes.size() != range.tuned.range.sizes.size() || config < 0 ||
         config >= std::ssize(range.tuned.configs))
       throw UsageError("a problem's sizes or config are not those of its range");
     range.problems.push_back(
-        {sizes.get<std::vector<std::int64_t>>(), int(config),
+        {sizes, int(config),
          has(own, "time_us") ? std::optional(number_at(own, "time_us")) : std::nullopt,
          number_at(own, "best_us"), boolean_at(own, "held_out")});
   }
