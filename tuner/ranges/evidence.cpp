@@ -7,6 +7,12 @@
 
 namespace hone::detail {
 
+std::optional<Point> valid_point(const DynamicSpace& space, const Settings& config) {
+  auto point = space.find(config);
+  if (point && space.broken(*point) != nullptr) point.reset();
+  return point;
+}
+
 int Evidence::number_of(const Settings& config) {
   const auto [entry, is_new] = numbers_.try_emplace(key_of(config), int(configs.size()));
   if (is_new) configs.push_back({config});
@@ -77,9 +83,8 @@ void Evidence::add(const Trial& trial, const Sizes& sizes, std::optional<std::si
 bool Evidence::admits(Admission& admission, int config) const {
   const auto [entry, is_new] = admission.known.try_emplace(config);
   if (!is_new) return entry->second;
-  const auto point = admission.space.find(configs[config].settings);
   return entry->second =
-             !configs[config].is_barred && point && admission.space.broken(*point) == nullptr;
+             !configs[config].is_barred && valid_point(admission.space, configs[config].settings);
 }
 
 void Evidence::rule_out(std::span<const int> some) {

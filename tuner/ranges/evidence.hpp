@@ -9,6 +9,9 @@
 
 namespace hone::detail {
 
+/// Nothing if the space lacks the config, or it breaks a `require`.
+std::optional<Point> valid_point(const DynamicSpace& space, const Settings& config);
+
 class Evidence {
  public:
   struct Config {

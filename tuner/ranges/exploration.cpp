@@ -1,5 +1,5 @@
 // First each new problem gets a short search, which starts from the results on those nearest to it.
-// Its winners join a shortlist, which every later problem is timed with: that compiles nothing.
+// Its winners join a shortlist, which every later problem is timed with: that compiles little.
 // Then the shortlist is timed on the earlier problems and on more, with a search only where it is
 // poor.
 
@@ -287,8 +287,8 @@ void resume_section(RangeWork& work, const JournalSection& section, const Sizes&
   const auto of_slice = std::span(job.space.constraints).last(options.slice.size());
   for (const Trial& old : section.trials) {
     job.check_stop();
-    const auto point = job.space.find(old.config);
-    if (!point || job.space.broken(*point) != nullptr ||
+    const auto point = valid_point(job.space, old.config);
+    if (!point ||
         !std::ranges::all_of(of_slice, [&](const Constraint& own) { return own.holds(*point); }) ||
         (old.status == Status::timeout && old.timeout_seconds < limit_on(old, options)))
       continue;

@@ -41,7 +41,7 @@ class Settlement {
   Outcome run(const TunedRange* stored) && {
     const int most = work_.domain.range.max_configs;
     std::optional<Outcome> old = stored != nullptr ? outcome_of(*stored) : std::nullopt;
-    std::optional<HeldOut> held_out = stored != nullptr ? stored->held_out : std::nullopt;
+    std::optional<HeldOut> held_out;
     if (!work_.options.refresh) {
       const Outcome trained = fitted(evidence_, contenders_, most, false);
       time_held_out(trained, old);
@@ -52,7 +52,7 @@ class Settlement {
     if (old && passes(*old)) return with_checks(std::move(*old));
     while (true) {
       Outcome outcome = fitted(evidence_, contenders_, most, true);
-      outcome.held_out = work_.options.refresh ? std::nullopt : held_out;
+      outcome.held_out = held_out;
       if (outcome.configs.empty() || passes(outcome)) return with_checks(std::move(outcome));
       // One that is right has been on a sample, so only a config that is now barred gets here.
       contenders_ = evidence_.contenders(contenders_);
@@ -119,9 +119,8 @@ class Settlement {
     std::vector<int> due;
     for (int position = 0; position < std::ssize(outcome.configs); ++position) {
       const int config = outcome.configs[position];
-      const auto point = space.find(evidence_.configs[config].settings);
-      if (point && space.broken(*point) == nullptr && !verified_.contains({config, sizes}) &&
-          (all || std::ranges::count(leaf, position) > 0))
+      if (valid_point(space, evidence_.configs[config].settings) &&
+          !verified_.contains({config, sizes}) && (all || std::ranges::count(leaf, position) > 0))
         due.push_back(config);
     }
     return due;

@@ -49,8 +49,7 @@ std::vector<CodeVariant> untimed_variants(Evidence& evidence, const Selector& se
     const DynamicSpace space = evidence.workload.space(problem, evidence.device);
     for (const int position : selector.nodes[selector.select(sizes)].configs) {
       const int config = configs[position];
-      const auto point = space.find(evidence.configs[config].settings);
-      if (counts[config] == most || !point || space.broken(*point) != nullptr ||
+      if (counts[config] == most || !valid_point(space, evidence.configs[config].settings) ||
           !seen[config].insert(code_at(evidence, config, problem)).second)
         continue;
       ++counts[config];

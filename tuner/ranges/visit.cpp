@@ -142,8 +142,8 @@ void Visit::conclude(const Point& point, const Trial& trial) {
 void Visit::time(std::span<const int> configs, bool regardless) {
   for (const int config : configs) {
     if (!regardless && (!has_budget() || is_overdue())) return;
-    const auto point = job_.space.find(evidence_.configs[config].settings);
-    if (point && job_.space.broken(*point) == nullptr) start(*point);
+    if (const auto point = valid_point(job_.space, evidence_.configs[config].settings))
+      start(*point);
     take(job_.poll(false));
   }
 }
