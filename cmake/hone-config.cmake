@@ -7,3 +7,4 @@ find_dependency(ZLIB)
 
 include(${CMAKE_CURRENT_LIST_DIR}/hone-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/embed.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/python_library.cmake)

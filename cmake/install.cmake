@@ -15,7 +15,7 @@ install(EXPORT hone-targets NAMESPACE hone:: DESTINATION ${package_folder})
 # A program that was written against one release works with every later one.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/hone-config-version.cmake
   COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/hone-config.cmake cmake/embed.cmake
+install(FILES cmake/hone-config.cmake cmake/embed.cmake ${PROJECT_BINARY_DIR}/python_library.cmake
   ${PROJECT_BINARY_DIR}/hone-config-version.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian 12 or Ubuntu 24.04.
 #
-#   scripts/install-packages.sh [tests] [lint] [fuzz] [mpi] [slurm]
+#   scripts/install-packages.sh [python] [tests] [lint] [fuzz] [mpi] [slurm]
 set -euo pipefail
 
 packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libgmp-dev
@@ -14,12 +14,13 @@ has_gpu || packages+=(pocl-opencl-icd)
 for group in "$@"; do
   case $group in
     tests) packages+=(binutils ccache chromium clang-19 doctest-dev dpkg-dev file fonts-dejavu-core git libopenmpi-dev
-      locales oclgrind openmpi-bin pocl-opencl-icd procps python3-jsonschema) ;;
+      locales oclgrind openmpi-bin pocl-opencl-icd procps python3-dev python3-jsonschema python3-venv) ;;
+    python) packages+=(python3-dev python3-venv) ;;
     lint) packages+=(clang-format-19 clang-tidy-19 git python3-venv) ;;
     fuzz) packages+=(libclang-rt-19-dev llvm-19) ;;
     mpi) packages+=(libopenmpi-dev openmpi-bin) ;;
     slurm) packages+=(munge slurm-wlm) ;;
-    *) echo "unknown group '$group'; valid groups: tests, lint, fuzz, mpi, slurm" >&2 && exit 2 ;;
+    *) echo "unknown group '$group'; valid groups: python, tests, lint, fuzz, mpi, slurm" >&2 && exit 2 ;;
   esac
 done
 

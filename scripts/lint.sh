@@ -9,15 +9,12 @@ scripts/install-packages.sh lint
 git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' ':!tests/released' |
   xargs -0 clang-format-19 --dry-run --Werror
 
-tools=${XDG_CACHE_HOME:-$HOME/.cache}/hone-lint/python
-if ! "$tools/bin/python" -c 'import mypy, ruff' 2>/dev/null; then
-  python3 -m venv --clear "$tools"
-  "$tools/bin/pip" install --quiet 'ruff~=0.14.0' 'mypy~=1.18.0'
-fi
-mapfile -t python < <(git ls-files -co --exclude-standard '*.py')
-"$tools/bin/ruff" check --no-cache --select E,F,I,B,UP,ANN --line-length 100 "${python[@]}"
-"$tools/bin/ruff" format --no-cache --line-length 100 --check "${python[@]}"
-"$tools/bin/mypy" --cache-dir build/mypy --strict --ignore-missing-imports "${python[@]}"
+tools=$(scripts/python-tools.sh)
+mapfile -t python < <(git ls-files -co --exclude-standard '*.py' '*.pyi')
+"$tools/bin/ruff" check --no-cache "${python[@]}"
+"$tools/bin/ruff" format --no-cache --check "${python[@]}"
+mapfile -t typed < <(printf '%s\n' "${python[@]}" | grep -v '^tests/python/')
+"$tools/bin/mypy" --cache-dir build/mypy "${typed[@]}"
 
 export passed=${XDG_CACHE_HOME:-$HOME/.cache}/hone-lint
 mkdir -p "$passed"
@@ -38,6 +35,6 @@ tidy() {
 }
 export -f tidy
 
-sed -n 's/^  "command": "\(.*\)",$/\1/p' build/compile_commands.json | grep -v '_embedded_[0-9a-f]*\.cpp$' |
+sed -n 's/^  "command": "\(.*\)",$/\1/p' build/compile_commands.json | grep -vE '_embedded_[0-9a-f]*\.cpp$|/nanobind/src/' |
   xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' _
 echo "the linters found nothing"

@@ -4,5 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh tests
-scripts/build.sh -DHONE_BUILD_TESTS=ON ${CI:+-DHONE_WARNINGS_AS_ERRORS=ON}
+tools=$(scripts/python-tools.sh)
+scripts/build.sh -DHONE_BUILD_TESTS=ON -DHONE_PYTHON=ON -DPython_EXECUTABLE="$tools/bin/python" \
+  ${CI:+-DHONE_WARNINGS_AS_ERRORS=ON}
 ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"

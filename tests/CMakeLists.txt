@@ -56,5 +56,11 @@ hone_add_test(require_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/require-gpu-test.s
 hone_add_test(shipped_configs ${needs_gpu} ${CMAKE_CURRENT_SOURCE_DIR}/package/shipped.sh ${folders})
 hone_add_test(released ${CMAKE_CURRENT_SOURCE_DIR}/package/compatibility/run.sh ${folders})
 hone_add_test(packages ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${folders})
+if(HONE_PYTHON)
+  hone_add_test(python ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${folders} ${Python_EXECUTABLE}
+    -DHONE_WARNINGS_AS_ERRORS=${HONE_WARNINGS_AS_ERRORS}
+    -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+  set_tests_properties(python PROPERTIES COST 900)
+endif()
 # The longest test starts first.
 set_tests_properties(packages PROPERTIES COST 1000)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Every code block in the docs is real: C++, OpenCL, CMake and sbatch blocks are excerpts of files that the tests
-# build, and the `hone` commands of sh blocks run, on small problems.
+# Every code block in the docs is real: C++, Python, OpenCL, CMake and sbatch blocks are excerpts of files that
+# the tests build or run, and the `hone` commands of sh blocks run, on small problems.
 #
 #   docs.sh SOURCE_DIR BUILD_DIR
 set -euo pipefail
@@ -13,12 +13,12 @@ blocks() {
     inside && $0 == "```" { inside = 0; print text; next }
     inside { gsub(/^ +| +$/, ""); if ($0 != "") text = text $0 "\037" }' "${pages[@]}"
 }
-built=$(cat examples/*.[ch]pp examples/{hand_written,slurm}/* tests/dsl/extras/manual_test.cpp tests/package/project/CMakeLists.txt | sed -E 's/^ +| +$//g; /^$/d' | tr '\n' '\037')
+built=$(cat examples/*.[ch]pp examples/{hand_written,slurm}/* examples/python/*.* tests/dsl/extras/manual_test.cpp tests/package/project/CMakeLists.txt | sed -E 's/^ +| +$//g; /^$/d' | tr '\n' '\037')
 count=0
 while IFS= read -r block; do
   [[ $built == *"$block"* ]] || { echo "no example holds: ${block//$'\037'/$'\n'}" && exit 1; }
   count=$((count + 1))
-done < <(blocks cpp && blocks cmake && blocks sbatch && blocks opencl)
+done < <(blocks cpp && blocks cmake && blocks sbatch && blocks opencl && blocks python)
 ((count > 0))
 
 for page in "${pages[@]}"; do

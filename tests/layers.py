@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each layer may use those before it.
-LAYERS = ["support", "dsl", "runtime", "tuner", "workloads"]
+LAYERS = ["support", "dsl", "runtime", "tuner", "workloads", "python"]
 
 # A folder, and the start of the paths that it may not include.
 FORBIDDEN = [
@@ -64,10 +64,10 @@ def objection(path: str, target: str) -> str | None:
         return "a later layer"
     if is_installed(path) and not is_installed(target):
         return "a header that is not installed"
-    if own == "workloads" and other not in (own, "support"):
+    if own in ("workloads", "python") and other not in (own, "support"):
         if not is_installed(target) or "/detail/" in target:
             return "a header that is not public"
-        if other == "tuner" and path != "workloads/main.cpp":
+        if other == "tuner" and own == "workloads" and path != "workloads/main.cpp":
             return "the tuner"
     if any(path.startswith(a) and target.startswith(b) for a, b in FORBIDDEN):
         return "what its folder must not know"
@@ -106,6 +106,7 @@ def missed_faults(sources: Sources) -> Iterator[str]:
         ("workloads/prp/new.cpp", '#include "runtime/store/paths.hpp"', "not public"),
         ("workloads/prp/new.cpp", '#include "hone/detail/binder.hpp"', "not public"),
         ("workloads/prp/new.cpp", '#include "hone/tuner.hpp"', "the tuner"),
+        ("python/native/new.cpp", '#include "tuner/tuning/job.hpp"', "not public"),
         ("dsl/ir/new.cpp", '#include "support/files.hpp"', "must not know"),
         ("dsl/ir/new.cpp", '#include "../emit/emit.hpp"', "not spelled from the root"),
         ("tuner/journal/new.cpp", '#include "tuner/tuning/job.hpp"', "include each other"),

@@ -1,10 +1,12 @@
 """Races hone against Kernel Tuner. It needs `pip install kernel-tuner` and a CUDA back end for it.
 
 compare.py tuning BUILD/bin/hone       both tune gemv.cu exhaustively, verified, with cold caches
+compare.py script BUILD/bin/hone       the same as one script on both, beside `hone tune`
 compare.py space FILE.json...          Kernel Tuner builds these spaces; see space_building for hone
 compare.py cache EXPORTED.json         Kernel Tuner simulates on a cache that hone has exported
 """
 
+import importlib
 import json
 import os
 import statistics
@@ -31,6 +33,7 @@ SPACE = {
 }
 ROWS_OF_A_BLOCK = "block_size_x // LANES * ROWS"
 TOLERANCE = 1e-3
+PEER = (sys.executable, str(Path(__file__).resolve()), "peer")
 
 
 def write_problem(folder: Path) -> None:
@@ -71,12 +74,13 @@ def write_problem(folder: Path) -> None:
     (folder / "gemv.json").write_text(json.dumps({**problem, "KernelSpecification": kernel}))
 
 
-def peer(backend: str, limit: str) -> None:
+def peer(backend: str, limit: str, package: str = "kernel_tuner") -> None:
     """Runs in a process of its own. The time leaves out Python's start and its imports."""
     a, x, y = (np.fromfile(name, np.float32) for name in "axy")
     sample = {"strategy": "random_sample", "strategy_options": {"max_fevals": int(limit)}}
+    tuner = importlib.import_module(package)
     start = time.perf_counter()
-    results, _ = kernel_tuner.tune_kernel(
+    results, _ = tuner.tune_kernel(
         "gemv",
         KERNEL.read_text(),
         ROWS,
@@ -87,7 +91,7 @@ def peer(backend: str, limit: str) -> None:
         atol=TOLERANCE,
         lang=backend,
         quiet=True,
-        **(sample if int(limit) else {}),
+        **(sample if int(limit) else {"strategy": "brute_force"}),
     )
     seconds = time.perf_counter() - start
     best = min((r for r in results if isinstance(r.get("time"), float)), key=lambda r: r["time"])
@@ -111,6 +115,40 @@ def rate(title: str, result: dict[str, Any]) -> float:
     return speed
 
 
+def fastest_peer(folder: Path) -> tuple[dict[str, Any], float]:
+    """Kernel Tuner's result and rate, with the back end that is fastest on a sample."""
+    samples = {}
+    for backend in ("nvcuda", "cupy", "cuda"):
+        try:
+            samples[backend] = rate(backend, run_cold(folder, *PEER, backend, "30"))
+        except subprocess.CalledProcessError:
+            print(f"{backend}: not available")
+    fastest = max(samples, key=lambda backend: samples[backend])
+    theirs = run_cold(folder, *PEER, fastest, "0")
+    return theirs, rate(f"Kernel Tuner {kernel_tuner.__version__} with {fastest}", theirs)
+
+
+def script(hone: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_problem(folder)
+        tune = (
+            str(Path(hone).resolve()),
+            "tune",
+            "gemv.json",
+            "--strategy",
+            "exhaustive",
+            "--json",
+        )
+        own, command = [], []
+        for _ in range(3):
+            command.append(rate("hone tune", run_cold(folder, *tune)))
+            own.append(rate("tune_kernel", run_cold(folder, *PEER, "cuda", "0", "hone")))
+        speed = statistics.median(own)
+        print(f"tune_kernel: {speed / statistics.median(command):.2f} times hone tune", flush=True)
+        print(f"tune_kernel: {speed / fastest_peer(folder)[1]:.1f} times Kernel Tuner")
+
+
 def tuning(hone: str) -> None:
     hone = str(Path(hone).resolve())
     with tempfile.TemporaryDirectory() as name:
@@ -122,16 +160,7 @@ def tuning(hone: str) -> None:
         speeds = {"hone": rate("hone", ours), "hone on 4 cores": rate("hone on 4 cores", held)}
         print(f"hone's seconds: {ours['seconds']}, failures: {ours['failed']}", flush=True)
 
-        this = (sys.executable, str(Path(__file__).resolve()), "peer")
-        samples = {}
-        for backend in ("nvcuda", "cupy", "cuda"):
-            try:
-                samples[backend] = rate(backend, run_cold(folder, *this, backend, "30"))
-            except subprocess.CalledProcessError:
-                print(f"{backend}: not available")
-        fastest = max(samples, key=lambda backend: samples[backend])
-        theirs = run_cold(folder, *this, fastest, "0")
-        base = rate(f"Kernel Tuner {kernel_tuner.__version__} with {fastest}", theirs)
+        theirs, base = fastest_peer(folder)
         for title, speed in speeds.items():
             print(f"{title}: {speed / base:.1f} times Kernel Tuner")
 
@@ -180,7 +209,7 @@ def cache(path: str) -> None:
 
 
 if __name__ == "__main__":
-    modes: dict[str, Any] = {"tuning": tuning, "space": space, "cache": cache, "peer": peer}
+    modes: dict[str, Any] = {mode.__name__: mode for mode in (tuning, script, space, cache, peer)}
     if len(sys.argv) < 3 or sys.argv[1] not in modes:
         sys.exit(__doc__)
     modes[sys.argv[1]](*sys.argv[2:])

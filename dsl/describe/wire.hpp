@@ -8,6 +8,7 @@
 
 #include "hone/detail/reflect.hpp"
 #include "hone/dsl/error.hpp"
+#include "hone/dsl/settings.hpp"
 #include "support/members.hpp"
 #include "support/text.hpp"
 
@@ -36,6 +37,19 @@ void transfer(T& value, Move& move) {
     transfer(has_value, move);
     if constexpr (!std::is_const_v<T>) value = has_value != 0 ? Plain(std::in_place) : Plain();
     if (value) transfer(*value, move);
+  } else if constexpr (std::same_as<Plain, Setting>) {
+    auto kind = static_cast<std::uint8_t>(value.index());
+    transfer(kind, move);
+    if constexpr (!std::is_const_v<T>)
+      value = std::array<Setting, 4>{false, std::int64_t{}, 0.0, std::string()}.at(kind);
+    std::visit([&](auto& held) { transfer(held, move); }, value);
+  } else if constexpr (std::same_as<T, const Settings>) {
+    const std::vector items(value.begin(), value.end());
+    transfer(items, move);
+  } else if constexpr (std::same_as<T, Settings>) {
+    std::vector<Settings::Item> items;
+    transfer(items, move);
+    for (auto& [name, held] : items) value.set(name, std::move(held));
   } else {
     std::size_t size = value.size();
     transfer(size, move);

@@ -87,6 +87,12 @@ std::optional<Tolerance> WorkloadModel::tolerance_of(std::size_t) const { return
 const WorkloadModel* WorkloadModel::open(const Settings&, Settings&) const { return nullptr; }
 bool WorkloadModel::run(const Settings&, Run&) const { return false; }
 std::string WorkloadModel::reference_version() const { return ""; }
+Judgement WorkloadModel::judge(const Settings&, std::span<const std::string>) const { return {}; }
+std::string WorkloadModel::portable_launch(const Settings&, const DeviceInfo&) const { return ""; }
+TypedProblem WorkloadModel::typed_problem(const Settings& problem) const {
+  return {std::make_shared<Settings>(problem),
+          [](const void* object) { return *static_cast<const Settings*>(object); }};
+}
 std::vector<SizeRange> WorkloadModel::ranges(const DeviceInfo&) const { return {}; }
 
 void WorkloadModel::add_field(const char* field, const Setting& like,

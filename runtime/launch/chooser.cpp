@@ -109,6 +109,7 @@ Chooser::Fitting Chooser::fit(Context& context, const Settings& problem, const S
 }
 
 void Chooser::announce(const Settings& problem, const Found& found) {
+  catalog.keep_parsed();
   if (!found.warning.empty() && !has_warned_of_space_.exchange(true))
     warn(options.warn, fmt::format("{}: {}", describe(workload, problem), found.warning));
   const Choice& choice = found.choice;

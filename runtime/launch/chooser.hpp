@@ -29,7 +29,7 @@ class Chooser {
   /// of a tile kernel's launch, and by default the problem's own.
   Found find(Context& context, const Settings& problem, RawArguments arguments,
              std::span<const std::int64_t> symbols = {});
-  /// Warns of the first inexact match of each kind.
+  /// For what is about to be launched. It warns of the first inexact match of each kind.
   void announce(const Settings& problem, const Found& found);
   /// Counts what was dropped for lack of room, and warns once if that goes on.
   void note_eviction(const std::string& advice);

@@ -6,6 +6,7 @@
 #include "hone/dsl/error.hpp"
 #include "hone/tiles/kernel.hpp"
 #include "runtime/launch/arguments.hpp"
+#include "runtime/launch/router.hpp"
 #include "support/text.hpp"
 
 namespace hone::tiles {
@@ -127,6 +128,11 @@ Timing AnyKernel::time_untyped(const Stream& stream, const TimingOptions& option
 
 Choice AnyKernel::choice_untyped(Device device, Untyped arguments) const {
   return binder().bind(device, TensorCall(*state_->ready().model, arguments).key())->choice();
+}
+
+Settings AnyKernel::problem_untyped(Device device, Untyped arguments) const {
+  const TensorCall call(*state_->ready().model, arguments);
+  return detail::problem_of(binder().workload(), call.key(), device.info());
 }
 
 }  // namespace hone::tiles

@@ -177,10 +177,16 @@ std::string program_text(const ProgramParts& parts) {
   std::string text(is_cpp ? signature_templates : "");
   if (!parts.includes_hash.empty())
     text += fmt::format("// included files: {}\n", parts.includes_hash);
-  for (const auto& [name, value] : parts.implied) {
-    if (parts.macros.find(name) == nullptr) text += definition(name, value);
+  const auto is_macro = [&](const Settings::Item& item) {
+    return std::ranges::count(parts.without_macro, item.name) == 0;
+  };
+  std::vector<Settings::Item> macros;
+  std::ranges::copy_if(parts.macros, std::back_inserter(macros), is_macro);
+  for (const Settings::Item& item : parts.implied) {
+    if (is_macro(item) && parts.macros.find(item.name) == nullptr)
+      text += definition(item.name, item.value);
   }
-  for (const auto& [name, value] : parts.macros) {
+  for (const auto& [name, value] : macros) {
     const bool is_constant = is_cpp && name.size() == 1 &&
                              parts.members.find(name) != std::string_view::npos &&
                              !std::holds_alternative<std::string>(value);
@@ -190,8 +196,7 @@ std::string program_text(const ProgramParts& parts) {
   text += fmt::format("#line 1 \"{}\"\n", harmless(std::string(parts.file_name)));
   text += with_unroll_factors(parts.text, parts.macros);
   text += "\n#line 1 \"checks\"\n";
-  for (const auto& [name, value] : parts.macros)
-    text += redefinition_check(name, value, parts.language);
+  for (const auto& [name, value] : macros) text += redefinition_check(name, value, parts.language);
   if (is_cpp) text += signature_check(parts);
   return text;
 }

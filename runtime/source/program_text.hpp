@@ -27,6 +27,8 @@ struct ProgramParts {
   std::vector<ExpectedParameter> parameters;
   /// What member_names finds in the source and in the files that it includes.
   std::string_view members;
+  /// Those of `implied` and `macros` that are not defined after all.
+  std::span<const std::string> without_macro;
 };
 
 /// The macros, the user's text with its own line numbers, and checks that fail to compile if a

@@ -135,8 +135,13 @@ SourceCode SourceCode::from_file(const std::string& path, std::vector<std::strin
 
 SourceCode SourceCode::from_text(Backend language, std::string_view text,
                                  std::vector<std::string> include_paths) {
-  return SourceCode(std::make_shared<const State>(language, "source", detail::clean_source(text),
-                                                  std::move(include_paths)));
+  return from_text(language, text, std::move(include_paths), "source");
+}
+
+SourceCode SourceCode::from_text(Backend language, std::string_view text,
+                                 std::vector<std::string> include_paths, std::string name) {
+  return SourceCode(std::make_shared<const State>(
+      language, std::move(name), detail::clean_source(text), std::move(include_paths)));
 }
 
 Backend SourceCode::language() const { return state_->language; }
@@ -173,7 +178,8 @@ void SourceCode::launch(Plan& plan, const SourceLaunch& launch, Location where) 
                              launch.macros,
                              name,
                              {},
-                             state_->members};
+                             state_->members,
+                             launch.without_macro};
   detail::Launch added{0, {launch.grid.x, launch.grid.y, launch.grid.z}, {}};
   std::int64_t local_bytes = 0;
   for (const KernelArgument& given : launch.arguments) {

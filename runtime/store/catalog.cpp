@@ -7,8 +7,10 @@
 
 #include "hone/dsl/error.hpp"
 #include "runtime/store/embedded.hpp"
+#include "runtime/store/json.hpp"
 #include "runtime/store/paths.hpp"
 #include "runtime/store/tuned_file_cache.hpp"
+#include "support/files.hpp"
 #include "support/warn.hpp"
 
 namespace hone::detail {
@@ -85,15 +87,20 @@ std::vector<Catalog::Source> Catalog::sources(const std::string& only_name) {
   return found;
 }
 
-std::shared_ptr<const TunedFile> Catalog::load(const Source& source) const {
+std::shared_ptr<const TunedFile> Catalog::load(const Source& source) {
   if (source.embedded.data() != nullptr)
     return std::make_shared<const TunedFile>(parse_tuned_file(source.path, source.embedded));
   if (cache_ != nullptr) {
     const auto document = cache_->read(source.path);
     return document ? document->file() : nullptr;
   }
-  auto file = read_tuned_file(source.path);
-  return file ? std::make_shared<const TunedFile>(std::move(*file)) : nullptr;
+  const auto text = read_to_update(source.path, max_json_file_bytes);
+  return text ? not_kept_.emplace_back(source.path, *text).file() : nullptr;
+}
+
+void Catalog::keep_parsed() {
+  const std::scoped_lock lock(mutex_);
+  for (const ParsedFile& file : std::exchange(not_kept_, {})) file.keep();
 }
 
 void Catalog::pass_over(const std::string& path, const std::string& message) {

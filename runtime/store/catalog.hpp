@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "hone/dsl/workload.hpp"
-#include "runtime/store/tuned_file.hpp"
+#include "runtime/store/parsed_file.hpp"
 
 namespace hone::detail {
 
@@ -29,6 +29,8 @@ class Catalog {
   Files all();
   /// The files and folders that have been passed over so far, each with a message that names it.
   std::map<std::string, std::string> unreadable();
+  /// Spares later processes the parsing of what has been read. A launch does this, and no lookup.
+  void keep_parsed();
 
   /// Whether `of_device` finds a file of `all`. It does not find one that has been renamed.
   static bool has_its_name(const TunedFile& file);
@@ -41,7 +43,7 @@ class Catalog {
   };
 
   std::vector<Source> sources(const std::string& only_name);
-  [[nodiscard]] std::shared_ptr<const TunedFile> load(const Source& source) const;
+  std::shared_ptr<const TunedFile> load(const Source& source);
   Files read(const std::vector<Source>& sources);
   void pass_over(const std::string& path, const std::string& message);
 
@@ -53,6 +55,7 @@ class Catalog {
   std::map<std::string, std::shared_ptr<const TunedFile>> files_;
   std::map<std::string, Files> lists_;
   std::map<std::string, std::string> unreadable_;
+  std::vector<ParsedFile> not_kept_;
 };
 
 }  // namespace hone::detail

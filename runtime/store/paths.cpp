@@ -7,6 +7,7 @@
 
 #include "hone/detail/binder.hpp"
 #include "hone/dsl/error.hpp"
+#include "hone/dynamic.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +19,12 @@ namespace {
 
 const char* install_prefix = nullptr;
 
+std::string& home() {
+  // A static destructor may still look for configs.
+  static auto& folder = *new std::string;
+  return folder;
+}
+
 fs::path program_folder() {
   std::error_code ignored;
   return fs::read_symlink("/proc/self/exe", ignored).parent_path();
@@ -26,6 +33,7 @@ fs::path program_folder() {
 /// The places of something that hone installs: beside the running program, in the tree that the
 /// program was built against, in hone's own build, and where that build was set to install.
 std::vector<std::string> places(const char* installed, const char* built) {
+  if (!home().empty()) return {fs::path(home()) / installed};
   std::vector<std::string> paths{program_folder().parent_path() / installed};
   if (install_prefix != nullptr) paths.push_back(fs::path(install_prefix) / installed);
   paths.insert(paths.end(), {built, fs::path(HONE_DEFAULT_PREFIX) / installed});
@@ -72,7 +80,7 @@ std::string mpi_plugin() {
 
 std::string worker_program() {
   std::vector<std::string> paths = places(HONE_INSTALLED_WORKER, HONE_BUILT_WORKER);
-  paths.insert(paths.begin(), program_folder() / "hone-worker");
+  if (home().empty()) paths.insert(paths.begin(), program_folder() / "hone-worker");
   if (const std::string chosen = environment("HONE_WORKER"); !chosen.empty()) paths = {chosen};
   for (const std::string& path : paths) {
     if (access(path.c_str(), X_OK) == 0) return path;
@@ -82,3 +90,5 @@ std::string worker_program() {
 }
 
 }  // namespace hone::detail
+
+void hone::dynamic::set_home(const std::string& folder) { detail::home() = folder; }

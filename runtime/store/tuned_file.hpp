@@ -54,6 +54,8 @@ struct TunedEntry {
   std::optional<TunedConfig> general;
   std::optional<double> default_time_us;
   Provenance found;
+  /// As `WorkloadModel::portable_launch` gives it for the best config.
+  std::string launch;
 
   /// An entry whose best is this one's general config. Its withdrawal takes that config alone.
   [[nodiscard]] TunedEntry of_general() const { return {problem, general.value(), {}, {}, found}; }

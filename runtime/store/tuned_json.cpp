@@ -80,6 +80,7 @@ TunedEntry entry_of(const Json& object) {
                    .found = provenance_of(member(object, "found"))};
   if (has(object, "general")) entry.general = config_at(object, "general");
   if (has(object, "default_time_us")) entry.default_time_us = number_at(object, "default_time_us");
+  if (has(object, "launch")) entry.launch = to_line(member(object, "launch"));
   return entry;
 }
 
@@ -123,12 +124,14 @@ Json to_json(const Provenance& found) {
 }
 
 Json to_json(const TunedEntry& entry) {
-  return {
+  Json object{
       {"problem", to_json(entry.problem)},
       {"best", config_json(entry.best)},
       {"general", entry.general ? config_json(*entry.general) : Json()},
       {"default_time_us", entry.default_time_us ? microseconds(*entry.default_time_us) : Json()},
       {"found", to_json(entry.found)}};
+  if (!entry.launch.empty()) object["launch"] = parse_json(entry.launch);
+  return object;
 }
 
 Json new_tuned_json(const std::string& workload, const DeviceInfo& device) {

@@ -9,14 +9,15 @@ hone_add_test_program(tuner_tests
           t1_file_test.cpp t1_tune_test.cpp timeout_test.cpp tune_test.cpp winner_test.cpp
           outputs_test.cpp cuda_headers_test.cpp t1_meaning_test.cpp
           finalist_test.cpp limits_test.cpp planted_faults_test.cpp reference_test.cpp
-          range_commands_test.cpp range_test.cpp
+          range_commands_test.cpp range_test.cpp metrics_test.cpp dynamic_test.cpp
   LIBRARIES hone_test_console)
 foreach(name IN ITEMS tune winner interruption source t1_meaning t1_tune command_line finalist
-                      planted_faults range_commands reference)
+                      planted_faults range_commands reference dynamic)
   hone_add_backend_tests(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp
     --test-suite-exclude=cpu,cuda,front_guard,memory,nvrtc)
 endforeach()
-foreach(name IN ITEMS cluster device_lock drift exchange expression limits outputs race range t1_file timeout)
+foreach(name IN ITEMS cluster device_lock drift exchange expression limits metrics outputs race range
+                      t1_file timeout)
   hone_add_test(tuner.${name} tuner_tests --source-file=*/${name}_test.cpp --test-suite-exclude=cpu,data)
 endforeach()
 # The tests that need PoCL, the field's own files, and NVRTC.

@@ -44,6 +44,31 @@ std::optional<Shard> shard_of(const Invocation& call) {
   return Shard{static_cast<int>(number(0)), static_cast<int>(number(1))};
 }
 
+std::vector<TuneOptions::Metric> metrics_of(const Invocation& call) {
+  std::vector<TuneOptions::Metric> metrics;
+  for (const std::string& text : call.all("metric")) {
+    const std::size_t equals = text.find('=');
+    const std::string name(detail::trim(text.substr(0, equals)));
+    if (equals == std::string::npos || name.empty() || name == "time") {
+      throw UsageError(fmt::format(
+          "--metric: expected NAME=EXPRESSION, with a name other than time, found '{}'", text));
+    }
+    metrics.push_back(detail::reading("--metric " + name,
+                                      [&] { return t1::metric(name, text.substr(equals + 1)); }));
+  }
+  return metrics;
+}
+
+/// An expression over metrics becomes one more of them.
+Objective objective_of(const std::string& text, bool maximize,
+                       std::vector<TuneOptions::Metric>& metrics) {
+  if (std::ranges::count(metrics, text, &TuneOptions::Metric::name) == 0) {
+    if (!t1::reads_a_metric(text, metrics)) return t1::objective(text, maximize);
+    metrics.push_back(t1::metric(text, text));
+  }
+  return {text, {}, maximize};
+}
+
 }  // namespace
 
 std::optional<Tolerance> tolerance_of(const Invocation& call) {
@@ -91,9 +116,11 @@ TuneOptions tune_options(const Invocation& call) {
   options.compile_timeout_seconds = call.seconds("compile-timeout");
   if (call.has("reference-per"))
     options.reference_per = detail::split(detail::join(call.all("reference-per"), ","), ',');
+  options.metrics = metrics_of(call);
   if (call.has("objective")) {
     options.objective = detail::reading("--objective", [&] {
-      return t1::objective(call.text("objective"), call.flag("maximize"));
+      return objective_of(std::string(detail::trim(call.text("objective"))), call.flag("maximize"),
+                          options.metrics);
     });
   } else if (call.flag("maximize")) {
     throw UsageError("--maximize needs an --objective");

@@ -19,6 +19,7 @@ struct Order {
   double best_us = 0;
   /// As in a Request.
   Runs runs;
+  std::vector<int> returned;
 };
 
 /// The seconds that a device stood waiting ahead of an order.
@@ -41,6 +42,10 @@ struct Evaluation {
   Survey survey;
   /// Whether the failure is that of the reference plan. On the usual data, that throws instead.
   bool reference_failed = false;
+  /// Those of the first timing.
+  std::vector<double> runs_us;
+  /// As in a Reply.
+  std::vector<std::string> outputs;
 };
 
 /// Carries out orders on devices of one model, many at a time and in any order. Only `poll` waits.

@@ -202,7 +202,8 @@ class LocalEvaluator final : public Evaluator {
           return true;
         }
       }
-      const bool is_plain_trial = pending.order.task == Task::trial && !pending.order.as_production;
+      const bool is_plain_trial = pending.order.task == Task::trial &&
+                                  !pending.order.as_production && pending.order.returned.empty();
       if (is_plain_trial && pending.identity.empty() && pending.plans[0].is_compiled()) {
         pending.identity = pending.plans[0].identity(pending.order.references[0]);
       }
@@ -265,6 +266,7 @@ class LocalEvaluator final : public Evaluator {
     }
     request.references = order.references;
     request.runs = order.runs;
+    request.returned = order.returned;
     request.best_us = order.best_us > 0 ? best_us_ : 0;
     for (const PlanInWork& plan : device.pending->plans) request.plans.push_back(plan.compiled());
     const double allowance = order.task == Task::audit ? audit_allowance
@@ -311,7 +313,9 @@ class LocalEvaluator final : public Evaluator {
                       .resources = reply.resources,
                       .effort = reply.effort,
                       .culprit = reply.culprit,
-                      .survey = std::move(reply.survey)};
+                      .survey = std::move(reply.survey),
+                      .outputs = std::move(reply.outputs)};
+    if (!reply.samples.empty()) result.runs_us = reply.samples[0];
     for (auto& samples : reply.samples) {
       if (samples.empty()) {
         result.status = Status::launch;

@@ -10,6 +10,7 @@
 #include "runtime/store/json.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
+#include "tuner/journal/records.hpp"
 
 namespace hone::detail {
 namespace {
@@ -86,6 +87,11 @@ std::string t4_results(const JournalSection& section) {
                                                             : Json(failure_word(trial.status))},
                                             {"unit", "ms"}}})},
              {"objectives", Json::array({"time"})}});
+    const Json metrics = metrics_json(trial.metrics);
+    for (const auto& [name, value] : metrics.items()) {
+      if (!value.is_null())
+        result["measurements"].push_back({{"name", name}, {"value", value}, {"unit", ""}});
+    }
     if (trial.effort.started > 0) result["timestamp"] = timestamp(trial);
   }
   return to_document({{"schema_version", "1.0.0"},
@@ -132,6 +138,7 @@ std::string kernel_tuner_cache(const JournalSection& section) {
           name));
     }
     Json record = to_json(trial.config);
+    record.update(metrics_json(trial.metrics));
     record.update(results);
     const std::string key = join(
         parameters,

@@ -31,11 +31,17 @@ struct Trial {
   Effort effort;
   /// The id of the device that it ran on, with its rank in a cluster. Empty if it did not run.
   std::string where;
+  /// Real numbers, besides the time.
+  Settings metrics;
+  /// The journal does not keep them.
+  std::vector<double> runs_us;
 
   /// Nothing for a failure.
   [[nodiscard]] std::optional<double> time() const {
     return status == Status::ok ? std::optional(timing.median_us) : std::nullopt;
   }
+  /// `time_us`, and then the others. None for a failure.
+  [[nodiscard]] Settings all_metrics() const;
 };
 
 /// All that a trial's result depends on, besides its config and plan.

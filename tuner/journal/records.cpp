@@ -26,6 +26,42 @@ void add_seconds(Json& record, const char* key, double seconds) {
 
 }  // namespace
 
+Settings Trial::all_metrics() const {
+  if (status != Status::ok) return {};
+  Settings all{{"time_us", timing.median_us}};
+  for (const auto& [name, value] : metrics) all.set(name, value);
+  return all;
+}
+
+Json metrics_json(const Settings& metrics) {
+  Json object = Json::object();
+  for (const auto& [name, value] : metrics) {
+    const double number = std::get<double>(value);
+    object[name] = name == "time_us"       ? microseconds(number)
+                   : std::isfinite(number) ? Json(number)
+                                           : Json();
+  }
+  return object;
+}
+
+Settings metrics_in(const Json& record) {
+  Settings metrics;
+  if (!has(record, "metrics")) return metrics;
+  const Json& object = member(record, "metrics");
+  if (!object.is_object()) throw UsageError("'metrics' must be an object");
+  for (const auto& [name, value] : object.items())
+    metrics.set(name, value.is_null() ? std::nan("") : number_at(object, name.c_str()));
+  return metrics;
+}
+
+Settings without_time(const Settings& metrics) {
+  Settings rest;
+  for (const auto& [name, value] : metrics) {
+    if (name != "time_us") rest.set(name, value);
+  }
+  return rest;
+}
+
 std::string journal_header() {
   return to_line({{"format", journal_format}, {"version", journal_version}}) + "\n";
 }
@@ -65,6 +101,7 @@ Json to_json(const Trial& trial) {
     record["spread_us"] = microseconds(trial.timing.spread_us);
     record["repeats"] = trial.timing.repeats;
     record["general"] = trial.general;
+    record["metrics"] = metrics_json(trial.all_metrics());
   } else {
     record["message"] = trial.message.substr(0, longest_message);
     if (trial.status == Status::timeout) record["timeout_s"] = trial.timeout_seconds;
@@ -107,6 +144,7 @@ Trial trial_of(const Json& record) {
   trial.timing.spread_us = number_at(record, "spread_us");
   trial.timing.repeats = static_cast<int>(integer_at(record, "repeats"));
   trial.general = boolean_at(record, "general");
+  trial.metrics = without_time(metrics_in(record));
   // Times are kept in whole nanoseconds.
   if (trial.timing.median_us < 0.001) throw UsageError("the time is not positive");
   return trial;

@@ -11,6 +11,12 @@ inline constexpr std::string_view journal_format = "hone-journal";
 inline constexpr int journal_version = 1;
 
 /// A journal's first line, and the line of a record. Each has its line end.
+/// One that is not finite is null, and comes back as NaN.
+Json metrics_json(const Settings& metrics);
+/// Those under the key `metrics`, if there is one.
+Settings metrics_in(const Json& record);
+Settings without_time(const Settings& metrics);
+
 std::string journal_header();
 std::string journal_line(const char* kind, const std::string& id, const Json& fields);
 

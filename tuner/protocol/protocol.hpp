@@ -61,6 +61,8 @@ struct Rules {
   std::vector<std::optional<Tolerance>> tolerances;
   double compile_timeout_seconds = usual_compile_seconds;
   DataSet data_set = DataSet::usual;
+  /// The timed runs of a trial, or 0 for as many as it needs.
+  int repeats = 0;
 };
 
 struct Request {
@@ -76,6 +78,8 @@ struct Request {
   double best_us = 0;
   /// All the runs of `verify`, or those that follow a trial's own.
   Runs runs;
+  /// The arguments whose contents are sent back after a single plan's last verified run.
+  std::vector<int> returned;
 };
 
 /// What a trial cost, and when it had the device.
@@ -97,6 +101,8 @@ struct Reply {
   std::optional<std::size_t> culprit;
   /// Of the reference that a single plan was compared with, or of a probe.
   Survey survey;
+  /// One for each argument, if any was to be returned.
+  std::vector<std::string> outputs;
 };
 
 std::string encode(const Request& request);

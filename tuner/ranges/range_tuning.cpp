@@ -21,11 +21,16 @@ namespace {
 
 void check_range_options(const TuneOptions& options) {
   check_options(options);
-  const char* refused = options.objective                ? "an objective"
-                        : options.shard                  ? "a shard"
-                        : options.reference_config       ? "a reference config"
-                        : !options.reference_per.empty() ? "a reference per value"
-                                                         : nullptr;
+  const char* refused = options.objective          ? "an objective"
+                        : !options.metrics.empty() ? "metrics"
+                        : options.on_trial || !options.earlier.empty()
+                            ? "on_trial or earlier trials"
+                        : options.repeats                   ? "a number of repeats"
+                        : !options.strategy_options.empty() ? "a strategy's options"
+                        : options.shard                     ? "a shard"
+                        : options.reference_config          ? "a reference config"
+                        : !options.reference_per.empty()    ? "a reference per value"
+                                                            : nullptr;
   if (refused != nullptr) throw UsageError(fmt::format("a range cannot be tuned with {}", refused));
 }
 

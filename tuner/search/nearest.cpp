@@ -63,4 +63,11 @@ std::vector<Point> nearest_points(const SearchSpace& space, const Point& origin,
   return points;
 }
 
+void make_default_valid(DynamicSpace& space) {
+  const Point origin = space.default_point();
+  if (space.broken(origin) == nullptr) return;
+  const Point nearest = nearest_points(SearchSpace(space), origin, 1).front();
+  for (std::size_t i = 0; i < nearest.size(); ++i) space.parameters[i].default_index = nearest[i];
+}
+
 }  // namespace hone::detail

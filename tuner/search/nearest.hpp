@@ -8,4 +8,7 @@ namespace hone::detail {
 /// those that differ from it in one parameter, then a sample of the rest. The same on every call.
 std::vector<Point> nearest_points(const SearchSpace& space, const Point& origin, std::size_t count);
 
+/// Makes the nearest valid point the default, if that breaks a required constraint.
+void make_default_valid(DynamicSpace& space);
+
 }  // namespace hone::detail

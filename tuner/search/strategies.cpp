@@ -34,7 +34,11 @@ std::vector<NamedStrategy> all_strategies() {
       {"model", "a Gaussian process with expected improvement", detail::make_model_search},
       {"exhaustive", "every valid config", detail::make_exhaustive, true},
       {"random", "uniform draws without repeats", make_random},
-      {"genetic", "a steady-state genetic algorithm", detail::make_genetic},
+      {"genetic",
+       "a steady-state genetic algorithm",
+       detail::make_genetic,
+       false,
+       {"population", "mutation"}},
       {"annealing", "simulated annealing", detail::make_annealing},
       {"ils", "iterated local search", detail::make_local_search},
   };

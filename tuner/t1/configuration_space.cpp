@@ -134,17 +134,12 @@ Constraint read_condition(const Section& condition, const Scope& scope,
 }
 
 void settle_default(const Section& section, DynamicSpace& space) {
-  const Point origin = space.default_point();
-  const Constraint* broken = space.broken(origin);
+  const Constraint* broken = space.broken(space.default_point());
   if (broken == nullptr) return;
-  const Point nearest =
-      detail::nearest_points(detail::reading(section.place(), [&] { return SearchSpace(space); }),
-                             origin, 1)
-          .front();
+  detail::reading(section.place(), [&] { detail::make_default_valid(space); });
   section.note(
       fmt::format("the default config breaks \"{}\", so the nearest valid one is taken: {}",
-                  broken->name, to_string(space.config(nearest))));
-  for (std::size_t i = 0; i < nearest.size(); ++i) space.parameters[i].default_index = nearest[i];
+                  broken->name, to_string(space.config(space.default_point()))));
 }
 
 void check_size(const Section& section, const DynamicSpace& space) {
@@ -198,6 +193,16 @@ DynamicSpace read_space(const Section& configuration_space, const Scope& constan
   });
   settle_default(configuration_space, space);
   return space;
+}
+
+std::vector<std::string> read_without_macro(const Section& configuration_space) {
+  std::vector<std::string> names;
+  for (const Section& item : configuration_space.at("TuningParameters").items()) {
+    const auto macro = item.find("Macro");
+    if (macro && !macro->json().is_boolean()) macro->fail("expected true or false");
+    if (macro && macro->json() == false) names.push_back(item.at("Name").text());
+  }
+  return names;
 }
 
 Scope config_scope(const DynamicSpace& space, Scope constants) {

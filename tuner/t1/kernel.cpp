@@ -63,14 +63,16 @@ std::int64_t capped_product(std::int64_t a, std::int64_t b) {
 }  // namespace
 
 KernelSpecification::KernelSpecification(const Section& section, Backend language,
-                                         const DynamicSpace& space, const Scope& constants)
+                                         const DynamicSpace& space, const Scope& constants,
+                                         std::vector<std::string> without_macro)
     : name_(read_kernel_name(section, language)),
       compiler_(read_compiler_options(section, language)),
       arguments_(read_arguments(section, language, problem_scope(space, constants))),
       path_(find_kernel_file(section.at("KernelFile"))),
-      source_(detail::reading(section.at("KernelFile").place(), [&] {
-        return SourceCode::from_file(path_, compiler_.include_paths, language);
-      })) {
+      source_(detail::reading(
+          section.at("KernelFile").place(),
+          [&] { return SourceCode::from_file(path_, compiler_.include_paths, language); })),
+      without_macro_(std::move(without_macro)) {
   const Scope scope = config_scope(space, constants);
   const Settings config = space.config(space.default_point());
   read_block(section, scope);
@@ -203,7 +205,8 @@ void KernelSpecification::launch(Plan& plan, const Settings& config) const {
                       .block = {threads(0), threads(1), threads(2)},
                       .macros = config,
                       .shared_bytes = shared_bytes_ ? shared_bytes_(config) : 0,
-                      .compiler_options = compiler_.options};
+                      .compiler_options = compiler_.options,
+                      .without_macro = without_macro_};
   for (const auto& [name, axis] : block_names_)
     launch.macros.set(name, std::int64_t{threads(axis)});
   // The plan knows each buffer's type, so any will do for its handle.

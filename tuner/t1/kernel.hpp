@@ -11,7 +11,7 @@ class KernelSpecification {
  public:
   /// `constants` has the file's own, such as ProblemSize.
   KernelSpecification(const Section& section, Backend language, const DynamicSpace& space,
-                      const Scope& constants);
+                      const Scope& constants, std::vector<std::string> without_macro);
 
   [[nodiscard]] const KernelArguments& arguments() const { return arguments_; }
   /// The plan's arguments are the arrays, in their order.
@@ -32,6 +32,7 @@ class KernelSpecification {
   KernelArguments arguments_;
   std::string path_;
   SourceCode source_;
+  std::vector<std::string> without_macro_;
   std::array<Size, 3> block_, grid_;
   /// Macros that stand for a dimension of the block.
   std::vector<std::pair<std::string, std::size_t>> block_names_;

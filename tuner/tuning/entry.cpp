@@ -6,6 +6,7 @@
 
 #include "runtime/measure/timer.hpp"
 #include "runtime/verify/verify.hpp"
+#include "tuner/tuning/metrics.hpp"
 
 namespace hone::detail {
 namespace {
@@ -39,6 +40,7 @@ TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
   result.found.reference = outcome.reference;
   result.found.verified_on = outcome.verified_on;
   result.found.final = !outcome.stopped;
+  result.launch = job.workload.model().portable_launch(result.best.config, job.device);
   return result;
 }
 
@@ -54,7 +56,7 @@ Provenance provenance_for(const TuneOptions& options, const Target& target, std:
   found.cache = to_string(cache_state_for(target.device, options.cache));
   found.tolerance = options.tolerance;
   found.reference_per = options.reference_per;
-  found.objective = options.objective ? options.objective->name : "";
+  found.objective = objective_name(options);
   found.date = fmt::format("{:%Y-%m-%d}", fmt::gmtime(std::time(nullptr)));
   return found;
 }

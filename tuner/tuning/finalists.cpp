@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "support/clock.hpp"
 #include "support/text.hpp"
+#include "tuner/tuning/metrics.hpp"
 
 namespace hone::detail {
 namespace {
@@ -62,8 +64,8 @@ std::size_t Finalists::qualify() {
   std::size_t failed = 0;
   for (const Evaluation& evaluation : job_.evaluate(std::move(orders))) {
     runners_[qualified_].survey = evaluation.survey;
-    job_.record(trials_[qualified_++], evaluation);
-    failed += evaluation.status != Status::ok ? 1 : 0;
+    job_.record(trials_[qualified_], evaluation);
+    failed += trials_[qualified_++].status != Status::ok ? 1 : 0;
   }
   return failed;
 }
@@ -83,8 +85,10 @@ void Finalists::race() {
     const Evaluation result = job_.evaluate({race_of(field)})[0];
     if (result.status == Status::ok) {
       for (std::size_t i = 0; i < field.size(); ++i) {
-        trials_[field[i]].timing = result.timings.at(i);
-        trials_[field[i]].where = result.where;
+        Trial& trial = trials_[field[i]];
+        trial.timing = result.timings.at(i);
+        trial.where = result.where;
+        derive_metrics(job_.options, trial);
       }
       return;
     }
@@ -105,6 +109,25 @@ void Finalists::race() {
   }
 }
 
+/// Each run's outputs have to come to this process, so there are far fewer than in the worker.
+bool Finalists::satisfies_judge(std::size_t runner) {
+  constexpr int least_runs = 4;
+  const Order& own = runners_[runner].order;
+  if (own.returned.empty()) return true;
+  const Runs runs = winner_runs(job_.device.kind, thoroughness_);
+  const double end = now() + runs.seconds;
+  for (int i = 0; i < least_runs || (i < runs.most && now() < end); ++i) {
+    Order order = Job::verification(own.plans[0], own.references[0], {i, 1, 1});
+    order.returned = own.returned;
+    Trial again = trials_[runner];
+    job_.judge(again, job_.evaluate({std::move(order)})[0]);
+    if (again.status == Status::ok) continue;
+    trials_[runner] = std::move(again);
+    return false;
+  }
+  return true;
+}
+
 std::size_t Finalists::confirm(const Podium& podium) {
   std::size_t failed = 0;
   for (const std::size_t i : winners(podium)) {
@@ -112,8 +135,8 @@ std::size_t Finalists::confirm(const Podium& podium) {
     const Order& own = runners_[i].order;
     const Evaluation result = job_.evaluate({Job::verification(
         own.plans[0], own.references[0], winner_runs(job_.device.kind, thoroughness_))})[0];
-    if (result.status == Status::ok) continue;
-    job_.record(trials_[i], result);
+    if (result.status != Status::ok) job_.record(trials_[i], result);
+    if (result.status == Status::ok && satisfies_judge(i)) continue;
     thoroughness_ = std::min(4 * thoroughness_, most_thoroughness);
     ++failed;
   }

@@ -46,6 +46,7 @@ class Finalists {
   std::vector<Evaluation> verify_on(DataSet set, const std::vector<std::size_t>& field);
   [[nodiscard]] std::string why_void(DataSet set, std::size_t runner,
                                      const Evaluation& result) const;
+  bool satisfies_judge(std::size_t runner);
   void give_up(DataSet set, const std::string& reason);
 
   Job& job_;

@@ -2,14 +2,26 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/misuse.hpp"
 #include "support/warn.hpp"
 #include "tuner/tuning/limits.hpp"
+#include "tuner/tuning/metrics.hpp"
 
 namespace hone::detail {
+namespace {
+
+bool is_passed(const PlanData& plan, int slot) {
+  return std::ranges::any_of(plan.stages, [&](const Stage& stage) {
+    return std::ranges::any_of(stage.launches, [&](const Launch& launch) {
+      return std::ranges::count(launch.arguments, slot, &LaunchArgument::slot) > 0;
+    });
+  });
+}
+
+}  // namespace
 
 Point References::values_of(const Point& point) const {
   Point values;
@@ -48,6 +60,10 @@ std::pair<Trial, std::optional<PlanData>> Job::trace(const Point& point) const {
 Order Job::order(Task task, const Point& point, PlanData plan, bool as_production) {
   Order result{++tickets,     task, {}, {references.of(point).value_or(no_reference)},
                as_production, 0};
+  if (options.verify && (task == Task::trial || task == Task::audit)) {
+    std::ranges::copy_if(workload.model().judged, std::back_inserter(result.returned),
+                         [&](int slot) { return is_passed(plan, slot); });
+  }
   result.plans.push_back(std::move(plan));
   return result;
 }
@@ -58,23 +74,28 @@ Order Job::verification(PlanData plan, int reference, const Runs& runs) {
   return result;
 }
 
-void Job::record(Trial& trial, const Evaluation& evaluation) const {
+void Job::judge(Trial& trial, const Evaluation& evaluation) const {
   trial.status = evaluation.status;
   trial.message = evaluation.message;
-  trial.timing = evaluation.timings.empty() ? Timing{} : evaluation.timings[0];
   trial.timeout_seconds = limit_on(trial, options);
+  if (evaluation.outputs.empty()) return;
+  Judgement judgement = workload.model().judge(trial.config, evaluation.outputs);
+  trial.metrics = checked_metrics(judgement.metrics);
+  trial.message = std::move(judgement.fault);
+  if (!trial.message.empty()) trial.status = Status::wrong;
+}
+
+void Job::record(Trial& trial, const Evaluation& evaluation) const {
+  judge(trial, evaluation);
+  trial.timing = evaluation.timings.empty() ? Timing{} : evaluation.timings[0];
+  trial.runs_us = evaluation.runs_us;
   trial.resources = evaluation.resources;
   trial.effort = evaluation.effort;
   trial.where = evaluation.where;
+  if (!evaluation.timings.empty()) derive_metrics(options, trial);
 }
 
-std::optional<double> Job::cost(const Trial& trial) const {
-  if (!options.objective || !trial.time()) return trial.time();
-  const double value = options.objective->cost(trial.config, trial.timing.median_us);
-  if (value > 0 && std::isfinite(value)) return value;
-  throw UsageError(fmt::format("the objective {} must be above 0 and finite, and is not for {}",
-                               options.objective->name, to_string(trial.config)));
-}
+std::optional<double> Job::cost(const Trial& trial) const { return cost_of(options, trial); }
 
 void Job::check_stop() const {
   if (options.should_stop && options.should_stop()) throw Stopped();

@@ -57,7 +57,9 @@ class Job {
   Order order(Task task, const Point& point, PlanData plan, bool as_production);
   /// An order to verify a plan against that reference, and not to time it.
   static Order verification(PlanData plan, int reference, const Runs& runs);
-  /// Completes a trial.
+  /// Gives a trial its verdict: the worker's, and then that of the workload's judge.
+  void judge(Trial& trial, const Evaluation& evaluation) const;
+  /// Does that, and completes it.
   void record(Trial& trial, const Evaluation& evaluation) const;
   /// What is minimised: the objective, or else the time. Nothing for a failure.
   [[nodiscard]] std::optional<double> cost(const Trial& trial) const;

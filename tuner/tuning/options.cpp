@@ -7,6 +7,8 @@
 
 #include "runtime/store/paths.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
+#include "tuner/search/search.hpp"
 #include "tuner/tuning/limits.hpp"
 
 namespace hone::detail {
@@ -16,8 +18,19 @@ void check_options(const TuneOptions& options) {
   if (options.seconds && !(*options.seconds > 0)) throw UsageError("the time must be above 0");
   if (!(options.timeout_seconds > 0)) throw UsageError("the timeout must be above 0");
   if (!(compile_limit(options) > 0)) throw UsageError("the compile timeout must be above 0");
-  if (options.objective && !options.objective->cost)
-    throw UsageError("the objective needs a cost function");
+  if (const auto& objective = options.objective;
+      objective && objective->cost && objective->maximize)
+    throw UsageError("an objective's cost function is minimised; give its inverse");
+  constexpr int most_repeats = 100'000;
+  if (options.repeats && (*options.repeats < 1 || *options.repeats > most_repeats))
+    throw UsageError(fmt::format("the repeats must be from 1 to {}", most_repeats));
+  const NamedStrategy& strategy = find_strategy(options.strategy, options.strategies);
+  for (const auto& [name, value] : options.strategy_options) {
+    if (std::ranges::count(strategy.options, name) > 0) continue;
+    throw UsageError(
+        fmt::format("the strategy {} has no option '{}'{}", strategy.name, name,
+                    strategy.options.empty() ? "" : "; valid options: " + join(strategy.options)));
+  }
   if (const auto& tolerance = options.tolerance;
       tolerance && !(std::min(tolerance->absolute, tolerance->relative) >= 0 &&
                      std::isfinite(tolerance->absolute + tolerance->relative))) {

@@ -1,5 +1,7 @@
 #include "tuner/tuning/result_json.hpp"
 
+#include "tuner/journal/records.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -23,14 +25,15 @@ Json measured_json(const std::optional<Measured>& measured) {
   if (!measured || measured->time_us == 0) return nullptr;
   return {{"config", to_json(measured->config)},
           {"time_us", microseconds(measured->time_us)},
-          {"spread_us", microseconds(measured->spread_us)}};
+          {"spread_us", microseconds(measured->spread_us)},
+          {"metrics", metrics_json(measured->metrics)}};
 }
 
 std::optional<Measured> measured_at(const Json& object, const char* key) {
   if (!has(object, key)) return std::nullopt;
   const Json& own = member(object, key);
   return Measured{settings_at(own, "config"), number_at(own, "time_us"),
-                  number_at(own, "spread_us")};
+                  number_at(own, "spread_us"), metrics_in(own)};
 }
 
 }  // namespace
@@ -66,6 +69,7 @@ Json to_json(const TuneResult& result) {
       {"scalars", to_json(result.scalars)},
       {"saved", path(result.saved)},
       {"journal", path(result.journal)},
+      {"tuning", path(result.tuning)},
       {"skipped", result.skipped},
       {"stopped", result.stopped},
       {"seconds", seconds}};
@@ -86,7 +90,8 @@ TuneResult result_of(const Json& object) {
                     .reference = text_at(object, "reference"),
                     .compared = member(object, "compared"),
                     .verified_on = member(object, "verified_on"),
-                    .scalars = settings_at(object, "scalars")};
+                    .scalars = settings_at(object, "scalars"),
+                    .tuning = path("tuning")};
   if (has(object, "reference_config"))
     result.reference_config = settings_at(object, "reference_config");
   result.failed = failures_of(member(object, "failed"));

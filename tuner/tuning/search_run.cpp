@@ -10,6 +10,7 @@
 #include "tuner/tuning/control.hpp"
 #include "tuner/tuning/general_space.hpp"
 #include "tuner/tuning/limits.hpp"
+#include "tuner/tuning/metrics.hpp"
 #include "tuner/tuning/search_size.hpp"
 
 namespace hone::detail {
@@ -28,6 +29,7 @@ class SearchRun {
                     const std::vector<Trial>& earlier) && {
     try {
       reuse(space, earlier);
+      take_over(space);
       try {
         search_in_phases(space, priors);
       } catch (const TimeIsUp&) {
@@ -44,6 +46,7 @@ class SearchRun {
       Trial& control = *std::ranges::find(outcome_.trials, control_.failure->first, &Trial::config);
       job_.record(control, control_.failure->second);
       journal_.add(control);
+      tell_caller(options_, control);
     }
     return std::move(outcome_);
   }
@@ -65,7 +68,10 @@ class SearchRun {
   }
 
   Search new_search(const SearchSpace& space, const std::vector<Prior>& priors) {
-    return think([&] { return Search(strategy_, {space, options_.seed, expected_, priors}); });
+    return think([&] {
+      return Search(strategy_,
+                    {space, options_.seed, expected_, priors, options_.strategy_options});
+    });
   }
 
   void search_in_phases(const SearchSpace& space, std::vector<Prior> priors) {
@@ -104,18 +110,48 @@ class SearchRun {
 
   void reuse(const SearchSpace& space, const std::vector<Trial>& earlier) {
     const Timed timed(outcome_.seconds);
+    const bool has_judge = !job_.workload.model().judged.empty();
     // Of two trials of one config the later holds, so they are read from the end.
     for (const Trial& old : std::views::reverse(earlier)) {
       if (options_.should_stop && options_.should_stop()) throw Stopped();
       const auto point = job_.space.find(old.config);
       if (!point || !space.valid(*point) || started_.contains(*point)) continue;
       if (old.status == Status::timeout && old.timeout_seconds < limit_on(old, options_)) continue;
+      if (old.time() && old.timing.repeats < options_.repeats.value_or(0)) continue;
+      // A judge may go by data that its version does not cover.
+      if (old.status == Status::wrong && has_judge) continue;
       const Trial now_traced = job_.trace(*point).first;
       if (now_traced.fingerprint != old.fingerprint) continue;
-      started_.insert(*point);
-      keep(*point, old).config = now_traced.config;
+      Trial kept = old;
+      if (!has_judge) kept.metrics = {};
+      keep_reused(*point, std::move(kept), now_traced);
     }
-    outcome_.reused = std::ssize(outcome_.trials);
+  }
+
+  /// The caller's trials were not judged by this tuning's inputs, so the journal does not get them.
+  void take_over(const SearchSpace& space) {
+    const Timed timed(outcome_.seconds);
+    for (const TuneOptions::Trial& given : options_.earlier) {
+      job_.check_stop();
+      const auto point = job_.space.find(given.config);
+      if (!point || !space.valid(*point) || started_.contains(*point)) continue;
+      Trial old = from_caller(given);
+      const Trial now_traced = job_.trace(*point).first;
+      if (!old.fingerprint.empty() && old.fingerprint != now_traced.fingerprint) continue;
+      if (old.status == Status::ok && now_traced.status != Status::ok) continue;
+      old.fingerprint = now_traced.fingerprint;
+      old.general = now_traced.general;
+      keep_reused(*point, std::move(old), now_traced);
+    }
+  }
+
+  void keep_reused(const Point& point, Trial old, const Trial& now_traced) {
+    started_.insert(point);
+    old.config = now_traced.config;
+    derive_metrics(options_, old);
+    keep(point, old);
+    ++outcome_.reused;
+    tell_caller(options_, old, true);
   }
 
   void replay_into(Search& search) {
@@ -185,13 +221,14 @@ class SearchRun {
       Trial copy = outcome_.trials[twin->second];
       copy.config = trial.config;
       copy.effort = {};
+      derive_metrics(options_, copy);
       return conclude(point, copy);
     }
     const auto [entry, is_new] = tickets_.try_emplace(key);
     if (is_new) {
       Order order = job_.order(Task::trial, point, std::move(*plan), false);
-      // Under an objective, a slow config may still win.
-      if (!options_.objective)
+      // Under an objective, a slow config may still win. With a judge, the fastest may be wrong.
+      if (!options_.objective && order.returned.empty())
         order.best_us = best_ ? outcome_.trials[*best_].timing.median_us : no_time_yet;
       entry->second = order.ticket;
       job_.evaluator.submit(std::move(order));
@@ -211,7 +248,7 @@ class SearchRun {
     pending_.erase(evaluation.ticket);
   }
 
-  Trial& keep(const Point& point, const Trial& trial) {
+  void keep(const Point& point, const Trial& trial) {
     const std::size_t position = outcome_.trials.size();
     if (!trial.fingerprint.empty()) measured_.try_emplace(twin_key(point, trial), position);
     if (trial.status != Status::ok) {
@@ -220,7 +257,7 @@ class SearchRun {
       best_ = position;
     }
     points_.push_back(point);
-    return outcome_.trials.emplace_back(trial);
+    outcome_.trials.push_back(trial);
   }
 
   void conclude(const Point& point, const Trial& trial) {
@@ -228,6 +265,7 @@ class SearchRun {
     keep(point, trial);
     pace_.note(seconds_of(trial), elapsed());
     if (active_ != nullptr) report(*active_, point, trial);
+    tell_caller(options_, trial);
     if (options_.progress) options_.progress(progress());
   }
 

@@ -19,6 +19,7 @@
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/final.hpp"
 #include "tuner/tuning/limits.hpp"
+#include "tuner/tuning/metrics.hpp"
 #include "tuner/tuning/options.hpp"
 #include "tuner/tuning/peaks.hpp"
 #include "tuner/tuning/priors.hpp"
@@ -31,7 +32,7 @@ namespace hone::detail {
 namespace {
 
 Measured measured(const Trial& trial) {
-  return {trial.config, trial.timing.median_us, trial.timing.spread_us};
+  return {trial.config, trial.timing.median_us, trial.timing.spread_us, trial.all_metrics()};
 }
 
 class Tuning {
@@ -57,6 +58,7 @@ class Tuning {
 
   TuneResult run() && {
     const Watch watch = watch_for_stop(options_);
+    check_objective();
     if (options_.skip_if_tuned && is_tuned()) return skipped();
     if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device, &files_.tuned);
     if (const std::string text = tiling::warning_of(job_.space); !text.empty()) job_.warn(text);
@@ -73,7 +75,11 @@ class Tuning {
     const std::vector<Slot> slots = argument_slots(job_.workload, job_.problem);
     check_memory(slots, job_.device);
     job_.evaluator.wake();
-    DataSets data(job_, slots, {cache_, options_.timeout_seconds, {}, compile_limit(options_)},
+    DataSets data(job_, slots,
+                  {.cache = cache_,
+                   .timeout_seconds = options_.timeout_seconds,
+                   .compile_timeout_seconds = compile_limit(options_),
+                   .repeats = options_.repeats.value_or(0)},
                   setup_.stream, setup_.arguments);
     Hasher inputs = take_in(data);
     inputs << choose_references(job_, whole, data.host(), [&] {
@@ -90,7 +96,8 @@ class Tuning {
                                 job_.space.config(job_.space.default_point()),
                                 work_of(job_.workload, job_.problem)};
 
-    const auto section = std::ranges::find(earlier.sections, conditions.id(), &JournalSection::id);
+    result_.tuning = conditions.id();
+    const auto section = std::ranges::find(earlier.sections, result_.tuning, &JournalSection::id);
     const bool resumes = section != earlier.sections.end();
     const bool is_needed = !options_.journal.empty() || options_.shard;
     JournalWriter journal(
@@ -109,6 +116,19 @@ class Tuning {
   }
 
  private:
+  /// A judge's metrics are known only once it has spoken.
+  void check_objective() const {
+    check_metrics(options_, job_.space);
+    const auto& objective = options_.objective;
+    if (!objective || objective->cost || objective->name == "time_us" ||
+        !job_.workload.model().judged.empty() ||
+        std::ranges::count(options_.metrics, objective->name, &TuneOptions::Metric::name) > 0)
+      return;
+    throw UsageError(fmt::format(
+        "the objective needs a cost function, or the name of a metric, and '{}' is none",
+        objective->name));
+  }
+
   /// A refresh holds an entry to the terms that it was tuned on, unless the caller sets others.
   void verify_as_stored() {
     const Provenance& found = stored_->found;
@@ -142,7 +162,7 @@ class Tuning {
   TuneResult skipped() {
     find_stored();
     const auto as_measured = [](const TunedConfig& c) {
-      return Measured{c.config, c.time_us, c.spread_us};
+      return Measured{c.config, c.time_us, c.spread_us, {{"time_us", c.time_us}}};
     };
     TuneResult result{
         .best = as_measured(stored_->best), .skipped = true, .reference = stored_->found.reference};
@@ -158,15 +178,18 @@ class Tuning {
   /// by, is the same.
   Hasher take_in(const DataSets& data) {
     Hasher inputs;
-    inputs << data.host().hash(options_.verify && job_.workload.model().has_reference);
+    const WorkloadModel& model = job_.workload.model();
+    inputs << data.host().hash(options_.verify && model.has_reference);
     for (std::size_t i = 0; i < data.tolerances().size(); ++i) {
       const auto& tolerance = data.tolerances()[i];
       inputs << (tolerance ? fmt::format("{:.3g} {:.3g}", tolerance->absolute, tolerance->relative)
                            : "");
       const Slot& slot = data.host().slots()[i];
-      if (options_.verify && slot.is_written() && is_compared(tolerance))
+      const bool is_judged = std::ranges::count(model.judged, int(i)) > 0;
+      if (options_.verify && slot.is_written() && (is_compared(tolerance) || is_judged))
         result_.compared.push_back(slot.name);
     }
+    if (!model.judged.empty()) inputs << model.reference_version();
     if (options_.verify) result_.verified_on = {data.is_generated() ? "generated" : "given"};
     result_.scalars = data.host().scalars();
     result_.seconds.setup = now() - start_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/tuning/failures.hpp"
+#include "tuner/tuning/metrics.hpp"
 
 namespace hone::detail {
 
@@ -66,6 +67,7 @@ std::vector<Trial> with_verdicts(const Job& job, std::vector<Trial> trials,
         continue;
       trial.status = finalist.status;
       trial.message = finalist.message;
+      tell_caller(job.options, trial);
     }
   }
   return trials;

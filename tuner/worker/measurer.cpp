@@ -106,6 +106,13 @@ std::vector<double> Measurer::sample(Executable& executable, const Request& requ
   };
   warm_up(executable);
   Timing timing = take(1);
+  if (const auto wanted = static_cast<std::size_t>(request.rules.repeats); wanted > 0) {
+    // The time limit is on a batch, so long runs go one at a time.
+    const std::size_t batch = timing.median_us > trial_us ? 1 : most_trial_samples;
+    for (std::size_t taken = 1; taken < wanted; taken += batch)
+      take(std::min(batch, wanted - taken));
+    return samples;
+  }
   if (loses_by(timing, 3)) return samples;
   if (timing.median_us > trial_us) take(1);
   timing = take(timing.median_us > trial_us ? 1 : 2);
@@ -201,16 +208,33 @@ Reply Measurer::run_alone(Request request) {
     stream_.synchronize();
     return reply_of(Status::launch, error.what());
   }
-  if (request.task == Task::verify)
-    return verify(*executable, request.references.at(0), request.runs);
   if (request.task == Task::reference) {
     if (request.forget) rig_->forget_references();
     return keep_outputs(*executable, request.references.at(0));
   }
-  if (request.task != Task::probe) return trial(*executable, request);
-  Reply reply = keep_outputs(*executable, probed);
-  rig_->forget(probed);
+  if (request.task == Task::probe) {
+    Reply reply = keep_outputs(*executable, probed);
+    rig_->forget(probed);
+    return reply;
+  }
+  Reply reply = request.task == Task::verify
+                    ? verify(*executable, request.references.at(0), request.runs)
+                    : trial(*executable, request);
+  if (reply.status == Status::ok && !request.returned.empty())
+    reply.outputs = outputs(request.returned);
   return reply;
+}
+
+std::vector<std::string> Measurer::outputs(const std::vector<int>& returned) {
+  std::vector<std::string> all(data_->slots().size());
+  for (const int i : returned) {
+    before_run();
+    all.at(i).resize(data_->slots()[i].bytes());
+    if (all[i].empty()) continue;
+    context_.download(stream_.native(), all[i].data(), rig_->arguments()[i].address,
+                      std::ssize(all[i]));
+  }
+  return all;
 }
 
 Reply Measurer::handle(Request request, Descriptor attached, void (*started)()) {

@@ -24,6 +24,7 @@ class Measurer {
                std::string_view stage = main_stage);
   Reply keep_outputs(Executable& executable, int reference);
   Reply run_alone(Request request);
+  std::vector<std::string> outputs(const std::vector<int>& returned);
   Reply trial(Executable& executable, const Request& request);
   std::vector<double> sample(Executable& executable, const Request& request);
   Reply race(Request request);

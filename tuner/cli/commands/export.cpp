@@ -47,17 +47,21 @@ const JournalSection& chosen_section(const Invocation& call,
 }
 
 Table trial_table(const std::vector<JournalSection>& sections) {
-  std::vector<std::string> names;
+  std::vector<std::string> names, metrics;
   for (const JournalSection& section : sections) {
     for (const detail::Trial& trial : section.trials) {
       for (const auto& item : trial.config) {
         if (std::ranges::count(names, item.name) == 0) names.push_back(item.name);
+      }
+      for (const auto& item : trial.metrics) {
+        if (std::ranges::count(metrics, item.name) == 0) metrics.push_back(item.name);
       }
     }
   }
   Table table{detail::table_heading({"tuning", "workload", "problem", "device"}, names,
                                     {"status", "time_us", "spread_us", "repeats", "registers",
                                      "shared_bytes", "spill_bytes", "occupancy", "message"})};
+  for (const std::string& name : metrics) table[0].push_back("metrics." + name);
   const auto cell = [](const auto& value) { return value ? fmt::format("{}", *value) : ""; };
   for (const JournalSection& section : sections) {
     const detail::Conditions& own = section.conditions;
@@ -74,6 +78,10 @@ Table trial_table(const std::vector<JournalSection>& sections) {
                              if_timed(trial.timing.spread_us), if_timed(trial.timing.repeats),
                              cell(used.registers), cell(used.shared_bytes), cell(used.spill_bytes),
                              cell(used.occupancy), trial.message});
+      for (const std::string& name : metrics) {
+        const Setting* value = trial.metrics.find(name);
+        row.push_back(value != nullptr ? to_string(*value) : "");
+      }
     }
   }
   return table;

@@ -17,7 +17,15 @@ using detail::Json;
 void report(const Invocation& call) {
   const std::string output = call.text("output", "report.html");
   detail::check_may_replace(output, detail::FileKind::other, call.files);
-  const std::vector<research::Tuning> tunings = research::read_tunings(call.files);
+  std::vector<research::Tuning> tunings = research::read_tunings(call.files);
+  if (call.has("tuning")) {
+    const std::string ids = detail::join(tunings, [](const auto& tuning) { return tuning.id; });
+    std::erase_if(tunings, [&](const auto& tuning) { return tuning.id != call.text("tuning"); });
+    if (tunings.empty()) {
+      throw UsageError(fmt::format("--tuning: there is no tuning '{}'; valid ids: {}",
+                                   call.text("tuning"), ids));
+    }
+  }
   detail::replace_file(output, report_page(tunings));
 
   Json summaries = Json::array();
@@ -47,7 +55,8 @@ Command report_command() {
   return {"report",
           "Turn journals, Kernel Tuner caches or T4 files into one HTML page",
           Command::Subject::files,
-          {{"output", "FILE", "the page to write (default: report.html)"}},
+          {{"output", "FILE", "the page to write (default: report.html)"},
+           {"tuning", "ID", "only this tuning of a journal, as `tune --json` names it"}},
           report};
 }
 

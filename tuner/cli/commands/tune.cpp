@@ -46,6 +46,9 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
   const auto line = [](const char* label, const Measured& measured) {
     fmt::print("  {:8}{} ± {}  {}\n", label, time_text(measured.time_us),
                time_text(measured.spread_us), to_string(measured.config));
+    for (const auto& [name, value] : measured.metrics) {
+      if (name != "time_us") fmt::print("  {:8}{} = {:.6g}\n", "", name, std::get<double>(value));
+    }
   };
   fmt::print("{}: ", detail::describe(which.workload, which.problem));
   if (result.skipped) return fmt::print("tuned already\n");
@@ -258,8 +261,11 @@ Command tune_command() {
        {"reference-per", "K,...",
         "parameters that change the answer: each of their values gets a reference of its own"},
        no_verify_option(),
+       {"metric", "NAME=EXPRESSION",
+        "a number for each trial, from the parameters, time_us and earlier metrics; may be "
+        "repeated"},
        {"objective", "EXPRESSION",
-        "what to minimise, from the parameters and time_us (default: the time)"},
+        "what to minimise, from the parameters, time_us and the metrics (default: the time)"},
        {"maximize", "", "maximise the objective"},
        {"shard", "I/N", "search one of N disjoint parts of the space, from 0, for `merge` to join"},
        {"jobs", "N", "the number of compiling processes (default: by the number of cores)"},

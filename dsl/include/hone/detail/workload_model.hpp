@@ -129,6 +129,20 @@ struct ProblemField {
 /// first release gives way to a user's of the same name, which may be older.
 enum class Origin : std::uint8_t { user, first_release, later_release };
 
+/// A problem as a launcher has it, and the way back to its Settings.
+struct TypedProblem {
+  std::shared_ptr<const void> object;
+  Settings (*settings)(const void* object) = nullptr;
+};
+
+/// What a workload's host code says of one config's outputs.
+struct Judgement {
+  /// Empty if they are right.
+  std::string fault;
+  /// What it has measured of them, such as their error.
+  Settings metrics;
+};
+
 /// The problems that its functions take are complete: they hold the tags and every field.
 class WorkloadModel {
  public:
@@ -147,6 +161,8 @@ class WorkloadModel {
   Origin origin = Origin::user;
   /// Whether its plans are traced with their sizes as symbols.
   bool has_symbols = false;
+  /// The positions of the arguments that `judge` looks at.
+  std::vector<int> judged;
 
   [[nodiscard]] virtual Arguments arguments(const Settings& problem) const = 0;
   virtual void space(DynamicSpace&, const Settings& problem, const DeviceInfo&) const = 0;
@@ -173,6 +189,13 @@ class WorkloadModel {
   [[nodiscard]] virtual std::vector<SizeRange> ranges(const DeviceInfo&) const;
   /// Throws UsageError for a problem of more than `most_range_fields`.
   [[nodiscard]] virtual Coordinates coordinates(const Settings& problem) const;
+  /// It gets each argument's bytes after a run: none unless it is judged, and the plan uses it.
+  [[nodiscard]] virtual Judgement judge(const Settings& config,
+                                        std::span<const std::string> outputs) const;
+  /// JSON from which a program that lacks the workload can launch this config, or "".
+  [[nodiscard]] virtual std::string portable_launch(const Settings& config,
+                                                    const DeviceInfo&) const;
+  [[nodiscard]] virtual TypedProblem typed_problem(const Settings& problem) const;
 
   // For the launches of a workload that `has_symbols`. They take the problem as its launcher has
   // it.
@@ -351,6 +374,11 @@ class Model final : public WorkloadModel {
                   })
       return w_.ranges(device);
     return {};
+  }
+
+  TypedProblem typed_problem(const Settings& problem) const override {
+    return {std::shared_ptr<const void>(new Problem(typed(problem))),
+            [](const void* object) { return to_settings(*static_cast<const Problem*>(object)); }};
   }
 
   void locate([[maybe_unused]] const void* problem,

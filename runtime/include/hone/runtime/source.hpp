@@ -66,6 +66,9 @@ struct SourceLaunch {
   std::vector<std::string> compiler_options;
   /// What the kernel assumes of each buffer's address, in bytes. 1 for nothing.
   int alignment = 16;
+  /// Names that get no macro, since the source has its own use for them, as in
+  /// `template <int TILE>`. They may be in `macros`, or be implied, as `block_size_x` is.
+  std::vector<std::string> without_macro{};
 };
 
 /// Every field of a config, as macros. An enum gives its enumerator's name, and a bool 0 or 1.
@@ -84,6 +87,9 @@ class SourceCode {
                               std::optional<Backend> language = {});
   static SourceCode from_text(Backend language, std::string_view text,
                               std::vector<std::string> include_paths = {});
+  /// The name is what the compiler's messages call it.
+  static SourceCode from_text(Backend language, std::string_view text,
+                              std::vector<std::string> include_paths, std::string name);
 
   [[nodiscard]] Backend language() const;
   /// Whether the source or a file that it includes holds this text.

@@ -65,6 +65,7 @@ class AnyKernel {
   [[nodiscard]] Timing time_untyped(const Stream& stream, const TimingOptions& options,
                                     Untyped arguments) const;
   [[nodiscard]] Choice choice_untyped(Device device, Untyped arguments) const;
+  [[nodiscard]] Settings problem_untyped(Device device, Untyped arguments) const;
 
  private:
   struct State;

@@ -37,7 +37,8 @@ struct RangeResult {
 
 /// Tunes a range on the workload's generated inputs, and saves it. The options' budget and time are
 /// for all of it. Throws UsageError if the range holds no valid problem, or for an objective, a
-/// shard, a reference config or a reference per value; and Error if no config works.
+/// shard, a reference config, a reference per value, or any option from `metrics` on; and Error if
+/// no config works.
 RangeResult tune_range(Tuner& tuner, const Workload& workload, const SizeRange& range,
                        const TuneOptions& options = {});
 

@@ -31,6 +31,8 @@ struct SearchSetup {
   std::optional<std::size_t> expected_trials;
   /// The most relevant first.
   std::vector<Prior> priors;
+  /// Those that its NamedStrategy lists, if the caller has set them.
+  Settings options{};
 };
 
 /// Proposes configs and is told their results. Several may be in flight, and results may come in
@@ -57,6 +59,8 @@ struct NamedStrategy {
   std::function<std::unique_ptr<Strategy>(const SearchSetup&)> make;
   /// Whether it proposes every config whatever the results, so that any number may be in flight.
   bool exhaustive = false;
+  /// The names of the options that it reads. Others are refused.
+  std::vector<std::string> options{};
 };
 
 /// The strategies that come with hone, "auto" first.

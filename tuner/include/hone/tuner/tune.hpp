@@ -28,8 +28,11 @@ struct TuneProgress {
 struct Objective {
   /// For the saved entry.
   std::string name;
-  /// It must be above 0. For a rate, give its inverse.
+  /// It must be above 0. For a rate, give its inverse. Without it, `name` is that of a metric,
+  /// which may have any value. NaN is the worst.
   std::function<double(const Settings& config, double time_us)> cost;
+  /// For a metric: whether higher is better.
+  bool maximize = false;
 };
 
 /// One of `count` disjoint parts of a space, from 0.
@@ -87,6 +90,42 @@ struct TuneOptions {
   /// The limit on compiling one kernel. By default it is the longer of 2 minutes and the timeout,
   /// but a timeout below 10 s limits compiles too.
   std::optional<double> compile_timeout_seconds;
+
+  /// One config's result.
+  struct Trial {
+    Settings config;
+    /// "ok", "compile", "launch", "crash", "timeout" or "wrong".
+    std::string status = "ok";
+    /// The cause of a failure.
+    std::string message;
+    Timing timing;
+    /// Each timed run, unless it is `reused`.
+    std::vector<double> runs_us;
+    /// Real numbers, `time_us` first. A failure has none.
+    Settings metrics;
+    /// What it cost, and when it had the device, in seconds since 1970.
+    double compile_seconds = 0, verify_seconds = 0, measure_seconds = 0, started = 0;
+    /// It changes with the config's code.
+    std::string fingerprint;
+    /// Whether it comes from the journal, or from `earlier`.
+    bool reused = false;
+  };
+  /// A number that is derived for each trial that works. It may read the metrics before it.
+  struct Metric {
+    std::string name;
+    std::function<double(const Trial&)> value;
+  };
+
+  std::vector<Metric> metrics{};
+  /// Is told of each trial, and again of one that a later check finds to fail.
+  std::function<void(const Trial&)> on_trial{};
+  /// Trials that need not be made again, besides the journal's. One with a fingerprint counts only
+  /// while its config has that code. The final verifies the best of them, as it does any.
+  std::vector<Trial> earlier{};
+  /// The timed runs of each trial, up to 100,000. By default it has as many as it takes to rank it.
+  std::optional<int> repeats{};
+  /// As in a SearchSetup.
+  Settings strategy_options{};
 };
 
 /// A verified config and its median time.
@@ -95,6 +134,8 @@ struct Measured {
   double time_us = 0;
   /// A robust estimate of one run's standard deviation.
   double spread_us = 0;
+  /// As in a trial.
+  Settings metrics{};
 };
 
 /// Where a tuning's wall-clock seconds went. All but `search` are as a device saw them, and add up
@@ -133,6 +174,8 @@ struct TuneResult {
   std::vector<std::string> verified_on;
   /// The values of the scalar arguments.
   Settings scalars;
+  /// Its id in the journal, which `report --tuning` and `export --tuning` take.
+  std::string tuning{};
 };
 
 struct TunerOptions {

@@ -1,0 +1,51 @@
+"""Tunes and launches GPU kernels. docs/python.md is the manual."""
+
+from hone import _home, accuracy, strategies, util
+from hone._builtin import gemm, gemv, prp, tsp, ttm, workloads
+from hone._core import devices
+from hone._errors import (
+    CompileError,
+    DeviceError,
+    Error,
+    HoneWarning,
+    NotTuned,
+    TraceError,
+    UsageError,
+    WrongResult,
+)
+from hone._kernel import Choice, Kernel, Library, load, saved
+from hone._results import Report, Results
+from hone._script.run import run_kernel
+from hone._script.tune import tune_kernel
+
+__all__ = [
+    "Choice",
+    "CompileError",
+    "DeviceError",
+    "Error",
+    "HoneWarning",
+    "Kernel",
+    "Library",
+    "NotTuned",
+    "Report",
+    "Results",
+    "TraceError",
+    "UsageError",
+    "WrongResult",
+    "accuracy",
+    "devices",
+    "gemm",
+    "gemv",
+    "load",
+    "prp",
+    "run_kernel",
+    "saved",
+    "strategies",
+    "tsp",
+    "ttm",
+    "tune_kernel",
+    "util",
+    "workloads",
+]
+
+_home.set_up()
