@@ -41,6 +41,7 @@ std::optional<std::string> read_file(const std::string& path, std::int64_t max_b
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) throw unreadable(path);
   std::string contents;
+  if (status.st_size <= max_bytes) contents.reserve(status.st_size);
   std::array<char, 65536> chunk;
   while (status.st_size <= max_bytes && std::ssize(contents) <= max_bytes) {
     const ssize_t got = read(file.get(), chunk.data(), chunk.size());

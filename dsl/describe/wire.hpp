@@ -13,6 +13,11 @@
 #include "support/text.hpp"
 
 namespace hone::detail {
+
+struct SettingsParts {
+  static auto& items(auto& settings) { return settings.items_; }
+};
+
 namespace wire {
 
 template <class T>
@@ -40,16 +45,14 @@ void transfer(T& value, Move& move) {
   } else if constexpr (std::same_as<Plain, Setting>) {
     auto kind = static_cast<std::uint8_t>(value.index());
     transfer(kind, move);
-    if constexpr (!std::is_const_v<T>)
-      value = std::array<Setting, 4>{false, std::int64_t{}, 0.0, std::string()}.at(kind);
+    if constexpr (!std::is_const_v<T>) {
+      if (kind == 1) value = std::int64_t{};
+      if (kind == 2) value = 0.0;
+      if (kind == 3) value = std::string();
+    }
     std::visit([&](auto& held) { transfer(held, move); }, value);
-  } else if constexpr (std::same_as<T, const Settings>) {
-    const std::vector items(value.begin(), value.end());
-    transfer(items, move);
-  } else if constexpr (std::same_as<T, Settings>) {
-    std::vector<Settings::Item> items;
-    transfer(items, move);
-    for (auto& [name, held] : items) value.set(name, std::move(held));
+  } else if constexpr (std::same_as<Plain, Settings>) {
+    transfer(SettingsParts::items(value), move);
   } else {
     std::size_t size = value.size();
     transfer(size, move);

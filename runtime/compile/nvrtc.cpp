@@ -50,13 +50,18 @@ constexpr std::string_view symbol_header = "hone-kernel ";
 
 std::atomic<bool> is_loaded = false;
 
+std::vector<std::string> toolkit_roots() {
+  std::vector<std::string> roots{environment("CUDA_HOME"), environment("CUDA_PATH"),
+                                 "/usr/local/cuda"};
+  std::erase(roots, "");
+  return roots;
+}
+
 std::vector<std::string> candidates() {
   if (const std::string chosen = environment("HONE_NVRTC"); !chosen.empty()) return {chosen};
   std::vector<std::string> folders{""};
-  for (const std::string& root :
-       {environment("CUDA_HOME"), environment("CUDA_PATH"), std::string("/usr/local/cuda")}) {
-    if (!root.empty()) folders.insert(folders.end(), {root + "/lib64/", root + "/lib/"});
-  }
+  for (const std::string& root : toolkit_roots())
+    folders.insert(folders.end(), {root + "/lib64/", root + "/lib/"});
   std::vector<std::string> paths;
   for (const std::string& folder : folders) {
     for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}) {
@@ -125,14 +130,22 @@ std::string target_option(const Nvrtc& library, int architecture) {
              : fmt::format("--gpu-architecture=compute_{}", nearest);
 }
 
-/// Those of the toolkit or the Python package that the library came with.
+/// Those of the toolkit or the Python package that the library came with. Such a package may lack
+/// CUB and its like, so an installed toolkit's follow.
 std::vector<std::string> toolkit_headers(const Nvrtc& library) {
   std::error_code ignored;
-  const auto root = std::filesystem::canonical(library.path, ignored).parent_path().parent_path();
+  const auto own = std::filesystem::canonical(library.path, ignored).parent_path().parent_path();
+  std::vector<std::filesystem::path> wanted{own / "include", own / "include/cccl",
+                                            own / "../cuda_runtime/include",
+                                            own / "../cuda_cccl/include"};
+  const auto has_cub = [&](const auto& folder) { return is_directory(folder / "cub", ignored); };
+  for (const std::filesystem::path root : toolkit_roots()) {
+    if (std::ranges::none_of(wanted, has_cub))
+      wanted.insert(wanted.end(), {root / "include", root / "include/cccl"});
+  }
   std::vector<std::string> folders;
-  for (const auto& folder :
-       {root / "include", root / "include/cccl", root / "../cuda_runtime/include"}) {
-    if (std::filesystem::is_directory(folder, ignored)) folders.push_back(folder);
+  for (const auto& folder : wanted) {
+    if (is_directory(folder, ignored)) folders.push_back(folder);
   }
   return folders;
 }

@@ -183,6 +183,17 @@ std::vector<StandardHeader> make_headers() {
         fmt::format("{}#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n",
                     with_sizes, name));
   }
+  // The real one also has the algorithms that the host calls, which NVRTC refuses.
+  std::string cub;
+  for (const std::string& part :
+       split("adjacent_difference discontinuity histogram radix_rank radix_sort run_length_decode "
+             "shuffle",
+             ' '))
+    cub += fmt::format("#include <cub/block/block_{}.cuh>\n", part);
+  for (const std::string& part : split("exchange load merge_sort reduce scan store", ' '))
+    cub +=
+        fmt::format("#include <cub/block/block_{0}.cuh>\n#include <cub/warp/warp_{0}.cuh>\n", part);
+  add("cub", "cub/cub.cuh", cub);
   return all;
 }
 

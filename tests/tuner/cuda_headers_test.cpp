@@ -28,6 +28,12 @@ std::string log_of(const std::string& head, const std::string& body = "",
 
 const std::string compiles = "nothing was thrown";
 
+TEST_CASE("all of CUB that a kernel can call is in cub.cuh") {
+  CHECK(log_of("#include <cub/cub.cuh>",
+               "__shared__ cub::BlockReduce<float, 64>::TempStorage room;"
+               "*out = cub::BlockReduce<float, 64>(room).Sum(out[threadIdx.x]);") == compiles);
+}
+
 TEST_CASE("the standard headers have their types, macros and functions") {
   std::string head = "#define T 1\n#define a 2\n#define x 3\n";
   for (const std::string name : {"math.h", "cstdint", "float.h", "climits", "stdio.h", "cassert",

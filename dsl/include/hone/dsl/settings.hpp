@@ -8,6 +8,9 @@
 #include <vector>
 
 namespace hone {
+namespace detail {
+struct SettingsParts;
+}
 
 /// One value of a problem or a config. An enum is held as its enumerator's name.
 using Setting = std::variant<bool, std::int64_t, double, std::string>;
@@ -48,6 +51,7 @@ class Settings {
   bool operator==(const Settings& other) const;
 
  private:
+  friend detail::SettingsParts;
   std::vector<Item> items_;
 };
 
