@@ -4,6 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# So that a build in another folder finds what an earlier one compiled.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
 options=()
 [[ -e build/CMakeCache.txt ]] || options+=(-G Ninja)
 grep -qs '^CMAKE_BUILD_TYPE:.*=Quick$' build/CMakeCache.txt && options+=(-DCMAKE_BUILD_TYPE=Release)

@@ -59,6 +59,7 @@ hone_add_test(packages ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${folders})
 if(HONE_PYTHON)
   hone_add_test(python ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${folders} ${Python_EXECUTABLE}
     -DHONE_WARNINGS_AS_ERRORS=${HONE_WARNINGS_AS_ERRORS}
+    -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
     -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
   set_tests_properties(python PROPERTIES COST 900)
 endif()

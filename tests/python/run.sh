@@ -10,6 +10,7 @@ wheel_build=$build_dir-wheel
 trap 'rm -rf "$work" "$wheel_build"' EXIT
 unset HONE_CONFIGS HONE_WORKER HONE_NVRTC PYTHONPATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
+export CCACHE_BASEDIR=$source_dir CCACHE_NOHASHDIR=1
 
 CMAKE_ARGS="${*:4}" "$python" -m pip wheel --quiet --no-build-isolation --no-deps \
   --wheel-dir "$work" -Cbuild-dir="$wheel_build" "$source_dir"
