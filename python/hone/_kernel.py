@@ -196,4 +196,8 @@ def saved(
     it includes has changed, that is a warning, or with `strict` an error.
     """
     options = {"configs": path_text(configs), "strict": strict}
-    return Kernel(_core.saved(name, device or "", dict(problem or {}), options))
+    fields = {
+        key: "x".join(map(str, value)) if isinstance(value, tuple | list) else value
+        for key, value in (problem or {}).items()
+    }
+    return Kernel(_core.saved(name, device or "", fields, options))

@@ -67,7 +67,7 @@ class Recorder:
         function = function_of(f"metrics[{name!r}]", given)
 
         def value(trial: Trial) -> float:
-            result = function(row_of(trial, self._restore(trial["config"])))
+            result = function(row_of(trial, self._restore(trial["config"])) | trial["metrics"])
             if not hasattr(result, "__float__"):
                 raise UsageError(f"metrics: {name!r} gives {result!r}, which is not a number")
             return float(result)

@@ -20,6 +20,8 @@ def custom_op(
     The operator takes the kernel's arguments, writes its outputs in place, and returns nothing.
     `fields` are the keywords of each call, or a function from its arguments to those.
     """
+    if "::" not in name:
+        raise hone.UsageError(f"name: expected NAMESPACE::NAME, found {name!r}")
     tags = fields if isinstance(fields, Mapping) else {}
     forms = {
         tuple(
@@ -43,10 +45,20 @@ def custom_op(
         kernel(*arguments, **(fields(*arguments) if callable(fields) else tags))
 
     written = [f"arg{i}" for i, (_, is_written) in enumerate(form) if is_written]
-    operator: Callable[..., None] = torch.library.custom_op(
+    operator = torch.library.custom_op(
         name, launch, mutates_args=written, schema=f"({schema}) -> ()"
     )
-    return operator
+
+    def call(*arguments: Any) -> None:
+        # PyTorch would let the gradient flow on as if the outputs had not been written.
+        for i, argument in enumerate(arguments):
+            if torch.is_grad_enabled() and getattr(argument, "requires_grad", False):
+                raise hone.UsageError(
+                    f"{name}: argument {i + 1} requires a gradient, which it does not give"
+                )
+        operator(*arguments)
+
+    return call
 
 
 def _gemv(a: torch.Tensor, x: torch.Tensor) -> torch.Tensor:

@@ -28,6 +28,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
+    // They belong to this call, and may explain it.
+    show_warnings();
     const nb::object kind = nb::module_::import_("hone._errors").attr(class_of(error));
     PyErr_SetObject(kind.ptr(), to_text(error.what()).ptr());
   }

@@ -41,7 +41,8 @@ void note_driver_in_use(Backend backend) {
 void throw_inherited(Backend backend) {
   throw DeviceError(
       fmt::format("{} cannot be used in a process that was forked after its parent had used it. "
-                  "Fork before the first use of a device, or start the child with exec",
+                  "Fork before the first use of a device, or start the child with exec, as "
+                  "Python's multiprocessing does with 'spawn'",
                   traits_of(backend).title));
 }
 

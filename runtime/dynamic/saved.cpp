@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "dsl/describe/workload.hpp"
 #include "dsl/hardware/backends.hpp"
 #include "hone/detail/reflect.hpp"
@@ -77,6 +79,19 @@ Json argument_json(const PortableLaunch::Argument& argument) {
                  {"column_major", argument.is_column_major},
                  {"output", argument.is_output}});
   return object;
+}
+
+/// Its problem may be a hash, so people need its arguments to tell it from others.
+std::string summary_of(const TunedEntry& entry) {
+  const auto text = [](const PortableLaunch::Argument& argument) {
+    const std::string type(to_string(argument.slot.type));
+    if (argument.slot.role == Role::scalar)
+      return argument.value ? std::to_string(*argument.value) : type;
+    return fmt::format("{}[{}]", type,
+                       join(argument.shape, [](auto n) { return std::to_string(n); }));
+  };
+  return fmt::format("{}, for ({}), tuned on {}", to_string(entry.problem),
+                     join(portable_launch_of(entry.launch).arguments, text), entry.found.date);
 }
 
 }  // namespace
@@ -168,13 +183,16 @@ Launcher saved(const std::string& name, const DeviceInfo& device, const Settings
   }
   const auto problems = [](const auto& entries) {
     return detail::join(
-        entries, [](const auto* entry) { return "\n  " + to_string(entry->problem); }, "");
+        entries, [](const auto* entry) { return "\n  " + detail::summary_of(*entry); }, "");
   };
+  if (const auto unreadable = catalog.unreadable(); suited.empty() && !unreadable.empty())
+    throw UsageError(unreadable.begin()->second);
   if (suited.empty()) {
-    throw NotTuned(fmt::format("{}: no winner{} is saved for {} in {}{}", name,
-                               problem.empty() ? "" : " of " + to_string(problem), device.name,
-                               detail::configs_folder(options.configs),
-                               all.empty() ? "" : ". These have one:" + problems(all)));
+    throw NotTuned(
+        fmt::format("{}: no winner{} is saved for {} in {}{}", name,
+                    problem.empty() ? "" : " of " + to_string(problem), device.name,
+                    std::filesystem::absolute(detail::configs_folder(options.configs)).string(),
+                    all.empty() ? "" : ". These have one:" + problems(all)));
   }
   if (std::ranges::count(suited, problem, &detail::TunedEntry::problem) > 0)
     std::erase_if(suited, [&](const auto* entry) { return entry->problem != problem; });

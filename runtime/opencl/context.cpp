@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <map>
@@ -10,6 +11,7 @@
 #include "runtime/devices/process_state.hpp"
 #include "runtime/opencl/build_log.hpp"
 #include "runtime/opencl/module.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace hone::detail {
@@ -70,10 +72,16 @@ class OpenClContext final : public Context {
     check_includes(source);
     std::string options =
         (source.hand_written ? "-cl-kernel-arg-info " : "-w ") + join(source.options, " ");
+    // Drivers split their options at blanks, and disagree on quotes. A descriptor's name has
+    // neither.
+    std::vector<Descriptor> folders;
     for (const std::string& folder : source.include_paths) {
-      // Some drivers take quotes for a part of the name, so only a name that needs them has them.
-      const char* quote = folder.find(' ') == std::string::npos ? "" : "\"";
-      options += fmt::format(" -I {0}{1}{0}", quote, folder);
+      if (folder.find_first_of(" \t\"'") == std::string::npos) {
+        options += " -I " + folder;
+      } else if (Descriptor opened(open(folder.c_str(), O_PATH | O_CLOEXEC)); opened) {
+        options +=
+            fmt::format(" -I /proc/self/fd/{}", folders.emplace_back(std::move(opened)).get());
+      }
     }
     status = clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {

@@ -195,13 +195,25 @@ def test_a_library_that_was_built_again_is_loaded_again(library_path):
     Path("own.so").write_bytes(library_path.read_bytes())
     assert "softmax" in hone.load("own.so")
     Path("own.so").unlink()
-    Path("own.so").write_bytes(library_path.read_bytes().replace(b"\0row_sums\0", b"\0row_SUMS\0"))
-    assert "row_SUMS" in hone.load("own.so")
+    Path("own.so").write_bytes(library_path.read_bytes().replace(b"\0rms_norm\0", b"\0rms_NORM\0"))
+    assert "rms_NORM" in hone.load("own.so")
 
 
 def test_the_example_runs_under_torch_compile(library_path):
     pytest.importorskip("torch")
     subprocess.check_call([sys.executable, ROOT / "examples/python/launch.py", library_path])
+
+
+def test_an_operator_refuses_to_cut_a_gradient(mine):
+    torch = pytest.importorskip("torch")
+    from hone.torch import custom_op
+
+    sums = custom_op("tests::sums", mine.row_sums, lambda _, a: {"rows": len(a), "cols": a.size(1)})
+    y, a = torch.zeros(4), torch.rand(4, 9, requires_grad=True)
+    with pytest.raises(hone.UsageError, match="argument 2 requires a gradient"):
+        sums(y, a)
+    sums(y, a.detach())
+    torch.testing.assert_close(y, a.sum(1))
 
 
 def test_an_operator_runs_on_the_current_stream_and_in_a_cuda_graph():

@@ -59,8 +59,12 @@ def test_the_report_is_of_this_tuning_and_keeps_text_as_text(add):
 
 
 def test_a_run_resumes_from_the_journal(add):
-    add.tune({"block_size_x": [32, 64]})
-    results, env = add.tune({"block_size_x": [32, 64, 128]})
+    add.tune({"block_size_x": [32, 64]}, iterations=5)
+    results, env = add.tune(
+        {"block_size_x": [32, 64, 128]}, iterations=5, metrics={"us": "time_us"}
+    )
+    for row in results:
+        assert (len(row["times"]), row["us"]) == (5, pytest.approx(1000 * row["time"]))
     assert (len(results), env["reused"], env["evaluated"]) == (3, 2, 1)
 
 
@@ -213,12 +217,12 @@ def test_a_parameter_can_be_kept_from_becoming_a_macro(add):
 
 
 def test_source_comes_from_a_file_with_its_includes_or_from_a_function(add):
-    Path("code/more").mkdir(parents=True)
-    Path("code/more/body.h").write_text(ADD)
-    Path("code/near.h").write_text('#include "body.h"\n')
-    Path("code/add.cl").write_bytes(b'\xef\xbb\xbf#include "near.h"\r\n')
-    options = {"compiler_options": ["-I", "code/more"], "lang": "OpenCL"}
-    assert add.tune(kernel_source="code/add.cl", **options)[1]["failed"] == 0
+    Path("my code/more").mkdir(parents=True)
+    Path("my code/more/body.h").write_text(ADD)
+    Path("my code/near.h").write_text('#include "body.h"\n')
+    Path("my code/add.cl").write_bytes(b'\xef\xbb\xbf#include "near.h"\r\n')
+    options = {"compiler_options": ["-I", "my code/more"], "lang": "OpenCL"}
+    assert add.tune(kernel_source="my code/add.cl", **options)[1]["failed"] == 0
 
     results, _ = add.tune(
         {"block_size_x": [32], "sign": ["+", "-"]},
@@ -239,6 +243,14 @@ def test_a_column_major_array_keeps_its_order():
     for other, fault in (((2, 3), "column-major"), ((3, 2), r"the shape \(3, 2\)")):
         with pytest.raises(hone.UsageError, match=fault):
             results.kernel(np.zeros(other, np.int32))
+
+
+def test_an_answer_that_shows_nothing_or_is_transposed_is_noticed(add):
+    with pytest.warns(hone.HoneWarning, match="hold it already"):
+        add.tune(answer=[None, add.a, None, None])
+    arguments = [np.zeros((20, 50), "f"), *add.arguments[1:]]
+    with pytest.raises(hone.UsageError, match=r"shape \(50, 20\)"):
+        add.tune(arguments=arguments, answer=[add.answer[0].reshape(50, 20), None, None, None])
 
 
 def test_atol_counts_for_integers_too():
@@ -319,6 +331,10 @@ def test_strategies_have_kernel_tuners_names_and_options(add, strategy, options,
         ({"answer": [None] * 4}, "answer"),
         ({"answer": [None] * 3 + [np.int32(1)], "verify": lambda *_: False}, "answer"),
         ({"without_macro": ["TILLE"]}, "without_macro"),
+        ({"verify": lambda *_: (False, "bad")}, "verify: it must return a bool"),
+        ({"verify": lambda *_: None}, "verify: it must return a bool"),
+        ({"restrictions": lambda blocksize: blocksize < 2}, "'blocksize' is no parameter"),
+        ({"problem_size": 0}, "problem_size"),
         ({"atol": math.nan}, "atol"),
     ],
 )
@@ -340,12 +356,18 @@ def test_the_saved_winner_launches_with_checked_arguments(add):
 
     half = [np.zeros(500, "f"), add.a[:500], add.b[:500], np.int32(500)]
     add.tune(problem_size=500, arguments=half, answer=[add.answer[0][:500], None, None, None])
-    with pytest.raises(hone.UsageError, match="name one of these problems"):
+    with pytest.raises(hone.UsageError, match=r"one of these problems[\s\S]*f32\[500\], 500\)"):
         hone.saved("add")
     hone.saved("add", {"problem_size": 500})(*half)
     assert (half[0] == add.answer[0][:500]).all()
     with pytest.raises(hone.NotTuned, match="problem_size=500"):
         hone.saved("add", {"problem_size": 7})
+
+
+def test_a_damaged_file_of_winners_is_named(add):
+    Path(add.tune()[1]["saved"]).write_text("{")
+    with pytest.raises(hone.UsageError, match=r"tuned_configs/add/.*json"):
+        hone.saved("add")
 
 
 def test_a_changed_include_is_noticed_when_the_winner_is_loaded(add):

@@ -42,8 +42,8 @@ struct Evaluation {
   Survey survey;
   /// Whether the failure is that of the reference plan. On the usual data, that throws instead.
   bool reference_failed = false;
-  /// Those of the first timing.
-  std::vector<double> runs_us;
+  /// Beside `timings`.
+  std::vector<std::vector<double>> runs_us;
   /// As in a Reply.
   std::vector<std::string> outputs;
 };

@@ -314,8 +314,8 @@ class LocalEvaluator final : public Evaluator {
                       .effort = reply.effort,
                       .culprit = reply.culprit,
                       .survey = std::move(reply.survey),
+                      .runs_us = reply.samples,
                       .outputs = std::move(reply.outputs)};
-    if (!reply.samples.empty()) result.runs_us = reply.samples[0];
     for (auto& samples : reply.samples) {
       if (samples.empty()) {
         result.status = Status::launch;

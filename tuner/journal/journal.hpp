@@ -33,7 +33,7 @@ struct Trial {
   std::string where;
   /// Real numbers, besides the time.
   Settings metrics;
-  /// The journal does not keep them.
+  /// Kept only for a caller who has functions that see them.
   std::vector<double> runs_us;
 
   /// Nothing for a failure.

@@ -102,6 +102,7 @@ Json to_json(const Trial& trial) {
     record["repeats"] = trial.timing.repeats;
     record["general"] = trial.general;
     record["metrics"] = metrics_json(trial.all_metrics());
+    for (const double run : trial.runs_us) record["runs_us"].push_back(microseconds(run));
   } else {
     record["message"] = trial.message.substr(0, longest_message);
     if (trial.status == Status::timeout) record["timeout_s"] = trial.timeout_seconds;
@@ -145,6 +146,12 @@ Trial trial_of(const Json& record) {
   trial.timing.repeats = static_cast<int>(integer_at(record, "repeats"));
   trial.general = boolean_at(record, "general");
   trial.metrics = without_time(metrics_in(record));
+  if (has(record, "runs_us")) {
+    for (const Json& run : array_at(record, "runs_us")) {
+      if (!run.is_number()) throw UsageError("'runs_us' must be a list of numbers");
+      trial.runs_us.push_back(run);
+    }
+  }
   // Times are kept in whole nanoseconds.
   if (trial.timing.median_us < 0.001) throw UsageError("the time is not positive");
   return trial;

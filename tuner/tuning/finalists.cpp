@@ -6,7 +6,6 @@
 
 #include "support/clock.hpp"
 #include "support/text.hpp"
-#include "tuner/tuning/metrics.hpp"
 
 namespace hone::detail {
 namespace {
@@ -84,12 +83,7 @@ void Finalists::race() {
     const std::vector<std::size_t> field = running();
     const Evaluation result = job_.evaluate({race_of(field)})[0];
     if (result.status == Status::ok) {
-      for (std::size_t i = 0; i < field.size(); ++i) {
-        Trial& trial = trials_[field[i]];
-        trial.timing = result.timings.at(i);
-        trial.where = result.where;
-        derive_metrics(job_.options, trial);
-      }
+      for (std::size_t i = 0; i < field.size(); ++i) job_.set_time(trials_[field[i]], result, i);
       return;
     }
     if (result.culprit || field.size() == 1) {

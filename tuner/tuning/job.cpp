@@ -85,14 +85,21 @@ void Job::judge(Trial& trial, const Evaluation& evaluation) const {
   if (!trial.message.empty()) trial.status = Status::wrong;
 }
 
+void Job::set_time(Trial& trial, const Evaluation& evaluation, std::size_t plan) const {
+  trial.timing = evaluation.timings.at(plan);
+  trial.where = evaluation.where;
+  if ((options.on_trial || !options.metrics.empty()) && plan < evaluation.runs_us.size())
+    trial.runs_us = evaluation.runs_us[plan];
+  derive_metrics(options, trial);
+}
+
 void Job::record(Trial& trial, const Evaluation& evaluation) const {
   judge(trial, evaluation);
-  trial.timing = evaluation.timings.empty() ? Timing{} : evaluation.timings[0];
-  trial.runs_us = evaluation.runs_us;
+  trial.timing = {};
   trial.resources = evaluation.resources;
   trial.effort = evaluation.effort;
   trial.where = evaluation.where;
-  if (!evaluation.timings.empty()) derive_metrics(options, trial);
+  if (!evaluation.timings.empty()) set_time(trial, evaluation, 0);
 }
 
 std::optional<double> Job::cost(const Trial& trial) const { return cost_of(options, trial); }

@@ -59,7 +59,9 @@ class Job {
   static Order verification(PlanData plan, int reference, const Runs& runs);
   /// Gives a trial its verdict: the worker's, and then that of the workload's judge.
   void judge(Trial& trial, const Evaluation& evaluation) const;
-  /// Does that, and completes it.
+  /// Gives it the time of one of the evaluation's plans, and the metrics that follow from that.
+  void set_time(Trial& trial, const Evaluation& evaluation, std::size_t plan) const;
+  /// Does both, and completes it.
   void record(Trial& trial, const Evaluation& evaluation) const;
   /// What is minimised: the objective, or else the time. Nothing for a failure.
   [[nodiscard]] std::optional<double> cost(const Trial& trial) const;

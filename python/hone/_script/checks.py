@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hone import _arrays
-from hone._errors import UsageError
+from hone._errors import UsageError, warn
 from hone._script.arguments import Arguments
 from hone._script.space import Space
 from hone.accuracy import AccuracyObserver, Tunable
@@ -31,6 +31,12 @@ def _version_of(value: object) -> bytes:
     if _arrays.is_array(value):
         return hashlib.sha256(_arrays.to_numpy(value).tobytes()).digest()
     return marshal.dumps(value.__code__, 2) if inspect.isfunction(value) else repr(value).encode()
+
+
+def _may_be(argument: NDArray[Any], right: NDArray[Any]) -> bool:
+    """Either may be flat."""
+    shapes = [array.squeeze().shape for array in (argument, right)]
+    return argument.size == right.size and (shapes[0] == shapes[1] or min(map(len, shapes)) < 2)
 
 
 class Checks:
@@ -94,9 +100,9 @@ class Checks:
                 continue
             slots = self._arguments.slots_of(i)
             if not self._verify and right is not None:
-                if not slots or any(slot.host.size != right.size for slot in slots):
+                if not slots or not all(_may_be(slot.host, right) for slot in slots):
                     raise UsageError(
-                        f"answer[{i}]: arguments[{i}] is no array of its {right.size} elements"
+                        f"answer[{i}]: arguments[{i}] is no array of its shape {right.shape}"
                     )
             for slot in slots:
                 on_device = (
@@ -110,8 +116,16 @@ class Checks:
                 slot.is_judged = not on_device
                 if right is not None and on_device:
                     slot.expected = slot.encode(right)
-        if not any(slot.is_judged or slot.expected is not None for slot in self._arguments.slots):
+        checked = [
+            slot for slot in self._arguments.slots if slot.is_judged or slot.expected is not None
+        ]
+        if not checked:
             raise UsageError("answer: it has nothing in the place of an array, so none is checked")
+        if all(
+            slot.expected is not None and np.array_equal(slot.expected, slot.contents)
+            for slot in checked
+        ):
+            warn("answer: the arguments hold it already, so a kernel that does nothing would pass")
 
     def _is_exact(self, right: NDArray[Any], got: NDArray[Any]) -> bool:
         is_whole = got.dtype.kind in "biu" and self._atol < 1
@@ -122,7 +136,10 @@ class Checks:
             takes = inspect.signature(self._verify).parameters.values()
             has_atol = any(own.name == "atol" or own.kind == own.VAR_KEYWORD for own in takes)
             given = self._verify(answer, outputs, **({"atol": self._atol} if has_atol else {}))
-            return "" if np.all(given) else "the function verify refuses its outputs"
+            verdicts = np.asarray([] if isinstance(given, tuple) else given)
+            if verdicts.dtype.kind not in "biu" or verdicts.size == 0:
+                raise UsageError(f"verify: it must return a bool, and has returned {given!r}")
+            return "" if verdicts.all() else "the function verify refuses its outputs"
         for i, (right, got) in enumerate(zip(answer or (), outputs, strict=True)):
             if right is None or got is None:
                 continue

@@ -81,7 +81,10 @@ def search_options(
         if fraction and not budget:
             budget = fraction * _core.count(space.describe())
     for option, value in left.items():
-        raise UsageError(f"strategy_options[{option!r}]: hone's {name} cannot honour {value!r}")
+        raise UsageError(
+            f"strategy_options: hone's {name} has no option {option}={value!r}. "
+            "Every strategy has max_fevals, time_limit and x0"
+        )
     budget = budget and math.ceil(min(budget, 2**62))
     return {"strategy": name, "strategy_options": options, "budget": budget, "time": seconds}
 

@@ -128,6 +128,8 @@ class Geometry:
         grid = []
         for axis, size, factors in zip("xyz", [*sizes, 1, 1, 1], self._divisors, strict=False):
             work = _count("problem_size", function_of("problem_size", size)(_as_numbers(config)))
+            if work < 1:
+                raise UsageError(f"problem_size: it is {work} along {axis}, so nothing would run")
             each = math.prod(factor(config) for factor in factors)
             if not isinstance(each, Real) or not float(each) > 0:
                 raise UsageError(f"grid_div_{axis}: it is {each} for {config}")

@@ -29,6 +29,18 @@ def _settings_of(values: list[Any]) -> list[Any]:
     return [str(value) for value in values]
 
 
+def _given_all(argument: str, name: str, function: Function) -> Function:
+    def call(values: dict[str, Any]) -> Any:
+        try:
+            return function(values)
+        except TypeError as error:
+            raise UsageError(
+                f"{argument}: {name!r} is no parameter, so it is a dictionary of all: {error}"
+            ) from error
+
+    return call
+
+
 class Space:
     """Its default is the first value of each parameter."""
 
@@ -124,7 +136,7 @@ class Space:
         elif all(name in self.listed for name in needed):
             self.require(argument, needed, lambda values: function(**values))
         elif len(needed) == 1 and inspect.Parameter.VAR_POSITIONAL not in kinds:
-            self.require(argument, self.listed, function)
+            self.require(argument, self.listed, _given_all(argument, needed[0], function))
         elif len(needed) == len(self.listed) or inspect.Parameter.VAR_POSITIONAL in kinds:
             self.require(argument, self.listed, lambda values: function(*values.values()))
         else:

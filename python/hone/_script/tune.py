@@ -149,6 +149,8 @@ def tune_kernel(
     given = Arguments(arguments, cmem_args, space)
     checks = Checks(given, space, answer, atol, verify, observers)
     kernel = describe_kernel(program, given, space, backend) | checks.describe()
+    if not set(geometry.names) & set(space.listed):
+        warn(f"tune_params: it has no {geometry.names[0]}, so a block has 256 threads")
     if checks.observers and not verify:
         # Its winner is held to no tolerance, so it does not take the place of one that is.
         kernel["problem"]["observed"] = ",".join(observer.key for observer in checks.observers)

@@ -99,7 +99,7 @@ struct TuneOptions {
     /// The cause of a failure.
     std::string message;
     Timing timing;
-    /// Each timed run, unless it is `reused`.
+    /// Each timed run. One that is `reused` may lack them.
     std::vector<double> runs_us;
     /// Real numbers, `time_us` first. A failure has none.
     Settings metrics;
