@@ -96,7 +96,7 @@ def tune_kernel(
 ) -> tuple[Results, dict[str, Any]]:
     """Tunes a CUDA or OpenCL kernel, saves the winner, and returns the rows and a summary.
 
-    The arguments up to `seed` are Kernel Tuner's, and docs/python.md says what each becomes.
+    The arguments up to `seed` are Kernel Tuner's, and docs/kernel-tuner.md says what each becomes.
     `without_macro` names parameters that get no macro. The last four are as in `hone tune`.
     """
     refuse_unsupported(platform, texmem_args, compiler)
