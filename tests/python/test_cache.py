@@ -82,7 +82,8 @@ def test_a_cache_resumes_on_other_data_but_not_on_other_code(add):
     other["answer"] = [2 * add.a, None, None, None]
     results, env = add.tune(SPACE, cache="add", **other)
     assert (env["reused"], env["evaluated"]) == (2, 1)
-    assert {row["time"] for row in first} < {row["time"] for row in results}
+    times = {row["block_size_x"]: row["time"] for row in results}
+    assert all(times[row["block_size_x"]] == pytest.approx(row["time"]) for row in first)
 
     document = json.loads(Path("add.json").read_text())
     assert sorted(document["cache"]) == ["128", "32", "64"] and document["tune_params"] == SPACE

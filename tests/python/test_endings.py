@@ -66,20 +66,19 @@ def test_arrays_may_be_dropped_during_a_launch():
 
 
 ENDLESS = """
-import sys, threading
+import signal, threading
 from conftest import Add
 
-def tune():
-    Add().tune({"block_size_x": [32], "FAULT": [0, 3]}, timeout=600, metrics={"m": begun})
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
-def begun(row):
-    print("begun", flush=True)
-    return 1
+def tune():
+    Add().tune({"block_size_x": [32], "FAULT": [0, 3]}, timeout=600)
+
 """
 
 
 def start(code):
-    """A process that is about to wait for a kernel that never ends, and its workers."""
+    """A process whose tuning has a kernel that never ends, and its workers."""
     folders = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
     process = subprocess.Popen(
         [sys.executable, "-c", ENDLESS + code],
@@ -89,9 +88,9 @@ def start(code):
         stderr=subprocess.PIPE,
         text=True,
     )
-    assert process.stdout.readline() == "begun\n"
-    workers = workers_of(process.pid)
-    assert workers
+    while len(workers := workers_of(process.pid)) < 2:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.05)
     return process, workers
 
 

@@ -24,7 +24,7 @@ def kinds(results, name="FAULT"):
 
 
 def test_each_kind_of_fault_costs_one_config(add):
-    results, env = add.tune({"block_size_x": [32], "FAULT": [0, 1, 2, 3, 4]}, timeout=3)
+    results, env = add.tune({"block_size_x": [32], "FAULT": [0, 1, 2, 3, 4]})
     assert kinds(results) == {0: "ok", 1: "wrong", 2: "crash", 3: "timeout", 4: "compile"}
     assert env["best_config"]["FAULT"] == min(results, key=lambda row: row["time"])["FAULT"] == 0
     assert (env["failed"], env["reference"], env["compared"]) == (4, "host", ["arguments[0]"])
