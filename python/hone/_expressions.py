@@ -1,7 +1,7 @@
 """What a caller gives as a Python expression over named values, or as a function of them."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hone._errors import UsageError
@@ -14,6 +14,11 @@ def _parse(argument: str, text: str) -> ast.Expression:
         return ast.parse(text.strip(), mode="eval")
     except (SyntaxError, ValueError, RecursionError) as error:
         raise UsageError(f"{argument}: {text!r} is not an expression: {error}") from None
+
+
+def as_list(given: Any) -> list[Any]:
+    """A single value counts as a list of one."""
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def names_in(argument: str, text: str) -> set[str]:

@@ -5,12 +5,9 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from tqdm.auto import tqdm
-
 from hone._errors import UsageError
 from hone._expressions import function_of
-from hone._results import COSTS, OWN_KEYS, Results, Row, row_of
-from hone.util import get_config_string
+from hone._results import COSTS, OWN_KEYS, Results, Row, line_of, row_of
 
 if TYPE_CHECKING:
     from hone._kernel import Kernel
@@ -86,6 +83,8 @@ class Recorder:
 
     def _show(self, tried: int, failed: int, total: int | None, best_us: float | None) -> None:
         if self._bar is None:
+            from tqdm.auto import tqdm  # It is slow to import.
+
             # It shows on a terminal and in a notebook.
             self._bar = tqdm(desc=self._name, unit=" configs", initial=tried - 1, disable=None)
         self._bar.total = total
@@ -110,8 +109,7 @@ class Recorder:
             tried = self._rows.setdefault(repr(best["config"]), Row(row))
             env["best_config"] = row = Row(row | {key: tried[key] for key in (*COSTS, "timestamp")})
             if not self._quiet:
-                shown = [key for key in row if key == "time" or key not in OWN_KEYS]
-                print(f"best by {self._objective}: {get_config_string(row, shown, {'time': 'ms'})}")
+                print(f"best by {self._objective}: {line_of(row)}")
         recorded_in = [os.path.abspath(outcome["journal"])] if outcome["journal"] else []
         if recorded_in and "tuning" in outcome:
             recorded_in += ["--tuning", outcome["tuning"]]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from hone._errors import Error, UsageError
 from hone._home import PROGRAM
+from hone.util import get_config_string
 
 if TYPE_CHECKING:
     from hone._kernel import Kernel
@@ -54,6 +55,12 @@ def row_of(trial: dict[str, Any], config: dict[str, Any]) -> Row:
     started = trial["started"] or datetime.now().timestamp()
     row["timestamp"] = str(datetime.fromtimestamp(started, timezone.utc))
     return row
+
+
+def line_of(row: Row) -> str:
+    """Its config, its time and its metrics."""
+    shown = [key for key in row if key == "time" or key not in OWN_KEYS]
+    return get_config_string(row, shown, {"time": "ms"})
 
 
 class Report:

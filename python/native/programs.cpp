@@ -30,10 +30,7 @@ nb::tuple fibres_of(const std::vector<std::int32_t>& sizes, const HostArray<std:
   const Fibres<T> fibres = Interruptible().run([&] {
     return sort_into_fibres<T>({sizes, elements_of(indices), elements_of(values)}, mode);
   });
-  const TtmProblem own = ttm_problem(fibres, rank);
-  const Settings problem{{"fibres", own.fibres},       {"nonzeros", own.nonzeros},
-                         {"mode_size", own.mode_size}, {"rank", std::int64_t{own.rank}},
-                         {"spread", own.spread},       {"longest", own.longest}};
+  const Settings problem = detail::to_settings(ttm_problem(fibres, rank));
   return nb::make_tuple(to_dict(problem), bytes_of(fibres.coordinates), bytes_of(fibres.starts),
                         bytes_of(fibres.indices), bytes_of(fibres.values));
 }
@@ -43,6 +40,7 @@ nb::object shortest_tour(const HostArray<std::int64_t>& weights, const std::stri
   Interruptible interruptible;
   const std::optional<Tour> tour = interruptible.run([&]() -> std::optional<Tour> {
     const TourSearch search(Stream(Device(device)), graph, {.warn = keep_warning});
+    if (search.chunks() == 1) return search.shortest(0);
     std::optional<std::int64_t> least;
     std::int64_t best = 0;
     for (std::int64_t chunk = 0; chunk < search.chunks(); ++chunk) {

@@ -5,13 +5,11 @@
 namespace hone::python {
 namespace {
 
-nb::object measured_or_none(const std::optional<Measured>& measured) {
-  if (!measured) return nb::none();
+nb::dict measured_dict(const Measured& measured) {
   nb::dict result;
-  result["config"] = to_dict(measured->config);
-  result["time_us"] = measured->time_us;
-  result["spread_us"] = measured->spread_us;
-  result["metrics"] = to_dict(measured->metrics);
+  result["config"] = to_dict(measured.config);
+  result["time_us"] = measured.time_us;
+  result["metrics"] = to_dict(measured.metrics);
   return result;
 }
 
@@ -96,8 +94,7 @@ TuneOptions::Trial trial_of(nb::handle dictionary) {
 
 nb::dict to_dict(const TuneResult& result) {
   nb::dict own;
-  own["best"] = measured_or_none(result.best);
-  own["default"] = measured_or_none(result.default_config);
+  own["best"] = measured_dict(result.best);
   own["evaluated"] = result.evaluated;
   own["reused"] = result.reused;
   own["failed"] = result.failed.total();

@@ -158,11 +158,12 @@ std::shared_ptr<const detail::ResolvedProblem> Launcher::State::resolve(Device d
   detail::ResolvedProblem made{device, fields, sizes, whole_problem(device, values, fields)};
   made.typed = model.typed_problem(made.whole);
   for (const auto& field : made.whole) made.words.push_back(word_of_setting(field.value));
+  const auto portable = detail::portable_arguments(workload);
   for (Argument& argument : model.arguments(made.whole)) {
     const std::size_t i = made.wanted.size();
     detail::Wanted& wanted = made.wanted.emplace_back(
         detail::Wanted{std::move(argument.name), parameters.at(i), argument.count});
-    if (const auto portable = detail::portable_arguments(workload); !portable.empty()) {
+    if (!portable.empty()) {
       wanted.shape = portable[i].shape;
       wanted.is_column_major = portable[i].is_column_major;
       wanted.most = portable[i].value;

@@ -20,13 +20,6 @@ namespace {
 
 using dynamic::SourceCall;
 
-std::vector<std::string> texts_at(const Json& object, const char* key) {
-  const Json& list = array_at(object, key);
-  if (!std::ranges::all_of(list, &Json::is_string))
-    throw UsageError(fmt::format("'{}' must be a list of text", key));
-  return list.get<std::vector<std::string>>();
-}
-
 std::vector<std::int64_t> three_at(const Json& object, const char* key, std::int64_t most) {
   std::vector<std::int64_t> sizes = integers_of(array_at(object, key), "size");
   if (sizes.size() != 3 || std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > most)

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "dsl/describe/wire.hpp"
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/verify/verification.hpp"
 #include "support/hash.hpp"
 
 namespace hone::detail {
@@ -168,8 +168,7 @@ class SourceModel final : public CallModel {
     return std::nullopt;
   }
   [[nodiscard]] std::optional<Tolerance> tolerance_of(std::size_t slot) const override {
-    if (has_reference && kernel_.arguments[slot].expected.empty())
-      return Tolerance{HUGE_VAL, HUGE_VAL};
+    if (has_reference && kernel_.arguments[slot].expected.empty()) return not_compared;
     return kernel_.tolerance;
   }
   [[nodiscard]] std::string reference_version() const override { return kernel_.judge_version; }

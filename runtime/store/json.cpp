@@ -201,6 +201,13 @@ std::string text_at(const Json& object, const char* key) {
   return member_of_kind(object, key, &Json::is_string, "text").get<std::string>();
 }
 
+std::vector<std::string> texts_at(const Json& object, const char* key) {
+  const Json& list = array_at(object, key);
+  if (!std::ranges::all_of(list, &Json::is_string))
+    throw UsageError(fmt::format("'{}' must be a list of text", key));
+  return list.get<std::vector<std::string>>();
+}
+
 double number_at(const Json& object, const char* key) {
   return member_of_kind(object, key, &Json::is_number, "a number").get<double>();
 }

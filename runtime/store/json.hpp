@@ -38,6 +38,7 @@ void check_format(const Json& object, std::string_view format, int newest);
 const Json& member(const Json& object, const char* key);
 const Json& array_at(const Json& object, const char* key);
 std::string text_at(const Json& object, const char* key);
+std::vector<std::string> texts_at(const Json& object, const char* key);
 double number_at(const Json& object, const char* key);
 std::int64_t integer_at(const Json& object, const char* key);
 /// Each element of a list, as `integer_at` reads it. `noun` names one in a message.

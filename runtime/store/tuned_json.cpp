@@ -34,14 +34,6 @@ std::optional<Tolerance> tolerance_in(const Json& found) {
   return Tolerance{number_at(tolerance, "absolute"), number_at(tolerance, "relative")};
 }
 
-std::vector<std::string> verified_on(const Json& found) {
-  if (!has(found, "verified_on")) return {};
-  const Json& names = array_at(found, "verified_on");
-  if (!std::ranges::all_of(names, &Json::is_string))
-    throw UsageError("'verified_on' must be a list of text");
-  return names.get<std::vector<std::string>>();
-}
-
 Json config_json(const TunedConfig& tuned) {
   Json object{{"config", to_json(tuned.config)},
               {"time_us", microseconds(tuned.time_us)},
@@ -71,7 +63,8 @@ Provenance provenance_of(const Json& found) {
       .reference_per = has(found, "reference_per") ? split(text_at(found, "reference_per"), ',')
                                                    : std::vector<std::string>{},
       .objective = text_or_empty(found, "objective"),
-      .verified_on = verified_on(found)};
+      .verified_on =
+          has(found, "verified_on") ? texts_at(found, "verified_on") : std::vector<std::string>{}};
 }
 
 TunedEntry entry_of(const Json& object) {

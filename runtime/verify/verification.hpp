@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "hone/dsl/workload.hpp"
 
 namespace hone::detail {
@@ -11,6 +13,9 @@ struct Verification {
   /// For a workload with no reference: the config that stands in for the default one.
   std::optional<Settings> reference_config;
 };
+
+/// The tolerance of an output that is not compared.
+inline constexpr Tolerance not_compared{std::numeric_limits<double>::infinity(), 0};
 
 /// What outputs are compared with, if it is not the outputs of the reference plan with that number.
 inline constexpr int no_reference = -1;

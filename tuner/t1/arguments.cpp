@@ -7,12 +7,12 @@
 #include "dsl/describe/elements.hpp"
 #include "dsl/hardware/backends.hpp"
 #include "runtime/devices/context.hpp"
+#include "runtime/verify/verification.hpp"
 #include "support/text.hpp"
 
 namespace hone::t1 {
 namespace {
 
-constexpr Tolerance not_compared{HUGE_VAL, 0};
 constexpr std::int64_t most_array_bytes = std::int64_t{1} << 48;
 /// KTT's default threshold, and the difference that its relative comparison ignores.
 constexpr double ktt_threshold = 1e-4;
@@ -136,7 +136,7 @@ KernelArguments read_arguments(const Section& specification, Backend language, c
     const bool is_compared =
         result.has_reference ? bool(array.expected) : marked.empty() || marked.contains(i);
     if (is_compared || !array.slot.is_written()) continue;
-    array.tolerance = not_compared;
+    array.tolerance = detail::not_compared;
     specification.note(
         fmt::format("'{}' is written, and is not checked: it {}", array.slot.name,
                     result.has_reference ? "has no reference" : "is not marked as an Output"));

@@ -147,11 +147,9 @@ T1File parse_t1_file(const std::string& path, std::string_view text, bool space_
   Settings problem{{"file", std::filesystem::path(path).filename().string()}};
   std::optional<KernelSpecification> kernel;
   if (!space_alone) {
-    const auto& arrays = kernel
-                             .emplace(*specification, *language, space, constants,
-                                      read_without_macro(configuration_space))
-                             .arguments()
-                             .arrays;
+    kernel.emplace(*specification, *language, space, constants,
+                   read_without_macro(configuration_space));
+    const auto& arrays = kernel->arguments().arrays;
     detail::Hasher sizes;
     sizes << kernel->arguments().shape;
     for (const auto& [list, values] : constants.lists) {

@@ -4,10 +4,7 @@ import logging
 from datetime import datetime
 from typing import TextIO
 
-from tqdm.auto import tqdm
-
-from hone._results import OWN_KEYS, Row
-from hone.util import get_config_string
+from hone._results import Row, line_of
 
 
 class TrialLog:
@@ -33,14 +30,15 @@ class TrialLog:
         if self._file:
             print(line, file=self._file, flush=True)
         if self._verbose:
+            from tqdm.auto import tqdm  # It is slow to import.
+
             tqdm.write(line)
 
     def add(self, row: Row) -> None:
         if self._file or self._verbose:
-            shown = [key for key in row if key == "time" or key not in OWN_KEYS]
             failure = (
                 " fails ({error_kind}): {error_message}".format_map(row)
                 if "__error__" in row
                 else ""
             )
-            self.write(get_config_string(row, shown, {"time": "ms"}) + failure)
+            self.write(line_of(row) + failure)

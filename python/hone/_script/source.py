@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from hone._errors import UsageError, warn
-from hone._expressions import Function, function_of
+from hone._expressions import Function, as_list, function_of
 
 Source = str | os.PathLike[str] | Callable[[dict[str, Any]], str]
 Size = int | np.integer[Any] | str | Callable[[dict[str, Any]], Any]
@@ -102,27 +102,23 @@ class Geometry:
     def _factors(argument: str, given: Divisors, block_name: str) -> list[Function]:
         if given is None:
             return [lambda config: _count(block_name, config.get(block_name, 1))]
-        if isinstance(given, str) or not isinstance(given, Iterable):
-            given = [given]
 
         def whole(factor: Size) -> Function:
             function = function_of(argument, factor)
             return lambda config: _count(argument, function(_as_numbers(config)))
 
         # What a function gives is not cut off.
-        return [function_of(argument, own) if callable(own) else whole(own) for own in given]
+        return [
+            function_of(argument, own) if callable(own) else whole(own) for own in as_list(given)
+        ]
 
     def block(self, config: Mapping[str, Any]) -> list[int]:
         usual = zip(self.names, (256, 1, 1), strict=True)
         return [_count(f"tune_params[{name!r}]", config.get(name, size)) for name, size in usual]
 
     def grid(self, config: dict[str, Any]) -> list[int]:
-        sizes = (
-            self.problem_size(dict(config)) if callable(self.problem_size) else self.problem_size
-        )
-        sizes = (
-            [sizes] if isinstance(sizes, str) or not isinstance(sizes, Iterable) else list(sizes)
-        )
+        given = self.problem_size
+        sizes = as_list(given(dict(config)) if callable(given) else given)
         if len(sizes) > 3:
             raise UsageError("problem_size: a grid has three dimensions at most")
         grid = []
@@ -137,9 +133,7 @@ class Geometry:
         return grid
 
     def __str__(self) -> str:
-        sizes = self.problem_size
-        if isinstance(sizes, str) or not isinstance(sizes, Iterable):
-            sizes = [sizes]
+        sizes = as_list(self.problem_size)
         return "x".join("function" if callable(size) else str(size) for size in sizes)
 
 

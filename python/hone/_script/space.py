@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hone._errors import UsageError
-from hone._expressions import Function, function_of, names_in
+from hone._expressions import Function, as_list, function_of, names_in
 from hone._results import OWN_KEYS
 
 Restriction = str | Callable[..., Any]
@@ -115,9 +115,7 @@ class Space:
         self._constraints.append({"name": text, "parameters": [i for i, _ in read], "holds": test})
 
     def restrict(self, restrictions: Restrictions) -> None:
-        if isinstance(restrictions, str) or not isinstance(restrictions, Iterable):
-            restrictions = [] if restrictions is None else [restrictions]
-        for i, given in enumerate(restrictions):
+        for i, given in enumerate([] if restrictions is None else as_list(restrictions)):
             argument = f"restrictions[{i}]"
             if isinstance(given, str):
                 self.require(given, names_in(argument, given), function_of(argument, given))
