@@ -1,7 +1,7 @@
 // Metrics, objectives that name them, and what a caller learns of each trial.
 
 #include "tests/tuner/problem_files.hpp"
-#include "tests/tuner/toys.hpp"
+#include "tests/tuner/scripted_tuning.hpp"
 
 namespace hone::test {
 namespace {
@@ -35,6 +35,29 @@ TEST_CASE("a metric of any sign is the objective, and NaN is the worst") {
   check_holds(message_of<UsageError>([&] { bench.tune(workload); }), "'scor' is none");
   bench.options.metrics[0].name = "block";
   check_holds(message_of<UsageError>([&] { bench.tune(workload); }), "'block' is not one");
+}
+
+TEST_CASE("noisy times keep a stored winner only under an objective that goes by the time") {
+  const auto winner_after_8 = [](const std::function<double(const Seen&)>& value) {
+    Bench bench;
+    bench.options.metrics = {{"score", value}};
+    ScriptedEvaluator evaluator([](detail::Task, const Blocks& blocks) {
+      return timed_at(std::vector<double>(blocks.size(), 10), 100);
+    });
+    const detail::Target target{device_profile("h100"), "scripted", "scripted"};
+    const auto winner = [&](bool maximize) {
+      bench.options.objective = Objective{"score", {}, maximize};
+      return block_of(detail::tune_problem(Faulty{.blocks = {8, 16}}, {{"n", std::int64_t{256}}},
+                                           bench.options, {target, evaluator, false})
+                          .best.config);
+    };
+    REQUIRE(winner(false) == 8);
+    return winner(true);
+  };
+  CHECK(winner_after_8([](const Seen& trial) { return block_of(trial.config); }) == 16);
+  CHECK(winner_after_8([](const Seen& trial) {
+          return block_of(trial.config) / trial.timing.median_us;
+        }) == 8);
 }
 
 TEST_CASE("the caller sees each trial, with as many runs as it asks for") {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "tuner/tuning/metrics.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -11,11 +13,16 @@ double error_of_median(const Timing& timing) {
   return 1.25 * timing.spread_us / std::sqrt(std::max(timing.repeats, 1));
 }
 
+/// How far the error of the time moves the cost. A cost that does not go by the time has none.
+double error_of_cost(const Job& job, const Trial& trial) {
+  Trial slower = trial;
+  slower.timing.median_us += error_of_median(trial.timing);
+  derive_metrics(job.options, slower);
+  return std::abs(*job.cost(slower) - *job.cost(trial));
+}
+
 bool beats(const Job& job, const Trial& a, const Trial& b) {
-  const auto error = [&](const Trial& trial) {
-    return *job.cost(trial) * error_of_median(trial.timing) / trial.timing.median_us;
-  };
-  return *job.cost(a) < *job.cost(b) - 2 * std::hypot(error(a), error(b));
+  return *job.cost(a) < *job.cost(b) - 2 * std::hypot(error_of_cost(job, a), error_of_cost(job, b));
 }
 
 std::optional<std::size_t> working(const Job& job, const Podium& podium, const std::string& key) {
