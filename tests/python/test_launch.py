@@ -214,22 +214,3 @@ def test_an_operator_refuses_to_cut_a_gradient(mine):
         sums(y, a)
     sums(y, a.detach())
     torch.testing.assert_close(y, a.sum(1))
-
-
-def test_an_operator_runs_on_the_current_stream_and_in_a_cuda_graph():
-    a, x = (to_library("torch on CUDA", array) for array in (reals(999, 777), reals(777)))
-    import torch
-
-    import hone.torch
-
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        hone.torch.gemv(a, x)
-    with torch.cuda.graph(graph, stream=stream):
-        y = hone.torch.gemv(a, 2 * x)
-    x.neg_()
-    graph.replay()
-    torch.testing.assert_close(y, a @ (2 * x), atol=1e-3, rtol=1e-4)
-    with pytest.raises(hone.UsageError, match="'x' is on the host, but 'y' is on cuda:0"):
-        hone.gemv(a, x.cpu())

@@ -7,6 +7,7 @@
 #include "tests/tuner/scripted_tuning.hpp"
 #include "tuner/exchange/merge.hpp"
 #include "tuner/ranges/range_tuning.hpp"
+#include "tuner/ranges/relatives.hpp"
 #include "tuner/tuning/priors.hpp"
 
 namespace hone::test {
@@ -24,7 +25,7 @@ class ScriptedRange {
   }
 
   RangeResult tune(const detail::RangeTask& task) {
-    return detail::tune_task(task, bench.options, {target_, evaluator_, false});
+    return detail::tune_task(task, bench.options, {target, evaluator_, false});
   }
   RangeResult tune(int max_configs = 4) {
     return tune({Marked{}, {.sizes = {{"n", 10, 10'000'000}}, .max_configs = max_configs}});
@@ -32,14 +33,14 @@ class ScriptedRange {
 
   [[nodiscard]] detail::TunedRange stored() const {
     return detail::read_tuned_file(
-               detail::tuned_file_path(bench.options.configs, Marked::name, target_.device))
+               detail::tuned_file_path(bench.options.configs, Marked::name, target.device))
         ->ranges.at(0);
   }
 
   [[nodiscard]] Choice choice_for(std::int64_t n) const {
     const LaunchOptions options{.configs = bench.options.configs};
     detail::Catalog catalog(Workload(Marked{}), options);
-    return detail::look_up(Marked{}, {{"n", n}}, target_, options, catalog).choice;
+    return detail::look_up(Marked{}, {{"n", n}}, target, options, catalog).choice;
   }
 
   [[nodiscard]] std::int64_t block_for(std::int64_t n) const {
@@ -52,9 +53,9 @@ class ScriptedRange {
   std::function<bool(int block, std::int64_t n)> is_wrong = [](int, std::int64_t) { return false; };
   std::function<int(std::int64_t n)> best = best_block;
   int tried = 0;
+  detail::Target target{device_profile("h100"), "scripted", "scripted"};
 
  private:
-  detail::Target target_{device_profile("h100"), "scripted", "scripted"};
   ScriptedEvaluator evaluator_{[this](detail::Task task, const Blocks& blocks) {
     const std::int64_t n = evaluator_.count;
     if (task == detail::Task::trial) ++tried;
@@ -130,6 +131,50 @@ TEST_CASE(
   range.best = [](std::int64_t) { return 8; };
   CHECK(!range.tune().kept);
   CHECK(range.block_for(5000) == 8);
+}
+
+TEST_CASE("a short tuning takes over the range of another device, unless that is poor here") {
+  ScriptedRange range;
+  range.bench.options.slice = {};
+  range.tune();
+  const auto tune_on = [&](const std::string& name) {
+    range.target.device.name = name;
+    range.bench.options.journal = range.bench.folder / (name + ".jsonl");
+    return range.tune();
+  };
+  const Settings from_first = range.stored().configs.at(0).config;
+  const std::size_t nodes = range.stored().selector.nodes.size();
+  range.bench.options.budget = 40;
+  CHECK(!tune_on("Twin").kept);
+  CHECK(range.stored().configs.at(0).config == from_first);
+  CHECK(range.stored().selector.nodes.size() == nodes);
+  for (const std::int64_t n : {10, 3001, 10'000'000}) CHECK(range.block_for(n) == best_block(n));
+
+  range.bench.options.budget = 200;
+  range.best = [](std::int64_t) { return 8; };
+  tune_on("Stranger");
+  CHECK(range.block_for(5000) == 8);
+}
+
+TEST_CASE(
+    "the nearest relative differs in its type rather than in a field, and has known configs") {
+  Store store;
+  const DeviceInfo info = device_profile("h100");
+  const std::vector<SizeRange::Bounds> sizes{{"rows", 1, 99}, {"cols", 1, 99}};
+  const Workload workload = Twice<>{};
+  const detail::Domain domain(workload, detail::whole_range(workload, {sizes}, info), info, {});
+  const auto block_after = [&](const std::string& type, bool negate, std::int64_t block) {
+    detail::save_range(store.file(info), "twice", info,
+                       {.range = {sizes, {{"type", type}, {"negate", negate}}},
+                        .configs = {{{{"block", block}}, {2, 2}, std::string(32, '0')}},
+                        .selector = {{{.configs = {0}}}}});
+    detail::Catalog catalog(workload, store.options());
+    const detail::TunedRange* found = detail::nearest_relative(workload, domain, info, catalog);
+    return found != nullptr ? to_string(found->configs[0].config) : "none";
+  };
+  CHECK(block_after("i32", false, 5) == "none");
+  CHECK(block_after("f32", true, 4) == "block=4");
+  CHECK(block_after("f64", false, 8) == "block=8");
 }
 
 TEST_CASE("a refresh drops a stored config that has become wrong") {

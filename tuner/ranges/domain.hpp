@@ -29,6 +29,8 @@ class Domain {
   Sizes draw(Random& random) const;
   /// One that is an octave or two from these.
   Sizes draw_near(const Sizes& sizes, Random& random) const;
+  /// The nearest sizes that the range's bounds and steps allow.
+  [[nodiscard]] Sizes within_bounds(Sizes sizes) const;
   /// Slightly smaller sizes that are odd multiples of `step`, for those that are rounder and not
   /// small.
   [[nodiscard]] Sizes less_aligned(Sizes sizes, std::int64_t step) const;

@@ -29,16 +29,11 @@ constexpr int most_idle_visits = 20;
 class Exploration {
  public:
   Exploration(RangeWork& work, Catalog& catalog)
-      : work_(work), evidence_(work.evidence), options_(work.options), catalog_(catalog) {
-    // Another device's range is the best start on a new one, and the others' are of no help.
-    stored_ = stored_ranges(work.workload, catalog.of_device(work.device));
-    for (const auto& file : similar_devices(work.device, catalog.all())) {
-      const std::vector<StoredRange> others = stored_ranges(work.workload, {file});
-      if (others.empty() || options_.refresh) continue;
-      stored_.insert(stored_.end(), others.begin(), others.end());
-      break;
-    }
-  }
+      : work_(work),
+        evidence_(work.evidence),
+        options_(work.options),
+        catalog_(catalog),
+        stored_(stored_ranges(work.workload, catalog.of_device(work.device))) {}
 
   std::vector<int> run() && {
     const auto most = std::size_t(work_.domain.range.max_configs);
@@ -138,18 +133,20 @@ class Exploration {
   }
 
   /// What the stored selectors try for the problem.
-  std::vector<int> stored_choices(const Job& job) {
-    const Coordinates place = work_.workload.model().coordinates(job.problem);
+  std::vector<int> stored_choices(const Job& job, const Sizes& sizes) {
     std::vector<int> configs;
-    for (const auto& [file, tuned, placed] : stored_) {
-      if (!placed.gaps(place)) continue;
-      for (const int position :
-           tuned->selector.nodes[placed.select(tuned->selector, place)].configs) {
-        const Settings& config = tuned->configs[position].config;
+    const auto take = [&](const TunedRange& tuned, std::size_t leaf) {
+      for (const int position : tuned.selector.nodes[leaf].configs) {
+        const Settings& config = tuned.configs[position].config;
         if (is_in_slice(job, config))
           configs.push_back(evidence_.number_of(job.space.config(*job.space.find(config))));
       }
+    };
+    const Coordinates place = work_.workload.model().coordinates(job.problem);
+    for (const auto& [file, tuned, placed] : stored_) {
+      if (placed.gaps(place)) take(*tuned, placed.select(tuned->selector, place));
     }
+    if (const TunedRange* own = work_.relative) take(*own, own->selector.select(sizes));
     return configs;
   }
 
@@ -236,7 +233,7 @@ class Exploration {
     if (!searches && known.empty() && is_timed) return;
     const double before = work_.progress();
     Visit here(work_, sizes);
-    here.time(stored_choices(here.job()));
+    here.time(stored_choices(here.job(), sizes));
     here.time(known);
     if (!options_.refresh) here.time(default_of(here.job()));
     if (searches || (!options_.refresh && !is_timed && is_uncovered(here, number))) {

@@ -40,14 +40,18 @@ class Settlement {
 
   Outcome run(const TunedRange* stored) && {
     const int most = work_.domain.range.max_configs;
-    std::optional<Outcome> old = stored != nullptr ? outcome_of(*stored) : std::nullopt;
+    const TunedRange* rival = stored != nullptr ? stored : work_.relative;
+    std::optional<Outcome> old = rival != nullptr ? outcome_of(*rival) : std::nullopt;
     std::optional<HeldOut> held_out;
     if (!work_.options.refresh) {
       const Outcome trained = fitted(evidence_, contenders_, most, false);
       time_held_out(trained, old);
       held_out = shares_of(trained);
       const auto before = old ? shares_of(*old) : std::nullopt;
-      if (held_out && (!before || held_out->mean > before->mean)) old.reset();
+      const bool has_lost = held_out && (!before || held_out->mean > before->mean);
+      // A relative has yet to earn its place, and its figures are of other problems.
+      if (has_lost || (stored == nullptr && !before)) old.reset();
+      if (old && stored == nullptr) old->held_out = before;
     }
     if (old && passes(*old)) return with_checks(std::move(*old));
     while (true) {
@@ -64,12 +68,13 @@ class Settlement {
   std::optional<Outcome> outcome_of(const TunedRange& stored) {
     if (std::ssize(stored.configs) > work_.domain.range.max_configs || !work_.options.slice.empty())
       return std::nullopt;
-    Outcome outcome{{}, stored.selector, stored.held_out, {}, true};
+    Outcome outcome{{}, stored.selector, stored.held_out, {}, &stored != work_.relative};
     for (const RangeConfig& own : stored.configs) {
       try {
-        const DynamicSpace space = work_.workload.space(work_.domain.problem(own.at), work_.device);
+        const Sizes at = work_.domain.within_bounds(own.at);
+        const DynamicSpace space = work_.workload.space(work_.domain.problem(at), work_.device);
         outcome.configs.push_back(evidence_.number_of(space.complete(own.config)));
-        places_.emplace(outcome.configs.back(), own.at);
+        places_.emplace(outcome.configs.back(), at);
       } catch (const UsageError&) {
         return std::nullopt;
       }
@@ -159,7 +164,8 @@ class Settlement {
       }
     }
     for (const auto& [config, sizes] : places_) {
-      if (outcome.is_stored && evidence_.configs[config].verified_at.empty())
+      if (std::ranges::count(outcome.configs, config) > 0 &&
+          evidence_.configs[config].verified_at.empty())
         verify_at(sizes, {config}, false);
     }
     verify_variants(outcome);

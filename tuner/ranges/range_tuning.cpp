@@ -11,6 +11,7 @@
 #include "support/warn.hpp"
 #include "tuner/ranges/exploration.hpp"
 #include "tuner/ranges/outcome.hpp"
+#include "tuner/ranges/relatives.hpp"
 #include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/limits.hpp"
@@ -65,6 +66,7 @@ class RangeTuning {
         files_.journal);
     RangeWork work(workload_, domain_, options_, setup_, result_.journal);
     setup_.evaluator.wake();
+    if (stored_ == nullptr) work.relative = nearest_relative(workload_, domain_, device_, catalog_);
     const Outcome outcome = search(work);
     const Evidence& evidence = work.evidence;
     result_.problems = evidence.timed_count();

@@ -26,6 +26,8 @@ class RangeWork {
   const DeviceInfo& device = setup.target.device;
   const std::string journal;
   Evidence evidence{workload, domain, device};
+  /// What a range starts from if it is not stored yet, or null.
+  const TunedRange* relative = nullptr;
   /// The ids of the tunings that the journal describes.
   std::set<std::string> described;
 
