@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SMALLER = {"4096": "256", "2048": "128", "800000000": "80000", "80000000": "80000"}
+SMALLER = {"4096": "256", "2048": "128", "800000000": "80000", "100000000": "80000", "80000000": "80000"}
 
 LAUNCHER = """
 import functools, runpy, sys, hone
@@ -54,8 +54,8 @@ def run_folder(folder: Path, only: str, small: bool, budget: int) -> None:
                 text=True,
             )
             last = (run.stdout.strip().splitlines() or [""])[-1][:200]
-            failures = len(re.findall(r" fails \(\w+\): ", run.stdout))
-            verdict = f"runs, and names {failures} failures" if run.returncode == 0 else "FAILS"
+            failures = sorted(set(re.findall(r" fails \((\w+)\): ", run.stdout)))
+            verdict = f"runs, with the failures {failures}" if run.returncode == 0 else "FAILS"
             seconds = time.perf_counter() - start
             print(f"{folder.name}/{script.name}: {verdict} ({seconds:.0f} s): {last}", flush=True)
 

@@ -45,6 +45,7 @@ def test_cuda_source_is_tuned_on_tensors_and_its_winner_launches_on_them(torch):
         answer=[expected, None, None],
         cmem_args={"factors": factors},
         smem_args={"size": lambda config: 4 * config["block_size_x"]},
+        without_macro=["TILE"],
         quiet=True,
     )
     timed = [row["FAULT"] for row in results if isinstance(row.get("time"), float)]
