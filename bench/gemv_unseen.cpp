@@ -2,10 +2,13 @@
 // shape for 200 trials, and against cuBLAS.
 //
 //   gemv_unseen [SEED [FOLDER]]
+//   gemv_unseen --problems SEED
 //
-// A folder keeps the shapes' own configs, so that a later run only times them again.
+// A folder keeps the shapes' own configs, so that a later run only times them again. The second
+// form prints the shapes for `hone tune --problems`, which can fill that folder too.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,9 +36,24 @@ std::vector<hone::GemvProblem> random_shapes(std::uint64_t seed) {
   return shapes;
 }
 
+void print_problems(std::uint64_t seed) {
+  std::vector<std::string> lines;
+  for (const hone::GemvProblem& p : random_shapes(seed)) {
+    lines.push_back(fmt::format(
+        R"({{"workload": "gemv", "problem": {{"type": "f32", "rows": {}, "cols": {}, "transpose": {}}}}})",
+        p.rows, p.cols, p.transpose));
+  }
+  fmt::print("{{\"format\": \"hone-problems\", \"version\": 1, \"problems\": [\n{}]}}\n",
+             fmt::join(lines, ",\n"));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc == 3 && std::string_view(argv[1]) == "--problems") {
+    print_problems(std::stoull(argv[2]));
+    return 0;
+  }
   return bench::run([&] {
     const bench::Queue queue;
     const hone::Device device("cuda:0");
