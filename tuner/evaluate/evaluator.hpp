@@ -20,6 +20,8 @@ struct Order {
   /// As in a Request.
   Runs runs;
   std::vector<int> returned;
+  /// Of a hint: the compilers go on past the `end` of a problem, until the next `cancel`.
+  bool is_for_later_problem = false;
 };
 
 /// The seconds that a device stood waiting ahead of an order.

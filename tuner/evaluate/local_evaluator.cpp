@@ -90,6 +90,7 @@ class LocalEvaluator final : public Evaluator {
     Pending pending;
     for (PlanData& plan : std::exchange(order.plans, {}))
       pending.plans.emplace_back(pool_, std::move(plan), order.as_production);
+    compiles_for_later_ |= order.is_for_later_problem;
     if (order.task == Task::compile) return;
     if (order.best_us > 0 && (best_us_ == 0 || order.best_us < best_us_)) best_us_ = order.best_us;
     pending.order = std::move(order);
@@ -117,6 +118,7 @@ class LocalEvaluator final : public Evaluator {
     waiting_.clear();
     finished_.clear();
     pool_.cancel();
+    compiles_for_later_ = false;
     for (PlanInWork& reference : references_) reference.request_again(pool_);
     for (LocalDevice& device : devices_) {
       if (device.step) device.worker.reset();
@@ -129,7 +131,9 @@ class LocalEvaluator final : public Evaluator {
     references_.clear();
     identical_.clear();
     for (LocalDevice& device : devices_) unload(device);
-    pool_.cancel();
+    // Orders that are left mean that the tuning has been cut short.
+    compiles_for_later_ &= waiting_.empty();
+    if (!compiles_for_later_) pool_.cancel();
     waiting_.clear();
     finished_.clear();
     data_ = nullptr;
@@ -341,6 +345,7 @@ class LocalEvaluator final : public Evaluator {
   std::map<std::string, Evaluation> identical_;
   double best_us_ = 0;
   double last_look_ = 0;
+  bool compiles_for_later_ = false;
 };
 
 }  // namespace

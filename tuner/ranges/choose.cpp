@@ -11,9 +11,9 @@ constexpr double least_mean_gain = 2e-4;
 
 class ConfigChoice {
  public:
-  ConfigChoice(std::span<const Sample> samples, std::span<const int> contenders)
+  ConfigChoice(std::span<const Sample> samples, std::span<const int> contenders, const Guide& guide)
       : samples_(samples), count_(contenders.size()) {
-    const Losses losses(samples, contenders);
+    const Losses losses(samples, contenders, guide);
     for (const Sample& sample : samples) {
       rows_.push_back(losses.on(sample));
       for (double& loss : rows_.back()) loss = Losses::cost(loss);
@@ -47,9 +47,9 @@ class ConfigChoice {
 }  // namespace
 
 std::vector<int> choose_configs(std::span<const Sample> samples, std::span<const int> contenders,
-                                const IsGeneral& is_general, std::size_t most) {
+                                const IsGeneral& is_general, std::size_t most, const Guide& guide) {
   if (contenders.empty() || samples.empty()) return {};
-  const ConfigChoice choice(samples, contenders);
+  const ConfigChoice choice(samples, contenders, guide);
   const bool has_general = std::ranges::any_of(contenders, is_general);
   const auto best_at = [&](std::size_t place, const std::vector<std::size_t>& others) {
     return choice.best_beside(others, [&](std::size_t c) {

@@ -15,11 +15,12 @@ using IsGeneral = std::function<bool(int config)>;
 /// Up to `most` of the contenders, each for what it adds to those before it. The first is general,
 /// if any is.
 std::vector<int> choose_configs(std::span<const Sample> samples, std::span<const int> contenders,
-                                const IsGeneral& is_general, std::size_t most);
+                                const IsGeneral& is_general, std::size_t most,
+                                const Guide& guide = {});
 
 /// Its leaves hold positions among `configs`, and end with a general one if there is any.
 Selector fit_selector(std::span<const Sample> samples, std::span<const int> configs,
-                      const IsGeneral& is_general);
+                      const IsGeneral& is_general, const Guide& guide = {});
 
 /// The config that the selector gives a sample: the first of its leaf that is not ruled out. -1 if
 /// there is none.

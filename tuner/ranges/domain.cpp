@@ -36,24 +36,16 @@ std::int64_t size_near(const SizeRange::Bounds& bounds, double octaves, std::int
 
 /// Real sizes are most often round. But a search on a round one finds configs that need alignment,
 /// and on another it finds those that serve both.
-Sizes sizes_near(const SizeRange& range, const std::vector<double>& octaves, Random& random) {
+Sizes any_sizes(const SizeRange& range, Random& random) {
   const bool is_round = random.below(3) == 0;
   Sizes sizes;
-  for (std::size_t i = 0; i < octaves.size(); ++i) {
-    const int zeros = is_round ? std::min(int(octaves[i]) - 1, 3 + int(random.below(5))) : 0;
-    sizes.push_back(size_near(range.sizes[i], octaves[i], 1 << std::max(zeros, 0), false));
+  for (const SizeRange::Bounds& bounds : range.sizes) {
+    const double octaves =
+        std::lerp(std::log2(double(bounds.low)), std::log2(double(bounds.high)), random.uniform());
+    const int zeros = is_round ? std::min(int(octaves) - 1, 3 + int(random.below(5))) : 0;
+    sizes.push_back(size_near(bounds, octaves, 1 << std::max(zeros, 0), false));
   }
   return sizes;
-}
-
-Sizes any_sizes(const SizeRange& range, Random& random) {
-  std::vector<double> octaves;
-  octaves.reserve(range.sizes.size());
-  for (const SizeRange::Bounds& bounds : range.sizes) {
-    octaves.push_back(
-        std::lerp(std::log2(double(bounds.low)), std::log2(double(bounds.high)), random.uniform()));
-  }
-  return sizes_near(range, octaves, random);
 }
 
 void check_bounds(const WorkloadModel& model, const SizeRange& range) {
@@ -211,23 +203,16 @@ Sizes Domain::draw(Random& random) const {
                   workload_.name(), most_draws, describe(range), reason));
 }
 
-Sizes Domain::draw_near(const Sizes& sizes, Random& random) const {
-  constexpr int tries = 16;
-  constexpr double most_octaves = 1.5;
-  if (!recorded_.empty()) {
-    std::vector<Sizes> drawn(tries);
-    std::ranges::generate(drawn, [&] { return draw(random); });
-    return std::ranges::min(drawn, {},
-                            [&](const Sizes& own) { return squared_distance(own, sizes); });
-  }
+std::vector<Sample> Domain::population() const {
+  constexpr std::size_t enough = 2000;
+  if (!recorded_.empty()) return recorded_;
+  Random random(0);
   std::string reason;
-  for (int draw = 0; draw < tries; ++draw) {
-    std::vector<double> octaves;
-    for (const std::int64_t size : sizes)
-      octaves.push_back(std::log2(double(size)) + most_octaves * (2 * random.uniform() - 1));
-    if (auto found = accepted(sizes_near(range, octaves, random), reason)) return *found;
+  std::vector<Sample> drawn;
+  for (int draw = 0; draw < most_draws && drawn.size() < enough; ++draw) {
+    if (auto sizes = accepted(any_sizes(range, random), reason)) drawn.push_back({*sizes});
   }
-  return draw(random);
+  return drawn;
 }
 
 Sizes Domain::within_bounds(Sizes sizes) const {
@@ -293,21 +278,6 @@ std::vector<Sizes> Domain::edges(std::int64_t step) const {
   for (const auto& [sizes, bytes] : found) all.push_back(sizes);
   std::ranges::stable_sort(all, {}, [&](const Sizes& sizes) { return found.at(sizes); });
   return all;
-}
-
-void Domain::weigh(std::span<Sample> samples) const {
-  if (recorded_.empty() || samples.empty()) return;
-  std::vector<std::vector<double>> places;
-  for (Sample& sample : samples) {
-    sample.weight = 0;
-    places.push_back(place_of(sample.sizes));
-  }
-  for (const Sample& own : recorded_) {
-    const std::vector<double> place = place_of(own.sizes);
-    const auto nearest = std::ranges::min_element(
-        places, {}, [&](const auto& other) { return squares_between(place, other); });
-    samples[nearest - places.begin()].weight += own.weight;
-  }
 }
 
 }  // namespace hone::detail

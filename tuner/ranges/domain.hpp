@@ -27,8 +27,8 @@ class Domain {
   /// At random: by weight, or else evenly in the logarithm of each size. Throws UsageError if the
   /// range seems to hold no problem that fits the device.
   Sizes draw(Random& random) const;
-  /// One that is an octave or two from these.
-  Sizes draw_near(const Sizes& sizes, Random& random) const;
+  /// What the range is tuned for: the recorded problems, or else many that are drawn. No times.
+  [[nodiscard]] std::vector<Sample> population() const;
   /// The nearest sizes that the range's bounds and steps allow.
   [[nodiscard]] Sizes within_bounds(Sizes sizes) const;
   /// Slightly smaller sizes that are odd multiples of `step`, for those that are rounder and not
@@ -38,8 +38,6 @@ class Domain {
   /// `step`, where its bounds allow.
   [[nodiscard]] std::vector<Sizes> edges(std::int64_t step) const;
 
-  /// Gives each sample the weight of the recorded problems that are nearest to it.
-  void weigh(std::span<Sample> samples) const;
   /// Zero if any problem may be drawn.
   [[nodiscard]] std::size_t recorded_count() const { return recorded_.size(); }
   /// Of all its buffers. Nothing, with a reason, if the workload or the device refuses the problem.

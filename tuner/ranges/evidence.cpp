@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dsl/describe/workload.hpp"
+#include "tuner/ranges/guide.hpp"
 #include "tuner/tuning/failures.hpp"
 
 namespace hone::detail {
@@ -12,6 +13,13 @@ std::optional<Point> valid_point(const DynamicSpace& space, const Settings& conf
   if (point && space.broken(*point) != nullptr) point.reset();
   return point;
 }
+
+Evidence::Evidence(const Workload& tuned, const Domain& problems, const DeviceInfo& on)
+    : workload(tuned),
+      domain(problems),
+      device(on),
+      guide(guide_for(*this)),
+      population_(problems.population()) {}
 
 int Evidence::number_of(const Settings& config) {
   const auto [entry, is_new] = numbers_.try_emplace(key_of(config), int(configs.size()));
@@ -122,21 +130,24 @@ std::int64_t Evidence::timed_count() const {
 }
 
 std::vector<Sample> Evidence::timed(std::span<const int> some, bool all) {
-  // Nobody has recorded a twin.
-  const double twins_share = domain.recorded_count() > 0 ? 0.02 : 0.6;
+  // Nobody has recorded a twin. Where problems are drawn, no sample is without weight.
+  const bool is_recorded = domain.recorded_count() > 0;
+  const double twins_share = is_recorded ? 0.02 : 0.6, even_share = is_recorded ? 0 : 0.3;
   rule_out(some);
   std::vector<std::size_t> numbers;
-  std::vector<Sample> weighed, found;
+  std::vector<Sizes> sizes;
   for (std::size_t i = 0; i < samples.size(); ++i) {
     if ((!all && is_held_out(i)) || std::isinf(samples[i].best_time())) continue;
     numbers.push_back(i);
-    weighed.push_back({samples[i].sizes});
+    sizes.push_back(samples[i].sizes);
   }
-  domain.weigh(weighed);
+  const std::vector<double> shares = nearest_shares(population_, sizes);
+  std::vector<Sample> found;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    double weight = weighed[i].weight;
+    const double share = std::lerp(shares[i], 1 / double(numbers.size()), even_share);
+    double weight = share;
     for (Sample& own : with_twins(numbers[i], some)) {
-      own.weight = std::exchange(weight, weighed[i].weight * twins_share);
+      own.weight = std::exchange(weight, share * twins_share);
       if (std::isfinite(own.best_time())) found.push_back(std::move(own));
     }
   }

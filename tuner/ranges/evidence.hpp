@@ -23,12 +23,14 @@ class Evidence {
     Sizes verified_at;
   };
 
-  Evidence(const Workload& tuned, const Domain& problems, const DeviceInfo& on)
-      : workload(tuned), domain(problems), device(on) {}
+  Evidence(const Workload& tuned, const Domain& problems, const DeviceInfo& on);
+  Evidence(const Evidence&) = delete;
+  Evidence& operator=(const Evidence&) = delete;
 
   const Workload& workload;
   const Domain& domain;
   const DeviceInfo& device;
+  Guide guide;
 
   /// These go by number. Every fifth sample is held out.
   std::vector<Config> configs;
@@ -74,6 +76,7 @@ class Evidence {
   };
   bool admits(Admission& admission, int config) const;
 
+  std::vector<Sample> population_;
   std::map<std::string, int> numbers_;
   std::map<int, std::vector<PlanData>> plans_;
   /// Beside the samples: each one's own, and then those of its twins.

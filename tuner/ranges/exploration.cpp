@@ -1,16 +1,16 @@
 // First each new problem gets a short search, which starts from the results on those nearest to it.
-// Its winners join a shortlist, which every later problem is timed with: that compiles little.
-// Then the shortlist is timed on the earlier problems and on more, with a search only where it is
-// poor.
+// Its winners are contenders, and the best set of those is the shortlist. Then the earlier problems
+// and many more are timed with the shortlist and the most promising contenders, which compiles
+// little. There is a search only where the shortlist is poor.
 
 #include "tuner/ranges/exploration.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "dsl/tiles/model/model.hpp"
 #include "runtime/launch/neighbours.hpp"
 #include "tuner/ranges/choose.hpp"
-#include "tuner/tuning/limits.hpp"
 #include "tuner/tuning/priors.hpp"
 #include "tuner/tuning/slice.hpp"
 
@@ -18,9 +18,13 @@ namespace hone::detail {
 namespace {
 
 /// Of the budget and the time.
-constexpr double exploring_share = 0.62;
-constexpr double searches_per_config = 2.5;
-constexpr std::size_t most_samples = 400, visits_per_update = 8;
+constexpr double exploring_share = 0.42;
+constexpr double searches_per_config = 8;
+constexpr std::size_t most_samples = 1000, visits_per_update = 8;
+/// The problems whose kernels are compiled while an earlier one is timed.
+constexpr std::size_t visits_ahead = 3;
+/// The contenders that are timed besides the shortlist. Making the data costs more than they do.
+constexpr int most_outsiders = 20;
 /// A config is not timed where it is expected to lose this much.
 constexpr double hopeless = 1;
 /// Visits in a row that may add nothing, before the range counts as exhausted.
@@ -39,18 +43,19 @@ class Exploration {
     const auto most = std::size_t(work_.domain.range.max_configs);
     update_shortlist(2 * most);
     repeat_until(options_.refresh ? 0 : exploring_share, [&] {
-      visit(next_sizes(), true);
+      visit(next_sample(true), true);
       update_shortlist(2 * most);
     });
-    std::size_t revisited = 0, visits = 0;
+    std::deque<std::size_t> due;
+    std::size_t visits = 0;
     repeat_until(1, [&] {
-      while (revisited < evidence_.samples.size() && !is_worth_return(revisited)) ++revisited;
-      const bool returns = revisited < evidence_.samples.size();
-      if (returns || evidence_.samples.size() < most_samples)
-        visit(returns ? evidence_.samples[revisited++].sizes : next_sizes(), false);
+      while (due.size() <= visits_ahead) compile_ahead(due.emplace_back(next_to_time()));
+      visit(due.front(), false);
+      due.pop_front();
       if (++visits % visits_per_update == 0 || std::exchange(has_searched_, false))
         update_shortlist(most + most / 2);
     });
+    work_.setup.evaluator.cancel();
     return evidence_.contenders(shortlist_);
   }
 
@@ -66,83 +71,118 @@ class Exploration {
   }
 
   void update_shortlist(std::size_t count) {
-    const std::vector<int> contenders = evidence_.contenders(shortlist_);
+    contenders_ = evidence_.contenders(shortlist_);
     shortlist_ = choose_configs(
-        evidence_.timed(contenders, false), contenders,
-        [&](int own) { return evidence_.is_general(own); }, count);
-    evidence_.keep_plans_of(shortlist_);
-    losses_.emplace(evidence_.timed(shortlist_, true), shortlist_);
+        evidence_.timed(contenders_, false), contenders_,
+        [&](int own) { return evidence_.is_general(own); }, count, evidence_.guide);
+    evidence_.keep_plans_of(contenders_);
+    losses_.emplace(evidence_.timed(contenders_, true), contenders_, evidence_.guide);
   }
 
-  /// Those of the shortlist that have no time there, and a chance there or on a twin. The most
-  /// promising is first.
-  std::vector<int> worth_timing(std::size_t number) {
-    evidence_.rule_out(shortlist_);
+  /// Of the shortlist and the most promising `outsiders`, those that have no time there, and a
+  /// chance there or on a twin. The most promising is first.
+  std::vector<int> worth_timing(std::size_t number, int outsiders) {
+    evidence_.rule_out(contenders_);
     std::vector<int> configs;
-    for (const Sample& sample : evidence_.with_twins(number, shortlist_)) {
+    for (const Sample& sample : evidence_.with_twins(number, contenders_)) {
       const std::vector<double> expected = losses_->on(sample);
       std::vector<std::pair<double, int>> order;
       order.reserve(expected.size());
       for (std::size_t i = 0; i < expected.size(); ++i)
-        order.emplace_back(expected[i], shortlist_[i]);
+        order.emplace_back(expected[i], contenders_[i]);
       std::ranges::sort(order);
+      int left = outsiders;
       for (const auto& [loss, config] : order) {
-        if (loss < hopeless && !sample.times.contains(config) &&
+        const bool is_wanted = std::ranges::count(shortlist_, config) > 0 || left-- > 0;
+        if (is_wanted && loss < hopeless && !sample.times.contains(config) &&
             std::ranges::count(configs, config) == 0)
           configs.push_back(config);
       }
+      outsiders /= 2;
     }
     return configs;
   }
 
-  /// Making a problem's data again costs as much as many trials.
-  bool is_worth_return(std::size_t sample) {
-    return 8 * worth_timing(sample).size() > shortlist_.size();
+  /// A range with few configs has few trials to spend.
+  [[nodiscard]] int outsiders() const {
+    return options_.refresh ? 0 : std::min(most_outsiders, work_.domain.range.max_configs * 5 / 4);
   }
 
-  /// By turns, where the shortlist has done worst and where there is no sample yet. One that will
-  /// be held out is left to chance.
-  Sizes next_sizes() {
-    constexpr int draws = 8;
-    const Domain& domain = work_.domain;
-    const std::size_t count = evidence_.samples.size();
-    const bool is_repeated = domain.recorded_count() > 0 && count >= domain.recorded_count();
-    if (is_repeated || count == 0 || (Evidence::is_held_out(count) && domain.recorded_count() == 0))
-      return domain.draw(random_);
-    const auto worst =
-        std::ranges::max_element(regrets_, {}, [](const auto& own) { return own.second; });
-    if (std::exchange(turn_, !turn_) && worst != regrets_.end() && worst->second > 0) {
-      worst->second /= 2;
-      return domain.draw_near(worst->first, random_);
+  /// Those that a visit times whether or not it searches.
+  std::vector<int> usual_configs(std::size_t number, const Settings& problem,
+                                 const DynamicSpace& space) {
+    std::vector<int> configs = stored_choices(evidence_.samples[number].sizes, problem, space);
+    std::ranges::copy(worth_timing(number, outsiders()), std::back_inserter(configs));
+    const Settings usual = space.config(space.default_point());
+    if (!options_.refresh && is_in_slice(space, usual))
+      configs.push_back(evidence_.number_of(usual));
+    return configs;
+  }
+
+  void compile_ahead(std::size_t number) {
+    // A processor times nothing while it compiles.
+    if (work_.device.kind == DeviceKind::cpu) return;
+    const Settings problem = work_.domain.problem(evidence_.samples[number].sizes);
+    const DynamicSpace space = work_.workload.space(problem, work_.device);
+    for (const int config : usual_configs(number, problem, space)) {
+      if (evidence_.samples[number].times.contains(config) ||
+          !valid_point(space, evidence_.configs[config].settings))
+        continue;
+      try {
+        work_.setup.evaluator.submit({.task = Task::compile,
+                                      .plans = {evidence_.plan_of(config, problem)},
+                                      .is_for_later_problem = true});
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its trial reports that.
+      }
     }
-    std::vector<Sizes> drawn(draws);
+  }
+
+  /// Of some problems that are drawn, the one furthest from all the samples. Searches are few, so
+  /// they must lie further apart. One that will be held out is left to chance.
+  std::size_t next_sample(bool to_search) {
+    const Domain& domain = work_.domain;
+    const std::size_t count = evidence_.samples.size(), recorded = domain.recorded_count();
+    const bool is_by_chance = recorded > 0 ? count >= recorded : Evidence::is_held_out(count);
+    std::vector<Sizes> drawn(is_by_chance || count == 0 ? 1 : to_search || recorded > 0 ? 12 : 3);
     std::ranges::generate(drawn, [&] { return domain.draw(random_); });
-    return std::ranges::max(drawn, {}, [&](const Sizes& sizes) {
+    return evidence_.sample_at(std::ranges::max(drawn, {}, [&](const Sizes& sizes) {
       double least = HUGE_VAL;
       for (const Sample& sample : evidence_.samples)
         least = std::min(least, squared_distance(sizes, sample.sizes));
       return least;
-    });
+    }));
   }
 
-  [[nodiscard]] bool is_in_slice(const Job& job, const Settings& config) const {
-    const DynamicSpace slice = sliced({job.space.parameters, {}}, options_.slice);
+  /// Each earlier sample that lacks a good part of the shortlist, and then new ones.
+  std::size_t next_to_time() {
+    const std::size_t count = evidence_.samples.size();
+    while (returned_ < count) {
+      if (8 * worth_timing(returned_++, 0).size() > shortlist_.size()) return returned_ - 1;
+    }
+    const std::size_t number = count < most_samples ? next_sample(false) : random_.below(count);
+    returned_ = evidence_.samples.size();
+    return number;
+  }
+
+  [[nodiscard]] bool is_in_slice(const DynamicSpace& space, const Settings& config) const {
+    const DynamicSpace slice = sliced({space.parameters, {}}, options_.slice);
     const auto point = slice.find(config);
     return point && std::ranges::all_of(slice.constraints,
                                         [&](const Constraint& own) { return own.holds(*point); });
   }
 
   /// What the stored selectors try for the problem.
-  std::vector<int> stored_choices(const Job& job, const Sizes& sizes) {
+  std::vector<int> stored_choices(const Sizes& sizes, const Settings& problem,
+                                  const DynamicSpace& space) {
     std::vector<int> configs;
     const auto take = [&](const TunedRange& tuned, std::size_t leaf) {
       for (const int position : tuned.selector.nodes[leaf].configs) {
         const Settings& config = tuned.configs[position].config;
-        if (is_in_slice(job, config))
-          configs.push_back(evidence_.number_of(job.space.config(*job.space.find(config))));
+        if (is_in_slice(space, config))
+          configs.push_back(evidence_.number_of(space.config(*space.find(config))));
       }
     };
-    const Coordinates place = work_.workload.model().coordinates(job.problem);
+    const Coordinates place = work_.workload.model().coordinates(problem);
     for (const auto& [file, tuned, placed] : stored_) {
       if (placed.gaps(place)) take(*tuned, placed.select(tuned->selector, place));
     }
@@ -209,16 +249,10 @@ class Exploration {
     return slice_to_search(space, options_);
   }
 
-  /// None if the slice lacks it.
-  std::vector<int> default_of(const Job& job) {
-    const Settings config = job.space.config(job.space.default_point());
-    return is_in_slice(job, config) ? std::vector{evidence_.number_of(config)} : std::vector<int>{};
-  }
-
-  /// Losses are against the best that is known, so only the default can show that the whole
+  /// Losses are against the best that is known, so only another config can show that the whole
   /// shortlist is poor on a problem.
   bool is_uncovered(Visit& here, std::size_t number) {
-    constexpr double margin = 1.05;
+    constexpr double margin = 1.15;
     here.finish();
     const Sample& sample = evidence_.samples[number];
     return std::ranges::none_of(shortlist_, [&](int config) {
@@ -226,16 +260,13 @@ class Exploration {
     });
   }
 
-  void visit(const Sizes sizes, bool searches) {
-    const std::size_t number = evidence_.sample_at(sizes);
-    const std::vector<int> known = worth_timing(number);
+  void visit(std::size_t number, bool searches) {
+    const Sizes sizes = evidence_.samples[number].sizes;
     const bool is_timed = std::isfinite(evidence_.samples[number].best_time());
-    if (!searches && known.empty() && is_timed) return;
+    if (!searches && is_timed && worth_timing(number, 0).empty()) return;
     const double before = work_.progress();
     Visit here(work_, sizes);
-    here.time(stored_choices(here.job(), sizes));
-    here.time(known);
-    if (!options_.refresh) here.time(default_of(here.job()));
+    here.time(usual_configs(number, here.job().problem, here.job().space));
     if (searches || (!options_.refresh && !is_timed && is_uncovered(here, number))) {
       has_searched_ = true;
       const double count = searches_per_config * work_.domain.range.max_configs;
@@ -247,10 +278,6 @@ class Exploration {
                   before + exploring_share / count, least);
     }
     here.finish();
-    const Sample& sample = evidence_.samples[number];
-    const auto expected = known.empty() ? sample.times.end() : sample.times.find(known[0]);
-    if (expected != sample.times.end() && !Evidence::is_held_out(number))
-      regrets_[sizes] = std::min(std::log(expected->second / sample.best_time()), Losses::most);
   }
 
   RangeWork& work_;
@@ -260,62 +287,16 @@ class Exploration {
   std::vector<StoredRange> stored_;
   /// A resumed run must not draw the same problems again.
   Random random_{random_bits(options_.seed, evidence_.samples.size())};
-  std::vector<int> shortlist_;
-  /// Those of the shortlist, when it was made.
+  std::vector<int> shortlist_, contenders_;
+  /// Those of the contenders, when the shortlist was made.
   std::optional<Losses> losses_;
-  /// What the config that was expected to win has lost there.
-  std::map<Sizes, double> regrets_;
-  bool turn_ = false, has_searched_ = false;
+  /// The samples before this one have had their turn to be timed again.
+  std::size_t returned_ = 0;
+  bool has_searched_ = false;
   std::optional<std::vector<Parameter>> baking_;
 };
 
-void resume_section(RangeWork& work, const JournalSection& section, const Sizes& sizes) {
-  const Settings& problem = section.conditions.problem;
-  TuneOptions options = work.options;
-  Job job{work.workload,
-          problem,
-          work.device,
-          options,
-          sliced(work.workload.space(problem, work.device), options.slice),
-          work.setup.evaluator};
-  job.planner = [&](const Settings& config) {
-    return work.evidence.plan_of(work.evidence.number_of(config), problem);
-  };
-  const auto of_slice = std::span(job.space.constraints).last(options.slice.size());
-  for (const Trial& old : section.trials) {
-    job.check_stop();
-    const auto point = valid_point(job.space, old.config);
-    if (!point ||
-        !std::ranges::all_of(of_slice, [&](const Constraint& own) { return own.holds(*point); }) ||
-        (old.status == Status::timeout && old.timeout_seconds < limit_on(old, options)))
-      continue;
-    const Trial traced = job.trace(*point).first;
-    if (traced.fingerprint != old.fingerprint) continue;
-    Trial trial = old;
-    trial.config = traced.config;
-    work.evidence.add(trial, sizes, work.evidence.sample_at(sizes));
-  }
-}
-
 }  // namespace
-
-void resume_range(RangeWork& work, const JournalContents& earlier) {
-  for (const JournalSection& section : earlier.sections) {
-    work.described.insert(section.id);
-    const Conditions& conditions = section.conditions;
-    if (work.options.refresh || conditions.workload != work.workload.name() ||
-        !conditions.inputs.starts_with(range_mark))
-      continue;
-    std::optional<Sizes> sizes;
-    try {
-      sizes = work.domain.sizes_of(work.workload.problem(conditions.problem, work.device));
-    } catch (const UsageError&) {
-      continue;  // It is of other tags.
-    }
-    if (sizes && work.conditions_of(work.domain.problem(*sizes)).id() == section.id)
-      resume_section(work, section, *sizes);
-  }
-}
 
 std::vector<int> explore_range(RangeWork& work, Catalog& catalog) {
   return Exploration(work, catalog).run();

@@ -4,10 +4,6 @@
 
 namespace hone::detail {
 
-/// Takes in the trials of the journal whose problems are in the range and whose plans are
-/// unchanged.
-void resume_range(RangeWork& work, const JournalContents& earlier);
-
 /// Times configs on problems of the range until the budget or the time ends. The stored ranges give
 /// the first configs. Returns those that are worth choosing from.
 std::vector<int> explore_range(RangeWork& work, Catalog& catalog);

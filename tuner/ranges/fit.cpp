@@ -12,13 +12,13 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t wanted_points = 6000;
-constexpr std::size_t leaves_per_config = 8;
+constexpr std::size_t wanted_points = 12000;
+constexpr std::size_t leaves_per_config = 12;
 constexpr int most_depth = 16;
 /// A test must take this much off the mean loss.
-constexpr double least_test_gain = 1e-4;
+constexpr double least_test_gain = 3e-5;
 /// The share of a sample's weight that stays with it, and how far its other points lie, in octaves.
-constexpr double own_share = 0.3, spread = 0.8;
+constexpr double own_share = 0.15, spread = 0.8;
 constexpr std::int64_t largest_multiple = 64;
 
 struct FitPoint {
@@ -38,8 +38,9 @@ std::int64_t scattered(std::int64_t size, Random& random) {
   return step * (steps | 1);
 }
 
-std::vector<FitPoint> points_around(std::span<const Sample> samples, std::span<const int> configs) {
-  const Losses losses(samples, configs);
+std::vector<FitPoint> points_around(std::span<const Sample> samples, std::span<const int> configs,
+                                    const Guide& guide) {
+  const Losses losses(samples, configs, guide);
   const std::size_t each = std::clamp<std::size_t>(wanted_points / samples.size(), 1, 64);
   double total = 0;
   for (const Sample& sample : samples) total += sample.weight;
@@ -87,11 +88,11 @@ double plain_between(double low, double high) {
 class TreeFit {
  public:
   TreeFit(std::span<const Sample> samples, std::span<const int> configs,
-          const IsGeneral& is_general)
+          const IsGeneral& is_general, const Guide& guide)
       : samples_(samples),
         configs_(configs),
         is_general_(is_general),
-        points_(points_around(samples, configs)),
+        points_(points_around(samples, configs, guide)),
         quotients_(quotients_of(int(samples[0].sizes.size()))) {}
 
   Selector run() && {
@@ -201,8 +202,8 @@ class TreeFit {
 }  // namespace
 
 Selector fit_selector(std::span<const Sample> samples, std::span<const int> configs,
-                      const IsGeneral& is_general) {
-  return TreeFit(samples, configs, is_general).run();
+                      const IsGeneral& is_general, const Guide& guide) {
+  return TreeFit(samples, configs, is_general, guide).run();
 }
 
 }  // namespace hone::detail

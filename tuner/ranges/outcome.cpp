@@ -19,9 +19,10 @@ Outcome fitted(Evidence& evidence, std::vector<int> contenders, int max_configs,
   std::erase_if(contenders, [&](int own) { return evidence.configs[own].is_barred; });
   const std::vector<Sample> samples = evidence.timed(contenders, to_all);
   const auto is_general = [&](int config) { return evidence.is_general(config); };
-  const std::vector<int> chosen = choose_configs(samples, contenders, is_general, max_configs);
+  const std::vector<int> chosen =
+      choose_configs(samples, contenders, is_general, max_configs, evidence.guide);
   if (chosen.empty()) return {};
-  Outcome outcome{.selector = fit_selector(samples, chosen, is_general)};
+  Outcome outcome{.selector = fit_selector(samples, chosen, is_general, evidence.guide)};
   // Only those that a leaf names are kept.
   for (Selector::Node& node : outcome.selector.nodes) {
     for (int& position : node.configs) {
@@ -84,6 +85,7 @@ class Settlement {
 
   void time_held_out(const Outcome& trained, const std::optional<Outcome>& old) {
     for (std::size_t i = 0; i < evidence_.samples.size(); ++i) {
+      if (std::isinf(evidence_.samples[i].best_time())) continue;
       std::vector<int> missing;
       for (const Outcome* own : {&trained, old ? &*old : nullptr}) {
         if (own == nullptr || own->configs.empty() || !Evidence::is_held_out(i)) continue;

@@ -12,6 +12,7 @@
 #include "tuner/ranges/exploration.hpp"
 #include "tuner/ranges/outcome.hpp"
 #include "tuner/ranges/relatives.hpp"
+#include "tuner/ranges/resume.hpp"
 #include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/limits.hpp"

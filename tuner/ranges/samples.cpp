@@ -10,7 +10,7 @@ namespace {
 
 /// It falls steeply, since a config that is good on one problem may be poor two octaves away.
 double nearness(double squares) {
-  constexpr double blur = 0.35;
+  constexpr double blur = 0.7;
   const double inverse = 1 / (squares + blur), square = inverse * inverse;
   return square * square * inverse;
 }
@@ -44,7 +44,24 @@ double squares_between(const std::vector<double>& a, const std::vector<double>& 
   return sum;
 }
 
-Losses::Losses(std::span<const Sample> samples, std::span<const int> configs) : configs_(configs) {
+std::vector<double> nearest_shares(std::span<const Sample> population,
+                                   std::span<const Sizes> sizes) {
+  std::vector<std::vector<double>> places(sizes.size());
+  std::ranges::transform(sizes, places.begin(), place_of);
+  double total = 0;
+  for (const Sample& own : population) total += own.weight;
+  std::vector<double> shares(sizes.size());
+  for (const Sample& own : population) {
+    const std::vector<double> place = place_of(own.sizes);
+    const auto nearest = std::ranges::min_element(
+        places, {}, [&](const auto& other) { return squares_between(place, other); });
+    if (nearest != places.end()) shares[nearest - places.begin()] += own.weight / total;
+  }
+  return shares;
+}
+
+Losses::Losses(std::span<const Sample> samples, std::span<const int> configs, Guide guide)
+    : configs_(configs), guide_(std::move(guide)) {
   for (const Sample& sample : samples) {
     const std::vector<char> ruling = ruling_of(sample);
     const auto known = std::ranges::find(rulings_, ruling);
@@ -52,12 +69,22 @@ Losses::Losses(std::span<const Sample> samples, std::span<const int> configs) : 
         rows_.emplace_back(Row{place_of(sample.sizes), std::size_t(known - rulings_.begin()), {}});
     if (known == rulings_.end()) rulings_.push_back(ruling);
     const double best = sample.best_time();
+    const std::vector<double> guesses = guessed(sample.sizes);
     for (std::size_t c = 0; c < configs.size(); ++c) {
       const auto time = sample.times.find(configs[c]);
       if (time != sample.times.end() && std::isfinite(time->second))
-        row.losses.emplace_back(c, std::min(std::log(time->second / best), most));
+        row.losses.emplace_back(c, std::min(std::log(time->second / best), most) - guesses[c]);
     }
   }
+}
+
+std::vector<double> Losses::guessed(const Sizes& sizes) const {
+  if (!guide_ || configs_.empty()) return std::vector<double>(configs_.size());
+  std::vector<double> losses = guide_(sizes, configs_);
+  const double best = std::ranges::min(losses);
+  for (double& loss : losses)
+    loss = std::isfinite(loss) ? std::min(std::log(loss / best), most) : most;
+  return losses;
 }
 
 std::vector<char> Losses::ruling_of(const Sample& sample) const {
@@ -71,7 +98,9 @@ std::vector<double> Losses::near(const Sample& sample, const Sizes& sizes) const
   // Where other configs apply, losses are against another best, so such a sample counts as far off.
   constexpr double squares_if_all_differ = 6;
   // What is added for each octave past the nearest samples, and for being far from any.
-  constexpr double per_octave = 0.2, per_square = 0.02, free_octaves = 1.5;
+  constexpr double per_octave = 0.1, per_square = 0.01, free_octaves = 1.5;
+  // A guide may expect a config to beat what was best on the samples around.
+  constexpr double least_loss = -0.3;
   const std::size_t count = configs_.size();
   const std::vector<char> ruling = ruling_of(sample);
   std::vector<double> apart;
@@ -91,6 +120,7 @@ std::vector<double> Losses::near(const Sample& sample, const Sizes& sizes) const
       weights[c] += weight;
     }
   }
+  const std::vector<double> guesses = guessed(sizes);
   const double least_reach = reach_of(total);
   for (std::size_t c = 0; c < count; ++c) {
     if (ruling[c] != 0 || weights[c] == 0) {
@@ -100,7 +130,7 @@ std::vector<double> Losses::near(const Sample& sample, const Sizes& sizes) const
     const double reach = reach_of(weights[c]);
     const double doubt = per_octave * (reach - least_reach) +
                          per_square * std::pow(std::max(reach - free_octaves, 0.0), 2);
-    losses[c] = std::min(losses[c] / weights[c] + doubt, most);
+    losses[c] = std::clamp(guesses[c] + losses[c] / weights[c] + doubt, least_loss, most);
   }
   return losses;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -35,6 +36,15 @@ inline double squared_distance(const Sizes& a, const Sizes& b) {
   return squares_between(place_of(a), place_of(b));
 }
 
+/// For each of these sizes, the share of the population's weight that is nearer to it than to the
+/// others.
+std::vector<double> nearest_shares(std::span<const Sample> population,
+                                   std::span<const Sizes> sizes);
+
+/// What a model expects configs to take at these sizes, in any unit. It can know of steps that lie
+/// between samples, such as another wave of blocks. It may be empty.
+using Guide = std::function<std::vector<double>(const Sizes&, std::span<const int> configs)>;
+
 /// A config's loss on a problem is the logarithm of its time over the best that is known there. It
 /// is infinite where the config is ruled out. Results are in the order of the configs.
 class Losses {
@@ -46,8 +56,8 @@ class Losses {
   static double cost(double loss) { return std::min(loss * (1 + std::min(loss, 1.0)), worst_cost); }
   static constexpr double worst_cost = 4 * most;
 
-  /// The configs must outlive it.
-  Losses(std::span<const Sample> samples, std::span<const int> configs);
+  /// The configs must outlive it. With a guide, the samples only correct what that expects.
+  Losses(std::span<const Sample> samples, std::span<const int> configs, Guide guide);
 
   /// At sizes where the same configs apply as on the sample. They are estimated from the samples
   /// nearby, and a config that was timed only further off is expected to do worse.
@@ -60,12 +70,14 @@ class Losses {
     std::vector<double> place;
     /// Its position among `rulings_`.
     std::size_t ruling = 0;
-    /// The position of a config, and its loss.
+    /// The position of a config, and its loss less that which the guide expects.
     std::vector<std::pair<std::size_t, double>> losses;
   };
   [[nodiscard]] std::vector<char> ruling_of(const Sample& sample) const;
+  [[nodiscard]] std::vector<double> guessed(const Sizes& sizes) const;
 
   std::span<const int> configs_;
+  Guide guide_;
   /// The different sets of configs that are ruled out.
   std::vector<std::vector<char>> rulings_;
   std::vector<Row> rows_;

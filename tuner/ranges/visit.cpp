@@ -15,7 +15,7 @@ namespace hone::detail {
 namespace {
 
 /// The rest of the time is left for the checks of the result.
-constexpr double searching_share = 0.85, abandoning_share = 0.9;
+constexpr double searching_share = 0.9, abandoning_share = 0.93;
 constexpr std::int64_t usual_trials_per_config = 250, refresh_trials_per_config = 10;
 constexpr double no_time_known = 1e30;
 

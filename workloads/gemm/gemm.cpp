@@ -28,6 +28,8 @@ void multiply(tiles::InputOutput<T> c, tiles::Input<T> a, tiles::Input<T> b, Sca
 /// Each layout, with rows that are aligned. A linear layer's, in bf16, is worth the most.
 std::vector<SizeRange> gemm_ranges(Type type) {
   constexpr std::int64_t shortest = 256, longest = 16384, aligned = 8;
+  // Which tile fills the last wave of blocks changes quickly with the sizes.
+  constexpr int configs = 48;
   std::vector<SizeRange> ranges;
   for (const bool transpose_a : {false, true}) {
     for (const bool transpose_b : {true, false}) {
@@ -37,6 +39,7 @@ std::vector<SizeRange> gemm_ranges(Type type) {
                                   {"n", shortest, longest, aligned},
                                   {"k", shortest, longest, aligned}},
                         .problem = {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}},
+                        .max_configs = configs,
                         .weight = of_layout * (type == Type::bf16 ? 2 : 0.5)});
     }
   }

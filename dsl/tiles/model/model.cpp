@@ -180,12 +180,19 @@ Arguments TileModel::arguments(const Settings& problem) const {
   return result;
 }
 
-void TileModel::space(DynamicSpace& result, const Settings& problem,
-                      const DeviceInfo& device) const {
+std::vector<std::int64_t> TileModel::axis_sizes(const Settings& problem) const {
   Symbols sizes = symbols_of(problem);
   sizes.resize(tensors.axes.size());
-  describe_space(result, std::make_shared<const Program>(discover(*definition, tensors, device)),
-                 device, sizes);
+  return sizes;
+}
+
+std::shared_ptr<const Program> TileModel::program_on(const DeviceInfo& device) const {
+  return std::make_shared<const Program>(discover(*definition, tensors, device));
+}
+
+void TileModel::space(DynamicSpace& result, const Settings& problem,
+                      const DeviceInfo& device) const {
+  describe_space(result, program_on(device), device, axis_sizes(problem));
 }
 
 void TileModel::lower_into(Plan& plan, const Settings& problem, const Program& program,

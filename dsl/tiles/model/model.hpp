@@ -21,6 +21,9 @@ class TileModel final : public detail::WorkloadModel {
   /// The nearest that a problem can say of such tensors.
   [[nodiscard]] Settings problem_of(std::span<const std::int64_t> symbols) const;
   [[nodiscard]] Symbols symbols_of(const Settings& problem) const;
+  [[nodiscard]] std::vector<std::int64_t> axis_sizes(const Settings& problem) const;
+  /// With each parameter at its default.
+  [[nodiscard]] std::shared_ptr<const Program> program_on(const DeviceInfo& device) const;
   /// The position of a tensor's first stride.
   [[nodiscard]] std::size_t first_symbol(std::size_t tensor) const;
 

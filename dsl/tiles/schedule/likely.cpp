@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "dsl/ir/fragments.hpp"
-#include "dsl/tiles/schedule/space.hpp"
+#include "dsl/tiles/schedule/estimate.hpp"
 
 namespace hone::tiling {
 namespace {
@@ -14,13 +14,15 @@ struct UsualShape {
   int rows, cols, depth, threads, across;
 };
 
-constexpr std::array<UsualShape, 24> usual_shapes{{
+constexpr std::array<UsualShape, 28> usual_shapes{{
     {Instruction::wgmma, 192, 192, 64, 384, 1}, {Instruction::wgmma, 128, 256, 64, 256, 1},
-    {Instruction::wgmma, 128, 192, 64, 256, 1}, {Instruction::wgmma, 128, 128, 64, 256, 1},
-    {Instruction::wgmma, 128, 64, 64, 256, 1},  {Instruction::wgmma, 64, 128, 64, 128, 1},
-    {Instruction::wgmma, 128, 48, 64, 256, 1},  {Instruction::wgmma, 64, 64, 64, 128, 1},
-    {Instruction::wgmma, 64, 32, 128, 128, 1},  {Instruction::wgmma, 64, 16, 128, 128, 1},
-    {Instruction::wgmma, 64, 8, 128, 128, 1},   {Instruction::mma, 128, 128, 64, 128, 2},
+    {Instruction::wgmma, 128, 224, 64, 256, 1}, {Instruction::wgmma, 128, 192, 64, 256, 1},
+    {Instruction::wgmma, 128, 160, 64, 256, 1}, {Instruction::wgmma, 128, 128, 64, 256, 1},
+    {Instruction::wgmma, 128, 96, 64, 256, 1},  {Instruction::wgmma, 128, 64, 64, 256, 1},
+    {Instruction::wgmma, 64, 128, 64, 128, 1},  {Instruction::wgmma, 128, 48, 64, 256, 1},
+    {Instruction::wgmma, 64, 64, 64, 128, 1},   {Instruction::wgmma, 64, 32, 128, 128, 1},
+    {Instruction::wgmma, 64, 16, 128, 128, 1},  {Instruction::wgmma, 64, 8, 128, 128, 1},
+    {Instruction::wgmma, 64, 8, 256, 128, 1},   {Instruction::mma, 128, 128, 64, 128, 2},
     {Instruction::mma, 128, 64, 32, 128, 1},    {Instruction::mma, 64, 64, 64, 128, 1},
     {Instruction::mma, 64, 32, 64, 128, 1},     {Instruction::mma, 64, 16, 64, 128, 1},
     {Instruction::mma, 16, 16, 16, 32, 1},      {Instruction::fma, 128, 128, 16, 256, 2},
@@ -56,8 +58,8 @@ void round_off(const Situation& situation, Schedule& schedule) {
   more.cluster = 2;
   if (const Geometry paired(situation.analysis, situation.device, more);
       has_waves && paired.flaw == nullptr &&
-      situation.size_along(paired.cluster_span) >
-          3 * std::int64_t{more.extents[paired.cluster_span]}) {
+      estimated_time(situation, paired) <
+          estimated_time(situation, Geometry(situation.analysis, situation.device, schedule))) {
     schedule = more;
   }
   const int most = by_groups ? 8 : situation.device.features().async_copies ? 3 : 2;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "dsl/tiles/schedule/estimate.hpp"
 #include "dsl/tiles/schedule/warning.hpp"
 
 namespace hone::tiling {

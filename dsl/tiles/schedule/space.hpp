@@ -35,9 +35,6 @@ using Choices = std::vector<std::vector<int>>;
 Schedule likely_schedule(const Situation& situation, const Choices& choices,
                          Instruction fastest = Instruction::wgmma);
 
-/// Of a launch with products, in cycles. It is rough, and goes by the rates of a large GPU.
-double estimated_time(const Situation& situation, const Geometry& geometry);
-
 /// With the extents that no parameter decides. `sizes` are by axis.
 Schedule blank_schedule(const Analysis& analysis, const std::vector<Size>& sizes);
 Schedule schedule_of(const Analysis& analysis, const DeviceInfo& device,

@@ -1,0 +1,35 @@
+#pragma once
+
+// How long products take. It is rough, and goes by the rates of an H100.
+
+#include <deque>
+
+#include "dsl/tiles/schedule/space.hpp"
+
+namespace hone::tiling {
+
+/// Of a launch with products, in cycles.
+double estimated_time(const Situation& situation, const Geometry& geometry);
+
+/// The estimates of many configs at many sizes. A whole axis keeps the extent of its first size.
+class Estimator {
+ public:
+  /// One for each launch that has products. They refer to the estimator.
+  using Geometries = std::vector<Geometry>;
+
+  /// `sizes` are by axis.
+  Estimator(const std::shared_ptr<const Program>& program, const DeviceInfo& device,
+            const std::vector<std::int64_t>& sizes);
+
+  [[nodiscard]] bool has_products() const { return !situations_.empty(); }
+  /// None if the device cannot run the config.
+  [[nodiscard]] Geometries geometries_of(const Settings& config) const;
+  void resize(std::span<const std::int64_t> sizes);
+  /// At the latest sizes. Infinite for no geometries.
+  [[nodiscard]] double time(const Geometries& geometries) const;
+
+ private:
+  std::deque<Situation> situations_;
+};
+
+}  // namespace hone::tiling
