@@ -49,8 +49,10 @@ class Settlement {
       time_held_out(trained, old);
       held_out = shares_of(trained);
       const auto before = old ? shares_of(*old) : std::nullopt;
-      const bool has_lost = held_out && (!before || held_out->mean > before->mean);
-      // A relative has yet to earn its place, and its figures are of other problems.
+      // A relative has seen far more problems than a few held-out ones can speak for.
+      const double margin =
+          stored == nullptr && held_out ? 0.03 / std::sqrt(double(held_out->problems)) : 0;
+      const bool has_lost = held_out && (!before || held_out->mean > before->mean + margin);
       if (has_lost || (stored == nullptr && !before)) old.reset();
       if (old && stored == nullptr) old->held_out = before;
     }
