@@ -1,5 +1,5 @@
-// A tuned range as JSON. Its selector's tests are text, such as "rows*cols < 5e+05" and
-// "cols % 4 == 0".
+// A tuned range as JSON. Its selector's tests are text, such as "rows*cols < 5e+05",
+// "ceil(m/128)*ceil(n/64) < 133" and "cols % 4 == 0".
 
 #include <fmt/core.h>
 
@@ -16,7 +16,12 @@ using AllBounds = std::vector<SizeRange::Bounds>;
 
 std::string test_text(const SizeTest& test, const AllBounds& sizes) {
   const auto name = [&](int position) { return sizes[position].name; };
-  std::string text = join(test.over, name, "*");
+  std::string text;
+  for (std::size_t i = 0; i < test.over.size(); ++i) {
+    text += i > 0 ? "*" : "";
+    text += test.pieces.empty() ? name(test.over[i])
+                                : fmt::format("ceil({}/{})", name(test.over[i]), test.pieces[i]);
+  }
   if (test.multiple_of != 0) return fmt::format("{} % {} == 0", text, test.multiple_of);
   for (const int position : test.under) text += "/" + name(position);
   return fmt::format("{} < {}", text, test.below);
@@ -28,14 +33,38 @@ int size_named(const AllBounds& sizes, const std::string& name) {
   throw UsageError(fmt::format("'{}' is not one of its sizes, {}", name, join_names(sizes)));
 }
 
+SizeTest quotient_of(const std::string& text, const AllBounds& sizes) {
+  SizeTest test;
+  const auto factors = split(text, '/');
+  for (const std::string& name : split(factors[0], '*'))
+    test.over.push_back(size_named(sizes, name));
+  for (const std::string& name : std::span(factors).subspan(1))
+    test.under.push_back(size_named(sizes, name));
+  return test;
+}
+
+SizeTest count_of_pieces(const std::string& text, const AllBounds& sizes) {
+  SizeTest test;
+  for (const std::string& factor : split(text, '*')) {
+    const auto call = split(factor, '(');
+    const auto terms = split(call.back().substr(0, call.back().size() - 1), '/');
+    const bool is_formed =
+        call.size() == 2 && call[0] == "ceil" && factor.ends_with(')') && terms.size() == 2;
+    const std::int64_t piece =
+        is_formed ? std::get<std::int64_t>(parse_setting("if", terms[1], std::int64_t{})) : 0;
+    if (piece < 1)
+      throw UsageError(fmt::format("expected a factor like 'ceil(a/64)', found '{}'", factor));
+    test.over.push_back(size_named(sizes, terms[0]));
+    test.pieces.push_back(piece);
+  }
+  return test;
+}
+
 SizeTest test_of(const std::string& text, const AllBounds& sizes) {
   SizeTest test;
   if (const auto sides = split(text, '<'); sides.size() == 2) {
-    const auto factors = split(sides[0], '/');
-    for (const std::string& name : split(factors[0], '*'))
-      test.over.push_back(size_named(sizes, name));
-    for (const std::string& name : std::span(factors).subspan(1))
-      test.under.push_back(size_named(sizes, name));
+    test = sides[0].find('(') != std::string::npos ? count_of_pieces(sides[0], sizes)
+                                                   : quotient_of(sides[0], sizes);
     test.below = std::get<double>(parse_setting("if", sides[1], 0.0));
     return test;
   }

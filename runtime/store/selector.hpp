@@ -15,10 +15,13 @@ struct SizeTest {
   double below = 0;
   /// If it is not 0, this is the test, of `over[0]`.
   std::int64_t multiple_of = 0;
+  /// If there are any, they are beside `over`, and each size counts in whole pieces of this length.
+  std::vector<std::int64_t> pieces;
 
   [[nodiscard]] double quotient(std::span<const std::int64_t> sizes) const {
     double top = 1, bottom = 1;
-    for (const int i : over) top *= double(sizes[i]);
+    for (std::size_t i = 0; i < over.size(); ++i)
+      top *= double(pieces.empty() ? sizes[over[i]] : (sizes[over[i]] - 1) / pieces[i] + 1);
     for (const int i : under) bottom *= double(sizes[i]);
     return top / bottom;
   }

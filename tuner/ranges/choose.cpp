@@ -11,7 +11,7 @@ constexpr double least_mean_gain = 2e-4;
 
 class ConfigChoice {
  public:
-  ConfigChoice(std::span<const Sample> samples, std::span<const int> contenders, const Guide& guide)
+  ConfigChoice(std::span<const Sample> samples, std::span<const int> contenders, Guide* guide)
       : samples_(samples), count_(contenders.size()) {
     const Losses losses(samples, contenders, guide);
     for (const Sample& sample : samples) {
@@ -47,7 +47,7 @@ class ConfigChoice {
 }  // namespace
 
 std::vector<int> choose_configs(std::span<const Sample> samples, std::span<const int> contenders,
-                                const IsGeneral& is_general, std::size_t most, const Guide& guide) {
+                                const IsGeneral& is_general, std::size_t most, Guide* guide) {
   if (contenders.empty() || samples.empty()) return {};
   const ConfigChoice choice(samples, contenders, guide);
   const bool has_general = std::ranges::any_of(contenders, is_general);

@@ -16,11 +16,11 @@ using IsGeneral = std::function<bool(int config)>;
 /// if any is.
 std::vector<int> choose_configs(std::span<const Sample> samples, std::span<const int> contenders,
                                 const IsGeneral& is_general, std::size_t most,
-                                const Guide& guide = {});
+                                Guide* guide = nullptr);
 
 /// Its leaves hold positions among `configs`, and end with a general one if there is any.
 Selector fit_selector(std::span<const Sample> samples, std::span<const int> configs,
-                      const IsGeneral& is_general, const Guide& guide = {});
+                      const IsGeneral& is_general, Guide* guide = nullptr);
 
 /// The config that the selector gives a sample: the first of its leaf that is not ruled out. -1 if
 /// there is none.

@@ -30,7 +30,8 @@ class Evidence {
   const Workload& workload;
   const Domain& domain;
   const DeviceInfo& device;
-  Guide guide;
+  /// It may be null.
+  const std::unique_ptr<Guide> guide;
 
   /// These go by number. Every fifth sample is held out.
   std::vector<Config> configs;

@@ -74,9 +74,9 @@ class Exploration {
     contenders_ = evidence_.contenders(shortlist_);
     shortlist_ = choose_configs(
         evidence_.timed(contenders_, false), contenders_,
-        [&](int own) { return evidence_.is_general(own); }, count, evidence_.guide);
+        [&](int own) { return evidence_.is_general(own); }, count, evidence_.guide.get());
     evidence_.keep_plans_of(contenders_);
-    losses_.emplace(evidence_.timed(contenders_, true), contenders_, evidence_.guide);
+    losses_.emplace(evidence_.timed(contenders_, true), contenders_, evidence_.guide.get());
   }
 
   /// Of the shortlist and the most promising `outsiders`, those that have no time there, and a

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "hone/tuner/search_space.hpp"
@@ -39,7 +40,7 @@ std::int64_t scattered(std::int64_t size, Random& random) {
 }
 
 std::vector<FitPoint> points_around(std::span<const Sample> samples, std::span<const int> configs,
-                                    const Guide& guide) {
+                                    Guide* guide) {
   const Losses losses(samples, configs, guide);
   const std::size_t each = std::clamp<std::size_t>(wanted_points / samples.size(), 1, 64);
   double total = 0;
@@ -75,6 +76,23 @@ std::vector<SizeTest> quotients_of(int sizes) {
   return tests;
 }
 
+/// The number of blocks with each config's tile, on which its waves depend.
+std::vector<SizeTest> block_counts_of(std::span<const int> configs, Guide& guide) {
+  std::set<Sizes> tiles;
+  for (const int config : configs) tiles.insert(guide.tile_of(config));
+  std::vector<SizeTest> tests;
+  for (const Sizes& tile : tiles) {
+    SizeTest test;
+    for (int size = 0; size < std::ssize(tile); ++size) {
+      if (tile[size] == 0) continue;
+      test.over.push_back(size);
+      test.pieces.push_back(tile[size]);
+    }
+    if (!test.over.empty()) tests.push_back(std::move(test));
+  }
+  return tests;
+}
+
 /// The number with the fewest digits that is above `low`, and not above `high`.
 double plain_between(double low, double high) {
   for (int exponent = int(std::floor(std::log10(high)));; --exponent) {
@@ -88,12 +106,15 @@ double plain_between(double low, double high) {
 class TreeFit {
  public:
   TreeFit(std::span<const Sample> samples, std::span<const int> configs,
-          const IsGeneral& is_general, const Guide& guide)
+          const IsGeneral& is_general, Guide* guide)
       : samples_(samples),
         configs_(configs),
         is_general_(is_general),
         points_(points_around(samples, configs, guide)),
-        quotients_(quotients_of(int(samples[0].sizes.size()))) {}
+        quotients_(quotients_of(int(samples[0].sizes.size()))) {
+    if (guide != nullptr)
+      std::ranges::move(block_counts_of(configs, *guide), std::back_inserter(quotients_));
+  }
 
   Selector run() && {
     Members all(points_.size());
@@ -202,7 +223,7 @@ class TreeFit {
 }  // namespace
 
 Selector fit_selector(std::span<const Sample> samples, std::span<const int> configs,
-                      const IsGeneral& is_general, const Guide& guide) {
+                      const IsGeneral& is_general, Guide* guide) {
   return TreeFit(samples, configs, is_general, guide).run();
 }
 

@@ -4,30 +4,63 @@
 #include "dsl/tiles/schedule/estimate.hpp"
 
 namespace hone::detail {
+namespace {
 
-Guide guide_for(const Evidence& evidence) {
-  const auto* model = dynamic_cast<const tiling::TileModel*>(&evidence.workload.model());
-  if (model == nullptr || evidence.device.kind != DeviceKind::gpu) return {};
-  Random random(0);
-  const Settings problem = evidence.domain.problem(evidence.domain.draw(random));
-  const auto estimator = std::make_shared<tiling::Estimator>(
-      model->program_on(evidence.device), evidence.device, model->axis_sizes(problem));
-  if (!estimator->has_products()) return {};
-  const auto known = std::make_shared<std::map<int, tiling::Estimator::Geometries>>();
-  return [=, &evidence](const Sizes& sizes, std::span<const int> configs) {
-    Settings resized = problem;
+class TileGuide final : public Guide {
+ public:
+  TileGuide(const Evidence& evidence, const tiling::TileModel& model, Settings any_problem)
+      : evidence_(evidence),
+        model_(model),
+        problem_(std::move(any_problem)),
+        estimator_(model.program_on(evidence.device), evidence.device, model.axis_sizes(problem_)) {
+  }
+
+  [[nodiscard]] bool has_products() const { return estimator_.has_products(); }
+
+  std::vector<double> times(const Sizes& sizes, std::span<const int> configs) override {
     for (std::size_t i = 0; i < sizes.size(); ++i)
-      resized.set(evidence.domain.range.sizes[i].name, sizes[i]);
-    estimator->resize(model->axis_sizes(resized));
-    std::vector<double> times;
-    times.reserve(configs.size());
-    for (const int config : configs) {
-      if (!known->contains(config))
-        known->emplace(config, estimator->geometries_of(evidence.configs[config].settings));
-      times.push_back(estimator->time(known->at(config)));
+      problem_.set(evidence_.domain.range.sizes[i].name, sizes[i]);
+    estimator_.resize(model_.axis_sizes(problem_));
+    std::vector<double> found;
+    found.reserve(configs.size());
+    for (const int config : configs) found.push_back(estimator_.time(geometries_of(config)));
+    return found;
+  }
+
+  Sizes tile_of(int config) override {
+    const auto& axes = model_.tensors.axes;
+    Sizes tile;
+    for (const SizeRange::Bounds& size : evidence_.domain.range.sizes) {
+      const auto axis = std::ranges::find(axes, size.name, &tiling::AxisInfo::name) - axes.begin();
+      const auto& geometries = geometries_of(config);
+      tile.push_back(geometries.empty() ? 0 : tiling::dealt_extent(geometries[0], int(axis)));
     }
-    return times;
-  };
+    return tile;
+  }
+
+ private:
+  const tiling::Estimator::Geometries& geometries_of(int config) {
+    if (!known_.contains(config))
+      known_.emplace(config, estimator_.geometries_of(evidence_.configs[config].settings));
+    return known_.at(config);
+  }
+
+  const Evidence& evidence_;
+  const tiling::TileModel& model_;
+  Settings problem_;
+  tiling::Estimator estimator_;
+  std::map<int, tiling::Estimator::Geometries> known_;
+};
+
+}  // namespace
+
+std::unique_ptr<Guide> guide_for(const Evidence& evidence) {
+  const auto* model = dynamic_cast<const tiling::TileModel*>(&evidence.workload.model());
+  if (model == nullptr || evidence.device.kind != DeviceKind::gpu) return nullptr;
+  Random random(0);
+  auto guide = std::make_unique<TileGuide>(evidence, *model,
+                                           evidence.domain.problem(evidence.domain.draw(random)));
+  return guide->has_products() ? std::move(guide) : nullptr;
 }
 
 }  // namespace hone::detail

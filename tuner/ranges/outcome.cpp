@@ -20,9 +20,9 @@ Outcome fitted(Evidence& evidence, std::vector<int> contenders, int max_configs,
   const std::vector<Sample> samples = evidence.timed(contenders, to_all);
   const auto is_general = [&](int config) { return evidence.is_general(config); };
   const std::vector<int> chosen =
-      choose_configs(samples, contenders, is_general, max_configs, evidence.guide);
+      choose_configs(samples, contenders, is_general, max_configs, evidence.guide.get());
   if (chosen.empty()) return {};
-  Outcome outcome{.selector = fit_selector(samples, chosen, is_general, evidence.guide)};
+  Outcome outcome{.selector = fit_selector(samples, chosen, is_general, evidence.guide.get())};
   // Only those that a leaf names are kept.
   for (Selector::Node& node : outcome.selector.nodes) {
     for (int& position : node.configs) {

@@ -10,8 +10,7 @@ namespace {
 
 /// It falls steeply, since a config that is good on one problem may be poor two octaves away.
 double nearness(double squares) {
-  constexpr double blur = 0.7;
-  const double inverse = 1 / (squares + blur), square = inverse * inverse;
+  const double inverse = 1 / squares, square = inverse * inverse;
   return square * square * inverse;
 }
 
@@ -60,8 +59,8 @@ std::vector<double> nearest_shares(std::span<const Sample> population,
   return shares;
 }
 
-Losses::Losses(std::span<const Sample> samples, std::span<const int> configs, Guide guide)
-    : configs_(configs), guide_(std::move(guide)) {
+Losses::Losses(std::span<const Sample> samples, std::span<const int> configs, Guide* guide)
+    : configs_(configs), guide_(guide) {
   for (const Sample& sample : samples) {
     const std::vector<char> ruling = ruling_of(sample);
     const auto known = std::ranges::find(rulings_, ruling);
@@ -79,8 +78,8 @@ Losses::Losses(std::span<const Sample> samples, std::span<const int> configs, Gu
 }
 
 std::vector<double> Losses::guessed(const Sizes& sizes) const {
-  if (!guide_ || configs_.empty()) return std::vector<double>(configs_.size());
-  std::vector<double> losses = guide_(sizes, configs_);
+  if (guide_ == nullptr || configs_.empty()) return std::vector<double>(configs_.size());
+  std::vector<double> losses = guide_->times(sizes, configs_);
   const double best = std::ranges::min(losses);
   for (double& loss : losses)
     loss = std::isfinite(loss) ? std::min(std::log(loss / best), most) : most;
@@ -101,6 +100,8 @@ std::vector<double> Losses::near(const Sample& sample, const Sizes& sizes) const
   constexpr double per_octave = 0.1, per_square = 0.01, free_octaves = 1.5;
   // A guide may expect a config to beat what was best on the samples around.
   constexpr double least_loss = -0.3;
+  // The errors of a guide change more slowly than the losses do.
+  const double blur = guide_ != nullptr ? 2.2 : 0.7;
   const std::size_t count = configs_.size();
   const std::vector<char> ruling = ruling_of(sample);
   std::vector<double> apart;
@@ -113,7 +114,7 @@ std::vector<double> Losses::near(const Sample& sample, const Sizes& sizes) const
   std::vector<double> losses(count), weights(count);
   double total = 0;
   for (const Row& row : rows_) {
-    const double weight = nearness(squares_between(place, row.place) + apart[row.ruling]);
+    const double weight = nearness(squares_between(place, row.place) + apart[row.ruling] + blur);
     total += row.losses.empty() ? 0 : weight;
     for (const auto& [c, loss] : row.losses) {
       losses[c] += weight * loss;

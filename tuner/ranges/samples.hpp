@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -41,9 +40,17 @@ inline double squared_distance(const Sizes& a, const Sizes& b) {
 std::vector<double> nearest_shares(std::span<const Sample> population,
                                    std::span<const Sizes> sizes);
 
-/// What a model expects configs to take at these sizes, in any unit. It can know of steps that lie
-/// between samples, such as another wave of blocks. It may be empty.
-using Guide = std::function<std::vector<double>(const Sizes&, std::span<const int> configs)>;
+/// What a model knows of the configs before any is timed. So it knows of steps that lie between
+/// samples, such as another wave of blocks.
+class Guide {
+ public:
+  virtual ~Guide() = default;
+
+  /// In any unit.
+  virtual std::vector<double> times(const Sizes& sizes, std::span<const int> configs) = 0;
+  /// Beside the sizes: how much of each one block takes, or 0 if blocks do not share it out.
+  virtual Sizes tile_of(int config) = 0;
+};
 
 /// A config's loss on a problem is the logarithm of its time over the best that is known there. It
 /// is infinite where the config is ruled out. Results are in the order of the configs.
@@ -57,7 +64,7 @@ class Losses {
   static constexpr double worst_cost = 4 * most;
 
   /// The configs must outlive it. With a guide, the samples only correct what that expects.
-  Losses(std::span<const Sample> samples, std::span<const int> configs, Guide guide);
+  Losses(std::span<const Sample> samples, std::span<const int> configs, Guide* guide);
 
   /// At sizes where the same configs apply as on the sample. They are estimated from the samples
   /// nearby, and a config that was timed only further off is expected to do worse.
@@ -77,7 +84,7 @@ class Losses {
   [[nodiscard]] std::vector<double> guessed(const Sizes& sizes) const;
 
   std::span<const int> configs_;
-  Guide guide_;
+  Guide* guide_;
   /// The different sets of configs that are ruled out.
   std::vector<std::vector<char>> rulings_;
   std::vector<Row> rows_;

@@ -94,6 +94,16 @@ double estimated_time(const Situation& situation, const Geometry& geometry) {
          (schedule.cluster > 1 ? cycles_per_cluster : 0);
 }
 
+int dealt_extent(const Geometry& geometry, int axis) {
+  for (const int span : geometry.analysis.launch.spans) {
+    const SpanInfo& own = geometry.analysis.program.spans[span];
+    if (own.kind == SpanInfo::Kind::dealt && own.axis == axis)
+      return geometry.schedule.extents[span] *
+             (span == geometry.cluster_span ? geometry.schedule.cluster : 1);
+  }
+  return 0;
+}
+
 Estimator::Estimator(const std::shared_ptr<const Program>& program, const DeviceInfo& device,
                      const std::vector<std::int64_t>& sizes) {
   for (int position = 0; position < std::ssize(program->launches); ++position) {

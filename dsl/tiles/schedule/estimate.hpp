@@ -11,6 +11,9 @@ namespace hone::tiling {
 /// Of a launch with products, in cycles.
 double estimated_time(const Situation& situation, const Geometry& geometry);
 
+/// How much of an axis one block or cluster takes, or 0 if the axis is not dealt out to blocks.
+int dealt_extent(const Geometry& geometry, int axis);
+
 /// The estimates of many configs at many sizes. A whole axis keeps the extent of its first size.
 class Estimator {
  public:

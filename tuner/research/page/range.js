@@ -7,12 +7,19 @@ const colourOf = (config) => `hsl(${(config * 137.5 + 210) % 360} 55% ${config %
 const swatch = (config) => html("span", { class: "swatch", style: `background: ${colourOf(config)}` }, String(config));
 const shareOf = (problem) => problem.best_us / problem.time_us;
 
+/** Of a text such as "a*b/c" or "ceil(a/64)*ceil(b/8)". */
+function quotientAt(text, sizes) {
+  const pieces = [...text.matchAll(/ceil\((.+?)\/(\d+)\)/g)], [over, ...under] = text.split("/");
+  if (pieces.length > 0) return pieces.reduce((all, [, name, piece]) => all * Math.ceil(sizes.get(name) / piece), 1);
+  const product = (names) => names.reduce((all, name) => all * sizes.get(name), 1);
+  return product(over.split("*")) / product(under);
+}
+
 /** The first config of the leaf for these sizes, by name. `aligned` answers every test of a multiple. */
 function leafOf(node, sizes, aligned) {
   if (Array.isArray(node)) return node[0];
-  const [quotient, below] = node.if.split(" < "), [over, ...under] = quotient.split("/");
-  const product = (names) => names.reduce((all, name) => all * sizes.get(name), 1);
-  const holds = below === undefined ? aligned : product(over.split("*")) / product(under) < Number(below);
+  const [quotient, below] = node.if.split(" < ");
+  const holds = below === undefined ? aligned : quotientAt(quotient, sizes) < Number(below);
   return leafOf(holds ? node.then : node.else, sizes, aligned);
 }
 
