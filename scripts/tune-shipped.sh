@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tunes, on this machine's GPU, the problems whose configs ship with hone.
 #
-#   scripts/tune-shipped.sh [stream] [benchmark] [grid] [gemm] [examples] [opencl] [irregular] [prp]
+#   scripts/tune-shipped.sh [stream] [benchmark] [ranges] [gemm] [examples] [opencl] [irregular] [prp]
 #                           [-- TUNE_OPTIONS]
 #
 # With no set named it tunes all of them. After a change to the generated code,
@@ -14,7 +14,7 @@ sets=()
 while [[ $# -gt 0 && $1 != -- ]]; do sets+=("$1") && shift; done
 [[ $# -gt 0 ]] && shift
 extra=("$@")
-[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark grid gemm examples opencl irregular prp)
+[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark ranges gemm examples opencl irregular prp)
 
 tune() { "$build/bin/hone" tune --configs tuned_configs "$@" "${extra[@]}"; }
 
@@ -35,23 +35,6 @@ benchmark_shapes() {
     "100000 100" "1000000 16" "4000000 3" "100 100000" "16 1000000"
 }
 
-# Shapes for the lookup to choose among. The short side matters most, so it is sampled most densely,
-# and f32 more densely than f64.
-# Both sides are odd: such a config takes any stride and any pointer.
-grid_shapes() {
-  local elements short long
-  local sizes=(200000 1600000 12800000 80000000) sides=(3 15 41 127 501 2001)
-  [[ $1 == f32 ]] && sizes+=(570000 4500000 32000000) sides+=(7 25 71 251 1001 4001 8001)
-  for elements in "${sizes[@]}"; do
-    for short in "${sides[@]}"; do
-      long=$((elements / short | 1))
-      ((long >= short / 2)) || continue
-      echo "$1 $2 $long $short"
-      ((long < 2 * short)) || echo "$1 $2 $short $long"
-    done
-  done
-}
-
 for set in "${sets[@]}"; do
   case $set in
     stream) tune stream --type f64,f32 --device cuda --budget 120 ;;
@@ -59,9 +42,12 @@ for set in "${sets[@]}"; do
       for type in f32 f64; do benchmark_shapes $type false && benchmark_shapes $type true; done |
         tune_gemv --device cuda --budget 600
       ;;
-    grid)
-      for type in f32 f64; do grid_shapes $type false && grid_shapes $type true; done |
-        tune_gemv --device cuda --budget 130 --fix baked=false --values loads=normal,streaming,prefetch
+    ranges)
+      # Each type starts from an earlier one whose elements are as wide.
+      for run in f32:120s f64:45s f16:40s i32:20s bf16:20s; do
+        tune gemv --all --type "${run%:*}" --device cuda --time "${run#*:}"
+      done
+      tune gemm --all --type bf16 --transpose-a=false --transpose-b --device cuda --time 4m
       ;;
     gemm)
       # The other 16-bit forms are as fast with their default configs.
@@ -87,6 +73,6 @@ for set in "${sets[@]}"; do
     prp)
       for part in default benchmark large grid opencl; do bench/prp/tune-shipped.sh $part "${extra[@]}"; done
       ;;
-    *) echo "unknown set '$set'; valid sets: stream, benchmark, grid, gemm, examples, opencl, irregular, prp" >&2 && exit 2 ;;
+    *) echo "unknown set '$set'; valid sets: stream, benchmark, ranges, gemm, examples, opencl, irregular, prp" >&2 && exit 2 ;;
   esac
 done

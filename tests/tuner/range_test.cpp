@@ -248,6 +248,13 @@ TEST_CASE("recorded problems are the only ones that are searched, and the freque
   }
 }
 
+TEST_CASE("samples that lie close together share the weight of their region") {
+  std::vector<detail::Sample> population;
+  for (const std::int64_t n : {11, 101, 1001, 10'001}) population.push_back({{n}, 2});
+  const std::vector<detail::Sizes> sizes{{33}, {3001}, {9001}, {20'001}};
+  CHECK(detail::nearest_shares(population, sizes) == std::vector{0.5, 0.25, 0.25, 0.0});
+}
+
 TEST_CASE("tuning one problem starts from the choice of a range") {
   Store store;
   store.add_range({100, 4000}, "block=4", "block=8");
