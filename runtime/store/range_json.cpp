@@ -19,8 +19,8 @@ std::string test_text(const SizeTest& test, const AllBounds& sizes) {
   std::string text;
   for (std::size_t i = 0; i < test.over.size(); ++i) {
     text += i > 0 ? "*" : "";
-    text += test.pieces.empty() ? name(test.over[i])
-                                : fmt::format("ceil({}/{})", name(test.over[i]), test.pieces[i]);
+    text += test.piece(i) == 1 ? name(test.over[i])
+                               : fmt::format("ceil({}/{})", name(test.over[i]), test.pieces[i]);
   }
   if (test.multiple_of != 0) return fmt::format("{} % {} == 0", text, test.multiple_of);
   for (const int position : test.under) text += "/" + name(position);
@@ -33,38 +33,40 @@ int size_named(const AllBounds& sizes, const std::string& name) {
   throw UsageError(fmt::format("'{}' is not one of its sizes, {}", name, join_names(sizes)));
 }
 
-SizeTest quotient_of(const std::string& text, const AllBounds& sizes) {
-  SizeTest test;
-  const auto factors = split(text, '/');
-  for (const std::string& name : split(factors[0], '*'))
-    test.over.push_back(size_named(sizes, name));
-  for (const std::string& name : std::span(factors).subspan(1))
-    test.under.push_back(size_named(sizes, name));
-  return test;
+void add_factor(SizeTest& test, const std::string& factor, const AllBounds& sizes) {
+  const auto call = split(factor, '(');
+  if (call.size() == 1) {
+    test.over.push_back(size_named(sizes, factor));
+    test.pieces.push_back(1);
+    return;
+  }
+  const auto terms = split(call[1].substr(0, call[1].size() - 1), '/');
+  const bool is_formed =
+      call.size() == 2 && call[0] == "ceil" && factor.ends_with(')') && terms.size() == 2;
+  const std::int64_t piece =
+      is_formed ? std::get<std::int64_t>(parse_setting("if", terms[1], std::int64_t{})) : 0;
+  if (piece < 1)
+    throw UsageError(fmt::format("expected a factor like 'ceil(a/64)', found '{}'", factor));
+  test.over.push_back(size_named(sizes, terms[0]));
+  test.pieces.push_back(piece);
 }
 
-SizeTest count_of_pieces(const std::string& text, const AllBounds& sizes) {
+SizeTest quotient_of(const std::string& text, const AllBounds& sizes) {
   SizeTest test;
-  for (const std::string& factor : split(text, '*')) {
-    const auto call = split(factor, '(');
-    const auto terms = split(call.back().substr(0, call.back().size() - 1), '/');
-    const bool is_formed =
-        call.size() == 2 && call[0] == "ceil" && factor.ends_with(')') && terms.size() == 2;
-    const std::int64_t piece =
-        is_formed ? std::get<std::int64_t>(parse_setting("if", terms[1], std::int64_t{})) : 0;
-    if (piece < 1)
-      throw UsageError(fmt::format("expected a factor like 'ceil(a/64)', found '{}'", factor));
-    test.over.push_back(size_named(sizes, terms[0]));
-    test.pieces.push_back(piece);
-  }
+  // The divisors follow the last parenthesis.
+  const std::size_t slash = text.find('/', text.rfind(')') + 1);
+  for (const std::string& factor : split(text.substr(0, slash), '*'))
+    add_factor(test, factor, sizes);
+  if (slash == std::string::npos) return test;
+  for (const std::string& name : split(text.substr(slash + 1), '/'))
+    test.under.push_back(size_named(sizes, name));
   return test;
 }
 
 SizeTest test_of(const std::string& text, const AllBounds& sizes) {
   SizeTest test;
   if (const auto sides = split(text, '<'); sides.size() == 2) {
-    test = sides[0].find('(') != std::string::npos ? count_of_pieces(sides[0], sizes)
-                                                   : quotient_of(sides[0], sizes);
+    test = quotient_of(sides[0], sizes);
     test.below = std::get<double>(parse_setting("if", sides[1], 0.0));
     return test;
   }
@@ -75,7 +77,7 @@ SizeTest test_of(const std::string& text, const AllBounds& sizes) {
   }
   if (test.multiple_of > 0) return test;
   throw UsageError(
-      fmt::format("expected a test like 'a*b/c < 100' or 'a % 4 == 0', found '{}'", text));
+      fmt::format("expected a test like 'a*ceil(b/8)/c < 100' or 'a % 4 == 0', found '{}'", text));
 }
 
 Json node_json(const TunedRange& tuned, std::size_t position) {

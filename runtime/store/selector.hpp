@@ -15,13 +15,14 @@ struct SizeTest {
   double below = 0;
   /// If it is not 0, this is the test, of `over[0]`.
   std::int64_t multiple_of = 0;
-  /// If there are any, they are beside `over`, and each size counts in whole pieces of this length.
+  /// Beside `over`: each size counts in whole pieces of this length, or of 1 if there is none.
   std::vector<std::int64_t> pieces;
 
+  [[nodiscard]] std::int64_t piece(std::size_t i) const { return pieces.empty() ? 1 : pieces[i]; }
   [[nodiscard]] double quotient(std::span<const std::int64_t> sizes) const {
     double top = 1, bottom = 1;
     for (std::size_t i = 0; i < over.size(); ++i)
-      top *= double(pieces.empty() ? sizes[over[i]] : (sizes[over[i]] - 1) / pieces[i] + 1);
+      top *= double(piece(i) == 1 ? sizes[over[i]] : (sizes[over[i]] - 1) / piece(i) + 1);
     for (const int i : under) bottom *= double(sizes[i]);
     return top / bottom;
   }

@@ -88,7 +88,7 @@ TEST_CASE("a damaged range is named with its cause, and one that an editor saved
                        replaced(replaced(replaced(good, "[0, 1]", "[0.0, 1.0]"), "\n", "\r\n"),
                                 "n < ", " n\\t<"));
   CHECK(marked_in(store, 500) == "range 4");
-  write_text(path, replaced(good, "n < 1000", "ceil ( n / 100 ) < 6"));
+  write_text(path, replaced(good, "n < 1000", "n * ceil ( n / 100 ) / n < 6"));
   CHECK(marked_in(store, 500) == "range 4");
   CHECK(marked_in(store, 501) == "range 8");
   for (const auto& [from, to, cause] : std::vector<std::array<std::string, 3>>{
@@ -96,8 +96,8 @@ TEST_CASE("a damaged range is named with its cause, and one that an editor saved
            {"n < ", "n > ", "expected a test like"},
            {"n < 1000", "n % 0 == 0", "expected a test like"},
            {"n < ", "ceil(n/0) < ", "expected a factor like 'ceil(a/64)', found 'ceil(n/0)'"},
-           {"n < ", "ceil(n/8)*n < ", "expected a factor like 'ceil(a/64)', found 'n'"},
-           {"n < ", "ceil(n/8)* < ", "expected a factor like"},
+           {"n < ", "ceil(n/8)* < ", "'' is not one of its sizes"},
+           {"n < ", "ceil(n/8 < ", "expected a factor like"},
            {"n < ", "floor(n/8) < ", "expected a factor like"},
            {"n < ", "ceil(m/8) < ", "'m' is not one of its sizes, n"},
            {"[1]", "[2]", "positions among its 2 configs"},

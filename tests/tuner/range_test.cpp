@@ -156,6 +156,69 @@ TEST_CASE("a short tuning takes over the range of another device, unless that is
   CHECK(range.block_for(5000) == 8);
 }
 
+/// A range on a new device, where another has a long tuning of these sizes.
+void tune_elsewhere_first(ScriptedRange& range, const SizeRange::Bounds& bounds) {
+  range.tune({Marked{}, {.sizes = {bounds}, .max_configs = 4}});
+  range.target.device.name = "Twin";
+  range.bench.options.journal = range.bench.folder / "twin.jsonl";
+  range.bench.options.slice = {};
+  range.bench.options.budget = 40;
+}
+
+TEST_CASE("a relative whose configs serve only some of the sizes is not taken over") {
+  for (const std::int64_t step : {1, 2}) {
+    ScriptedRange range;
+    range.bench.options.slice = {{"vector", {std::int64_t{2}}}};
+    tune_elsewhere_first(range, {"n", 10, 10'000'000, 2});
+    const DeviceInfo first = device_profile("h100");
+    const std::string path =
+        detail::tuned_file_path(range.bench.options.configs, Marked::name, first);
+    detail::TunedRange claimed = detail::read_tuned_file(path)->ranges.at(0);
+    claimed.range.sizes[0].multiple_of = step;
+    detail::save_range(path, Marked::name, first, claimed);
+    range.tune();
+    for (const std::int64_t n : {11, 3001, 9'999'999})
+      CHECK(range.choice_for(n).match == Match::range);
+  }
+}
+
+TEST_CASE("a relative's config is verified where it serves") {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    ScriptedRange range;
+    range.best = [](std::int64_t n) { return n >= 1000 && n < 2500 ? 4 : 128; };
+    range.bench.options.budget = 600;
+    tune_elsewhere_first(range, {"n", 10, 10'000'000});
+    range.is_wrong = [](int block, std::int64_t n) { return block == 4 && n > 500 && n < 5000; };
+    range.bench.options.seed = seed;
+    range.tune();
+    CHECK(range.block_for(1500) != 4);
+  }
+}
+
+TEST_CASE("recorded problems go by their own times, whatever a relative chooses") {
+  ScriptedRange range;
+  tune_elsewhere_first(range, {"n", 10, 10'000'000});
+  range.best = [](std::int64_t n) { return n == 5000 ? 4 : best_block(n); };
+  range.bench.options.budget = 200;
+  std::vector<WeightedProblem> problems{{{{"n", 5000}}, 1000}};
+  for (const int n : {20, 100, 400, 20'000, 60'000, 300'000, 900'000})
+    problems.push_back({{{"n", n}}, 1});
+  range.tune(detail::tasks_of(Marked{}, problems, 4, range.target.device).at(0));
+  CHECK(range.block_for(5000) == 4);
+}
+
+TEST_CASE("a range that was cut short still takes its relative over") {
+  ScriptedRange range;
+  range.bench.options.slice = {};
+  tune_elsewhere_first(range, {"n", 10, 10'000'000});
+  range.bench.options.budget = 4;
+  CHECK(!range.tune().held_out);
+  range.bench.options.budget = 40;
+  range.tune();
+  for (const std::int64_t n : {10, 700, 1400, 70'000, 140'000})
+    CHECK(range.block_for(n) == best_block(n));
+}
+
 TEST_CASE(
     "the nearest relative differs in its type rather than in a field, and has known configs") {
   Store store;

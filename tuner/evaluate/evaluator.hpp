@@ -20,7 +20,7 @@ struct Order {
   /// As in a Request.
   Runs runs;
   std::vector<int> returned;
-  /// Of a hint: the compilers go on past the `end` of a problem, until the next `cancel`.
+  /// Of a hint: the compilers go on past the `end` of a problem, until `cancel` or `wake`.
   bool is_for_later_problem = false;
 };
 

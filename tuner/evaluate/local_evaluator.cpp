@@ -67,6 +67,7 @@ class LocalEvaluator final : public Evaluator {
   [[nodiscard]] int capacity() const override { return pool_.capacity() + devices(); }
 
   void wake() override {
+    if (std::exchange(compiles_for_later_, false)) pool_.cancel();
     for (LocalDevice& device : devices_) start(device);
   }
 

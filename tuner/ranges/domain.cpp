@@ -215,14 +215,6 @@ std::vector<Sample> Domain::population() const {
   return drawn;
 }
 
-Sizes Domain::within_bounds(Sizes sizes) const {
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const auto& [name, low, high, step] = range.sizes[i];
-    sizes[i] = step * std::clamp(ceil_div(sizes[i], step), ceil_div(low, step), high / step);
-  }
-  return sizes;
-}
-
 Sizes Domain::less_aligned(Sizes sizes, std::int64_t step) const {
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const std::int64_t own = std::lcm(step, range.sizes[i].multiple_of);

@@ -29,8 +29,6 @@ class Domain {
   Sizes draw(Random& random) const;
   /// What the range is tuned for: the recorded problems, or else many that are drawn. No times.
   [[nodiscard]] std::vector<Sample> population() const;
-  /// The nearest sizes that the range's bounds and steps allow.
-  [[nodiscard]] Sizes within_bounds(Sizes sizes) const;
   /// Slightly smaller sizes that are odd multiples of `step`, for those that are rounder and not
   /// small.
   [[nodiscard]] Sizes less_aligned(Sizes sizes, std::int64_t step) const;

@@ -15,7 +15,13 @@ class TileGuide final : public Guide {
         estimator_(model.program_on(evidence.device), evidence.device, model.axis_sizes(problem_)) {
   }
 
-  [[nodiscard]] bool has_products() const { return estimator_.has_products(); }
+  /// A tile that changes with the sizes is beyond the estimator.
+  [[nodiscard]] bool is_of_use() const {
+    return estimator_.has_products() &&
+           std::ranges::none_of(evidence_.domain.range.sizes, [&](const SizeRange::Bounds& size) {
+             return size.low < size.high && estimator_.holds_whole(axis_of(size));
+           });
+  }
 
   std::vector<double> times(const Sizes& sizes, std::span<const int> configs) override {
     for (std::size_t i = 0; i < sizes.size(); ++i)
@@ -28,17 +34,19 @@ class TileGuide final : public Guide {
   }
 
   Sizes tile_of(int config) override {
-    const auto& axes = model_.tensors.axes;
+    const auto& geometries = geometries_of(config);
     Sizes tile;
-    for (const SizeRange::Bounds& size : evidence_.domain.range.sizes) {
-      const auto axis = std::ranges::find(axes, size.name, &tiling::AxisInfo::name) - axes.begin();
-      const auto& geometries = geometries_of(config);
-      tile.push_back(geometries.empty() ? 0 : tiling::dealt_extent(geometries[0], int(axis)));
-    }
+    for (const SizeRange::Bounds& size : evidence_.domain.range.sizes)
+      tile.push_back(geometries.empty() ? 0 : tiling::dealt_extent(geometries[0], axis_of(size)));
     return tile;
   }
 
  private:
+  [[nodiscard]] int axis_of(const SizeRange::Bounds& size) const {
+    const auto& axes = model_.tensors.axes;
+    return int(std::ranges::find(axes, size.name, &tiling::AxisInfo::name) - axes.begin());
+  }
+
   const tiling::Estimator::Geometries& geometries_of(int config) {
     if (!known_.contains(config))
       known_.emplace(config, estimator_.geometries_of(evidence_.configs[config].settings));
@@ -60,7 +68,7 @@ std::unique_ptr<Guide> guide_for(const Evidence& evidence) {
   Random random(0);
   auto guide = std::make_unique<TileGuide>(evidence, *model,
                                            evidence.domain.problem(evidence.domain.draw(random)));
-  return guide->has_products() ? std::move(guide) : nullptr;
+  return guide->is_of_use() ? std::move(guide) : nullptr;
 }
 
 }  // namespace hone::detail

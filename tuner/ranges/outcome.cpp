@@ -4,6 +4,7 @@
 
 #include "dsl/tiles/model/model.hpp"
 #include "tuner/ranges/choose.hpp"
+#include "tuner/ranges/relatives.hpp"
 #include "tuner/ranges/variants.hpp"
 
 namespace hone::detail {
@@ -41,22 +42,24 @@ class Settlement {
 
   Outcome run(const TunedRange* stored) && {
     const int most = work_.domain.range.max_configs;
-    const TunedRange* rival = stored != nullptr ? stored : work_.relative;
-    std::optional<Outcome> old = rival != nullptr ? outcome_of(*rival) : std::nullopt;
+    std::optional<Outcome> old = rival_of(stored);
     std::optional<HeldOut> held_out;
     if (!work_.options.refresh) {
       const Outcome trained = fitted(evidence_, contenders_, most, false);
       time_held_out(trained, old);
       held_out = shares_of(trained);
       const auto before = old ? shares_of(*old) : std::nullopt;
+      const bool is_relative = old && !old->is_stored;
       // A relative has seen far more problems than a few held-out ones can speak for.
       const double margin =
-          stored == nullptr && held_out ? 0.03 / std::sqrt(double(held_out->problems)) : 0;
-      const bool has_lost = held_out && (!before || held_out->mean > before->mean + margin);
-      if (has_lost || (stored == nullptr && !before)) old.reset();
-      if (old && stored == nullptr) old->held_out = before;
+          is_relative && held_out ? 0.03 / std::sqrt(double(held_out->problems)) : 0;
+      if (is_relative) old->held_out = before;
+      if ((is_relative && !before) ||
+          (held_out && (!before || held_out->mean > before->mean + margin)))
+        old.reset();
     }
-    if (old && passes(*old)) return with_checks(std::move(*old));
+    if (old && (old->is_stored || serves_here(*old)) && passes(*old))
+      return with_checks(std::move(*old));
     while (true) {
       Outcome outcome = fitted(evidence_, contenders_, most, true);
       outcome.held_out = held_out;
@@ -67,22 +70,60 @@ class Settlement {
   }
 
  private:
+  /// Recorded problems have all been timed, so a relative knows nothing more of them.
+  std::optional<Outcome> rival_of(const TunedRange* stored) {
+    const TunedRange* relative = work_.relative;
+    if ((stored == nullptr || !is_proven(*stored)) && relative != nullptr && is_proven(*relative) &&
+        covers(relative->range, work_.domain.range) && work_.domain.recorded_count() == 0) {
+      if (auto outcome = outcome_of(*relative, false)) return outcome;
+    }
+    return stored != nullptr ? outcome_of(*stored, true) : std::nullopt;
+  }
+
   /// Nothing if it does not fit what was asked for, or the space has changed under it.
-  std::optional<Outcome> outcome_of(const TunedRange& stored) {
-    if (std::ssize(stored.configs) > work_.domain.range.max_configs || !work_.options.slice.empty())
+  std::optional<Outcome> outcome_of(const TunedRange& tuned, bool is_stored) {
+    if (std::ssize(tuned.configs) > work_.domain.range.max_configs || !work_.options.slice.empty())
       return std::nullopt;
-    Outcome outcome{{}, stored.selector, stored.held_out, {}, &stored != work_.relative};
-    for (const RangeConfig& own : stored.configs) {
+    Outcome outcome{{}, tuned.selector, tuned.held_out, {}, is_stored};
+    Random random(0);
+    for (const RangeConfig& own : tuned.configs) {
       try {
-        const Sizes at = work_.domain.within_bounds(own.at);
+        const Sizes at = is_stored ? own.at : work_.domain.draw(random);
         const DynamicSpace space = work_.workload.space(work_.domain.problem(at), work_.device);
         outcome.configs.push_back(evidence_.number_of(space.complete(own.config)));
-        places_.emplace(outcome.configs.back(), at);
+        if (is_stored) places_.emplace(outcome.configs.back(), at);
       } catch (const UsageError&) {
         return std::nullopt;
       }
     }
     return outcome;
+  }
+
+  /// Whether a relative has a config for each of many problems. One that has not run where it is
+  /// chosen is verified on the smallest such problem.
+  bool serves_here(const Outcome& outcome) {
+    evidence_.rule_out(outcome.configs);
+    std::set<int> seen;
+    for (const Sample& sample : evidence_.samples) {
+      const int config = selected(outcome.selector, outcome.configs, sample);
+      if (sample.times.contains(config)) seen.insert(config);
+    }
+    std::multimap<double, Sizes> by_bytes;
+    for (const Sample& own : work_.domain.population())
+      by_bytes.emplace(work_.domain.bytes_of(own.sizes).value_or(0), own.sizes);
+    std::map<Sizes, int> due;
+    for (const auto& [bytes, sizes] : by_bytes) {
+      const DynamicSpace space = work_.workload.space(work_.domain.problem(sizes), work_.device);
+      const auto& leaf = outcome.selector.nodes[outcome.selector.select(sizes)].configs;
+      const auto first = std::ranges::find_if(leaf, [&](int position) {
+        return valid_point(space, evidence_.configs[outcome.configs[position]].settings)
+            .has_value();
+      });
+      if (first == leaf.end()) return false;
+      if (seen.insert(outcome.configs[*first]).second) due.emplace(sizes, outcome.configs[*first]);
+    }
+    for (const auto& [sizes, config] : due) verify_at(sizes, {config}, false);
+    return true;
   }
 
   void time_held_out(const Outcome& trained, const std::optional<Outcome>& old) {
@@ -168,8 +209,7 @@ class Settlement {
       }
     }
     for (const auto& [config, sizes] : places_) {
-      if (std::ranges::count(outcome.configs, config) > 0 &&
-          evidence_.configs[config].verified_at.empty())
+      if (outcome.is_stored && evidence_.configs[config].verified_at.empty())
         verify_at(sizes, {config}, false);
     }
     verify_variants(outcome);

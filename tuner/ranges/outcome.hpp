@@ -17,8 +17,8 @@ struct Outcome {
 };
 
 /// The stored range stays if its configs are still right, and the new ones do no better on the
-/// problems that were held out. Without one, the relative is taken over on the same terms. Throws
-/// Stopped.
+/// problems that were held out. Without a proven one, the relative may be taken over likewise.
+/// Throws Stopped.
 Outcome settle_range(RangeWork& work, std::vector<int> contenders, const TunedRange* stored);
 
 /// From the trials as they stand, for a search that was stopped.

@@ -67,7 +67,7 @@ class RangeTuning {
         files_.journal);
     RangeWork work(workload_, domain_, options_, setup_, result_.journal);
     setup_.evaluator.wake();
-    if (stored_ == nullptr) work.relative = nearest_relative(workload_, domain_, device_, catalog_);
+    if (!options_.refresh) work.relative = nearest_relative(workload_, domain_, device_, catalog_);
     const Outcome outcome = search(work);
     const Evidence& evidence = work.evidence;
     result_.problems = evidence.timed_count();

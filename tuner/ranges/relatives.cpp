@@ -9,7 +9,9 @@ namespace {
 
 /// Another type changes less than another field, such as a direction. Equal limits on the bytes
 /// stand for elements that are as wide.
-std::array<int, 3> differences(const Settings& tags, const SizeRange& own, const SizeRange& other) {
+std::array<int, 5> differences(const Settings& tags, const SizeRange& own,
+                               const TunedRange& tuned) {
+  const SizeRange& other = tuned.range;
   int of_fields = 0, of_tags = 0;
   for (const auto& [name, value] : own.problem) {
     const Setting* theirs = other.problem.find(name);
@@ -18,10 +20,18 @@ std::array<int, 3> differences(const Settings& tags, const SizeRange& own, const
   }
   const bool has_its_limits = own.sizes == other.sizes && own.min_bytes == other.min_bytes &&
                               own.max_bytes == other.max_bytes;
-  return {of_fields, of_tags, has_its_limits ? 0 : 1};
+  return {of_fields, is_proven(tuned) ? 0 : 1, covers(other, own) ? 0 : 1, of_tags,
+          has_its_limits ? 0 : 1};
 }
 
 }  // namespace
+
+bool covers(const SizeRange& wider, const SizeRange& range) {
+  return std::ranges::equal(wider.sizes, range.sizes, [](const auto& outer, const auto& inner) {
+    return outer.name == inner.name && outer.low <= inner.low && outer.high >= inner.high &&
+           inner.multiple_of % outer.multiple_of == 0;
+  });
+}
 
 const TunedRange* nearest_relative(const Workload& workload, const Domain& domain,
                                    const DeviceInfo& device, Catalog& catalog) {
@@ -39,12 +49,13 @@ const TunedRange* nearest_relative(const Workload& workload, const Domain& domai
   std::vector<const TunedRange*> relatives;
   for (const auto& file : files) {
     for (const TunedRange& tuned : file->ranges) {
-      if (is_of_use(tuned)) relatives.push_back(&tuned);
+      const bool is_itself = same_model(file->device, device) && &tuned == file->find(domain.range);
+      if (!is_itself && is_of_use(tuned)) relatives.push_back(&tuned);
     }
   }
   if (relatives.empty()) return nullptr;
   return std::ranges::min(relatives, {}, [&](const TunedRange* own) {
-    return differences(workload.model().tags, domain.range, own->range);
+    return differences(workload.model().tags, domain.range, *own);
   });
 }
 

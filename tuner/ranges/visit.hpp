@@ -26,7 +26,7 @@ class RangeWork {
   const DeviceInfo& device = setup.target.device;
   const std::string journal;
   Evidence evidence{workload, domain, device};
-  /// What a range starts from if it is not stored yet, or null.
+  /// Another range that this one starts from, or null.
   const TunedRange* relative = nullptr;
   /// The ids of the tunings that the journal describes.
   std::set<std::string> described;

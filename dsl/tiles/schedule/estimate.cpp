@@ -112,6 +112,15 @@ Estimator::Estimator(const std::shared_ptr<const Program>& program, const Device
   }
 }
 
+bool Estimator::holds_whole(int axis) const {
+  return std::ranges::any_of(situations_, [&](const Situation& own) {
+    return std::ranges::any_of(members(own.analysis.tile_spans), [&](int span) {
+      const SpanInfo& info = own.program->spans[span];
+      return info.axis == axis && info.extent.kind == ExtentRule::Kind::whole;
+    });
+  });
+}
+
 Estimator::Geometries Estimator::geometries_of(const Settings& config) const {
   Geometries geometries;
   for (const Situation& own : situations_) {

@@ -25,6 +25,7 @@ class Estimator {
             const std::vector<std::int64_t>& sizes);
 
   [[nodiscard]] bool has_products() const { return !situations_.empty(); }
+  [[nodiscard]] bool holds_whole(int axis) const;
   /// None if the device cannot run the config.
   [[nodiscard]] Geometries geometries_of(const Settings& config) const;
   void resize(std::span<const std::int64_t> sizes);

@@ -7,12 +7,14 @@ const colourOf = (config) => `hsl(${(config * 137.5 + 210) % 360} 55% ${config %
 const swatch = (config) => html("span", { class: "swatch", style: `background: ${colourOf(config)}` }, String(config));
 const shareOf = (problem) => problem.best_us / problem.time_us;
 
-/** Of a text such as "a*b/c" or "ceil(a/64)*ceil(b/8)". */
+/** Of a text such as "a*ceil(b/8)/c". */
 function quotientAt(text, sizes) {
-  const pieces = [...text.matchAll(/ceil\((.+?)\/(\d+)\)/g)], [over, ...under] = text.split("/");
-  if (pieces.length > 0) return pieces.reduce((all, [, name, piece]) => all * Math.ceil(sizes.get(name) / piece), 1);
-  const product = (names) => names.reduce((all, name) => all * sizes.get(name), 1);
-  return product(over.split("*")) / product(under);
+  let quotient = 1;
+  for (const [, sign, rounded, piece, plain] of text.matchAll(/([*/]?)(?:ceil\((.+?)\/(\d+)\)|([^*/]+))/g)) {
+    const factor = plain === undefined ? Math.ceil(sizes.get(rounded) / piece) : sizes.get(plain);
+    quotient *= sign === "/" ? 1 / factor : factor;
+  }
+  return quotient;
 }
 
 /** The first config of the leaf for these sizes, by name. `aligned` answers every test of a multiple. */
