@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SMALLER = {"4096": "256", "2048": "128", "800000000": "80000", "100000000": "80000", "80000000": "80000"}
+SMALLER = {"4096": "256", "2048": "128"} | {str(n): "80000" for n in (8 * 10**7, 10**8, 8 * 10**8)}
 
 LAUNCHER = """
 import functools, runpy, sys, hone

@@ -20,7 +20,8 @@ __global__ void scale(T* y, const T* x, int n) {
   for (int t = 0; t < TILE; ++t) {
     const int i = (blockIdx.x * TILE + t) * block_size_x + threadIdx.x;
     staged[threadIdx.x] = i < n ? x[i] : 0;
-    if (i < n) y[i + (FAULT == 2 ? 0x7000000000L : 0)] = staged[threadIdx.x] * factors[i % 4] + FAULT;
+    if (i < n)
+      y[i + (FAULT == 2 ? 0x7000000000L : 0)] = staged[threadIdx.x] * factors[i % 4] + FAULT;
   }
 }"""
 
