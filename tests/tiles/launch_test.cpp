@@ -166,7 +166,8 @@ TEST_CASE("a kernel with no tile that fits says so, and is tuned with one config
   gram(stream(), {y, {1, 1}}, {ones, {1, length}}, {ones, {1, length}});
   CHECK(y.download(stream()) == Floats{length});
   check_holds(std::exchange(warnings, ""), "gram m=1,n=1,k=40009: no tile fits the device");
-  CHECK(tune(gram, device(), {{"m", 1}, {"n", 1}, {"k", length}}, {.budget = 5}).evaluated == 1);
+  const TuneOptions options{.budget = 5, .journal = folder / "journal.jsonl"};
+  CHECK(tune(gram, device(), {{"m", 1}, {"n", 1}, {"k", length}}, options).evaluated == 1);
   check_holds(warnings, "no tile fits the device");
 }
 
