@@ -43,7 +43,7 @@ for set in "${sets[@]}"; do
         tune_gemv --device cuda --budget 600
       ;;
     ranges)
-      # Each type starts from an earlier one whose elements are as wide.
+      # i32 and bf16 need little time, since they start from f32 and f16.
       for run in f32:120s f64:45s f16:40s i32:20s bf16:20s; do
         tune gemv --all --type "${run%:*}" --device cuda --time "${run#*:}"
       done

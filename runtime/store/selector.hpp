@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "hone/dsl/plan.hpp"
+
 namespace hone::detail {
 
 /// Whether a product of sizes, over another, is below a number; or whether one size is a multiple.
@@ -22,7 +24,7 @@ struct SizeTest {
   [[nodiscard]] double quotient(std::span<const std::int64_t> sizes) const {
     double top = 1, bottom = 1;
     for (std::size_t i = 0; i < over.size(); ++i)
-      top *= double(piece(i) == 1 ? sizes[over[i]] : (sizes[over[i]] - 1) / piece(i) + 1);
+      top *= double(piece(i) == 1 ? sizes[over[i]] : ceil_div(sizes[over[i]], piece(i)));
     for (const int i : under) bottom *= double(sizes[i]);
     return top / bottom;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "dsl/describe/coordinates.hpp"
 #include "dsl/describe/workload.hpp"
@@ -203,6 +204,11 @@ Sizes Domain::draw(Random& random) const {
                   workload_.name(), most_draws, describe(range), reason));
 }
 
+Sizes Domain::example() const {
+  Random random(0);
+  return draw(random);
+}
+
 std::vector<Sample> Domain::population() const {
   constexpr std::size_t enough = 2000;
   if (!recorded_.empty()) return recorded_;
@@ -255,20 +261,23 @@ Sizes Domain::within_bytes(const std::vector<double>& corner, std::int64_t step)
 std::vector<Sizes> Domain::edges(std::int64_t step) const {
   constexpr std::size_t most_whole = 4;
   const std::size_t count = range.sizes.size();
-  std::map<Sizes, double> found;
+  std::set<Sizes> found;
   for (std::uint64_t number = 0; number < 1U << std::min(count, most_whole); ++number) {
     std::vector<double> corner;
     corner.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
       corner.push_back(double(number >> (i % most_whole) & 1));
     const Sizes sizes = within_bytes(corner, step);
-    if (const auto bytes = bytes_of(sizes); bytes && *bytes <= most_bytes_)
-      found.emplace(sizes, *bytes);
+    if (const auto bytes = bytes_of(sizes); bytes && *bytes <= most_bytes_) found.insert(sizes);
   }
-  std::vector<Sizes> all;
-  all.reserve(found.size());
-  for (const auto& [sizes, bytes] : found) all.push_back(sizes);
-  std::ranges::stable_sort(all, {}, [&](const Sizes& sizes) { return found.at(sizes); });
+  return smallest_first({found.begin(), found.end()});
+}
+
+std::vector<Sizes> Domain::smallest_first(std::vector<Sizes> all) const {
+  std::multimap<double, Sizes> by_bytes;
+  for (const Sizes& sizes : all) by_bytes.emplace(bytes_of(sizes).value_or(0), sizes);
+  all.clear();
+  for (auto& [bytes, sizes] : by_bytes) all.push_back(std::move(sizes));
   return all;
 }
 

@@ -27,6 +27,8 @@ class Domain {
   /// At random: by weight, or else evenly in the logarithm of each size. Throws UsageError if the
   /// range seems to hold no problem that fits the device.
   Sizes draw(Random& random) const;
+  /// Always the same one of those, for what does not depend on the sizes.
+  [[nodiscard]] Sizes example() const;
   /// What the range is tuned for: the recorded problems, or else many that are drawn. No times.
   [[nodiscard]] std::vector<Sample> population() const;
   /// Slightly smaller sizes that are odd multiples of `step`, for those that are rounder and not
@@ -35,6 +37,8 @@ class Domain {
   /// The corners, moved within the limits on bytes, smallest first. Each size is an odd multiple of
   /// `step`, where its bounds allow.
   [[nodiscard]] std::vector<Sizes> edges(std::int64_t step) const;
+  /// By their bytes. Equals keep their order.
+  [[nodiscard]] std::vector<Sizes> smallest_first(std::vector<Sizes> all) const;
 
   /// Zero if any problem may be drawn.
   [[nodiscard]] std::size_t recorded_count() const { return recorded_.size(); }

@@ -15,11 +15,7 @@ std::optional<Point> valid_point(const DynamicSpace& space, const Settings& conf
 }
 
 Evidence::Evidence(const Workload& tuned, const Domain& problems, const DeviceInfo& on)
-    : workload(tuned),
-      domain(problems),
-      device(on),
-      guide(guide_for(*this)),
-      population_(problems.population()) {}
+    : workload(tuned), domain(problems), device(on), guide(guide_for(*this)) {}
 
 int Evidence::number_of(const Settings& config) {
   const auto [entry, is_new] = numbers_.try_emplace(key_of(config), int(configs.size()));
@@ -141,7 +137,7 @@ std::vector<Sample> Evidence::timed(std::span<const int> some, bool all) {
     numbers.push_back(i);
     sizes.push_back(samples[i].sizes);
   }
-  const std::vector<double> shares = nearest_shares(population_, sizes);
+  const std::vector<double> shares = nearest_shares(population, sizes);
   std::vector<Sample> found;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const double share = std::lerp(shares[i], 1 / double(numbers.size()), even_share);

@@ -32,6 +32,7 @@ class Evidence {
   const DeviceInfo& device;
   /// It may be null.
   const std::unique_ptr<Guide> guide;
+  const std::vector<Sample> population = domain.population();
 
   /// These go by number. Every fifth sample is held out.
   std::vector<Config> configs;
@@ -77,7 +78,6 @@ class Evidence {
   };
   bool admits(Admission& admission, int config) const;
 
-  std::vector<Sample> population_;
   std::map<std::string, int> numbers_;
   std::map<int, std::vector<PlanData>> plans_;
   /// Beside the samples: each one's own, and then those of its twins.

@@ -65,9 +65,8 @@ class TileGuide final : public Guide {
 std::unique_ptr<Guide> guide_for(const Evidence& evidence) {
   const auto* model = dynamic_cast<const tiling::TileModel*>(&evidence.workload.model());
   if (model == nullptr || evidence.device.kind != DeviceKind::gpu) return nullptr;
-  Random random(0);
   auto guide = std::make_unique<TileGuide>(evidence, *model,
-                                           evidence.domain.problem(evidence.domain.draw(random)));
+                                           evidence.domain.problem(evidence.domain.example()));
   return guide->is_of_use() ? std::move(guide) : nullptr;
 }
 

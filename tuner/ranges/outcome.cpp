@@ -85,10 +85,9 @@ class Settlement {
     if (std::ssize(tuned.configs) > work_.domain.range.max_configs || !work_.options.slice.empty())
       return std::nullopt;
     Outcome outcome{{}, tuned.selector, tuned.held_out, {}, is_stored};
-    Random random(0);
     for (const RangeConfig& own : tuned.configs) {
       try {
-        const Sizes at = is_stored ? own.at : work_.domain.draw(random);
+        const Sizes at = is_stored ? own.at : work_.domain.example();
         const DynamicSpace space = work_.workload.space(work_.domain.problem(at), work_.device);
         outcome.configs.push_back(evidence_.number_of(space.complete(own.config)));
         if (is_stored) places_.emplace(outcome.configs.back(), at);
@@ -108,11 +107,10 @@ class Settlement {
       const int config = selected(outcome.selector, outcome.configs, sample);
       if (sample.times.contains(config)) seen.insert(config);
     }
-    std::multimap<double, Sizes> by_bytes;
-    for (const Sample& own : work_.domain.population())
-      by_bytes.emplace(work_.domain.bytes_of(own.sizes).value_or(0), own.sizes);
+    std::vector<Sizes> problems(evidence_.population.size());
+    std::ranges::transform(evidence_.population, problems.begin(), &Sample::sizes);
     std::map<Sizes, int> due;
-    for (const auto& [bytes, sizes] : by_bytes) {
+    for (const Sizes& sizes : work_.domain.smallest_first(std::move(problems))) {
       const DynamicSpace space = work_.workload.space(work_.domain.problem(sizes), work_.device);
       const auto& leaf = outcome.selector.nodes[outcome.selector.select(sizes)].configs;
       const auto first = std::ranges::find_if(leaf, [&](int position) {

@@ -35,8 +35,7 @@ bool covers(const SizeRange& wider, const SizeRange& range) {
 
 const TunedRange* nearest_relative(const Workload& workload, const Domain& domain,
                                    const DeviceInfo& device, Catalog& catalog) {
-  Random random(0);
-  const DynamicSpace space = workload.space(domain.problem(domain.draw(random)), device);
+  const DynamicSpace space = workload.space(domain.problem(domain.example()), device);
   const auto is_of_use = [&](const TunedRange& tuned) {
     const auto known = std::ranges::count_if(
         tuned.configs, [&](const RangeConfig& own) { return space.find(own.config).has_value(); });

@@ -14,17 +14,12 @@ std::optional<std::string> code_at(Evidence& evidence, int config, const Setting
   }
 }
 
-std::vector<Sizes> smallest_first(const Domain& domain, int draws) {
-  std::multimap<double, Sizes> by_bytes;
-  const auto add = [&](const Sizes& sizes) {
-    by_bytes.emplace(domain.bytes_of(sizes).value_or(0), sizes);
-  };
-  for (const std::int64_t step : {1, 16}) std::ranges::for_each(domain.edges(step), add);
-  Random random(0);
-  for (int i = 0; i < draws; ++i) add(domain.draw(random));
+std::vector<Sizes> edges_and_draws(const Domain& domain, int draws) {
   std::vector<Sizes> all;
-  all.reserve(by_bytes.size());
-  for (auto& [bytes, sizes] : by_bytes) all.push_back(std::move(sizes));
+  for (const std::int64_t step : {1, 16})
+    std::ranges::move(domain.edges(step), std::back_inserter(all));
+  Random random(0);
+  for (int i = 0; i < draws; ++i) all.push_back(domain.draw(random));
   return all;
 }
 
@@ -44,7 +39,7 @@ std::vector<CodeVariant> untimed_variants(Evidence& evidence, const Selector& se
   }
   std::vector<CodeVariant> found;
   std::map<int, std::size_t> counts;
-  for (const Sizes& sizes : smallest_first(domain, draws)) {
+  for (const Sizes& sizes : domain.smallest_first(edges_and_draws(domain, draws))) {
     const Settings problem = domain.problem(sizes);
     const DynamicSpace space = evidence.workload.space(problem, evidence.device);
     for (const int position : selector.nodes[selector.select(sizes)].configs) {
