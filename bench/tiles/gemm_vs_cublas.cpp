@@ -1,12 +1,15 @@
 // hone::gemm with its tuned configs against cuBLAS. With `--problems` it only prints the options of
 // each case, for `hone tune gemm`. With `--config K=V,...` it takes 4096^3 in bf16 with that
-// config, and with `--random SEED` 60 random shapes.
+// config. With `--random SEED [TYPE LAYOUT]` it takes 60 random shapes; a layout is NN, NT (the
+// default), TN or TT, where T is a transposed input.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <random>
+#include <set>
 
 #include "bench/gemv_cases.hpp"
 #include "hone/gemm.hpp"
@@ -41,15 +44,24 @@ std::vector<Case> shapes() {
   return cases;
 }
 
-/// Log-uniform: m from 1 to 16384, and n and k from 256 to 16384 in multiples of 8.
-std::vector<Case> random_shapes(std::uint64_t seed) {
+/// Log-uniform: m up to 16384, and n and k from 256 to 16384. Rows are multiples of 8 long.
+std::vector<Case> random_shapes(std::uint64_t seed, const std::string& type_name = "bf16",
+                                const std::string& layout = "NT") {
+  const std::map<std::string, Type> types = {
+      {"bf16", Type::bf16}, {"f16", Type::f16}, {"f32", Type::f32}};
+  if (!types.contains(type_name) || !std::set<std::string>{"NN", "NT", "TN", "TT"}.contains(layout))
+    throw hone::UsageError("the type must be bf16, f16 or f32, and the layout NN, NT, TN or TT");
+  const bool transpose_a = layout[0] == 'T', transpose_b = layout[1] == 'T';
   std::mt19937_64 random(seed);
   const auto size = [&](double least, std::int64_t step) {
     const double share = double(random() >> 11) * 0x1p-53;
     return step * std::llround(least * std::pow(16384 / least, share) / double(step));
   };
   std::vector<Case> cases(60);
-  for (Case& own : cases) own = {Type::bf16, {size(1, 1), size(256, 8), size(256, 8), false, true}};
+  for (Case& own : cases)
+    own = {types.at(type_name),
+           {transpose_a ? size(8, 8) : size(1, 1), size(256, 8), size(256, 8), transpose_a,
+            transpose_b}};
   return cases;
 }
 
@@ -172,8 +184,13 @@ int main(int argc, char** argv) {
       return contest.all_agree;
     }
     std::vector<double> aligned;
-    const bool is_random = arguments.size() == 2 && arguments[0] == "--random";
-    for (const Case& own : is_random ? random_shapes(std::stoull(arguments[1])) : shapes()) {
+    const bool is_random = arguments.size() >= 2 && arguments[0] == "--random";
+    const std::vector<Case> cases =
+        !is_random ? shapes()
+        : arguments.size() == 4
+            ? random_shapes(std::stoull(arguments[1]), arguments[2], arguments[3])
+            : random_shapes(std::stoull(arguments[1]));
+    for (const Case& own : cases) {
       const double speedup = contest.run(own);
       if (own.problem.n % 8 == 0 && own.problem.k % 8 == 0) aligned.push_back(speedup);
     }
