@@ -1,4 +1,4 @@
-hone_add_layer(workloads gemm gemv input prp stream tsp ttm ttm/host)
+hone_add_layer(workloads attention gemm gemv input primitives prp rows stream tsp ttm ttm/host)
 target_sources(hone_workloads PRIVATE workloads.cpp)
 target_link_libraries(hone_workloads PUBLIC hone::runtime PRIVATE ZLIB::ZLIB ${HONE_GMP_LIBRARY})
 target_include_directories(hone_workloads SYSTEM PRIVATE ${HONE_GMP_INCLUDE_DIR})

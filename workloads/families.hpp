@@ -8,6 +8,9 @@ namespace hone::detail {
 
 std::vector<Workload> gemv_family();
 std::vector<Workload> gemm_family();
+std::vector<Workload> attention_family();
+std::vector<Workload> rows_family();
+std::vector<Workload> primitives_family();
 std::vector<Workload> ttm_family();
 std::vector<Workload> tsp_family();
 std::vector<Workload> prp_family();

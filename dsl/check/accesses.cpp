@@ -41,6 +41,7 @@ bool addressable(std::int64_t index, int elements, std::int64_t count) {
 
 /// What an atomic leaves in an element that held `old`.
 Word updated(Atomic kind, Type type, Word old, Word first, Word second) {
+  if (kind == Atomic::load) return old;
   if (kind == Atomic::exchange) return first;
   if (kind == Atomic::cas) return old == first ? second : old;
   if (kind == Atomic::count) return old >= first ? 0 : old + 1;
@@ -239,7 +240,7 @@ void Machine::atomic(Id id, const Node& node, const Lanes& active) {
     watch_atomic(view, stamp(id, t), index);
     if (view.storage == Storage::global && synchronises(node)) {
       ordering_.observe(&memory.history[index], block_->first + t);
-      ordering_.signal(&memory.history[index], block_->first + t);
+      if (kind != Atomic::load) ordering_.signal(&memory.history[index], block_->first + t);
     }
     std::byte* element = &memory.bytes[index * view.element_bytes];
     result[t] = cut(read_word(element, view.element_bytes));

@@ -50,6 +50,26 @@ void reduce_space(Space<ReduceConfig>& space, const DeviceInfo& device, int elem
   space.choose(&ReduceConfig::loads, load_hints(device), Default{Cache::normal});
 }
 
+void launch_map(Plan& plan, std::string_view name, Size length, const MapConfig& c,
+                const std::function<void(const Index&, int, int)>& apply, Location where) {
+  const int row = c.block * c.vector;
+  const int tile = row * c.chunk;
+  const auto kernel = [&] {
+    const Index n = argument("n", length);
+    const Index start = let("start", block_id() * tile);
+    when(start + tile <= n, [&] {
+      const Index first = let("first", start + thread_id() * c.vector);
+      if (c.unroll == c.chunk) return apply(first, c.unroll, c.vector);
+      for (const Index i : range(0, tile, row * c.unroll, Unroll{1})) {
+        apply(first + i, c.unroll, c.vector);
+      }
+    }).otherwise([&] {
+      for (const Index i : range(start + thread_id(), n, c.block, Unroll{1})) apply(i, 1, 1);
+    });
+  };
+  plan.launch(name, SizeGrid{ceil_div(length, tile)}, Block{c.block}, kernel, {}, where);
+}
+
 Arguments pattern_arguments(std::int64_t n, std::int64_t outputs,
                             std::initializer_list<bool> buffers) {
   static constexpr std::array buffer_names = {"x", "y", "z"};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "dsl/emit/emit.hpp"
@@ -58,6 +59,16 @@ struct Plan::State {
   detail::PlanData data;
   std::uint32_t owner = detail::new_owner();
   std::string stage{detail::main_stage};
+  /// For each pair that was offered in place, whether a launch has used its written buffer.
+  std::map<std::array<int, 2>, bool> offers;
+
+  void review_offers(const detail::Ir& ir) {
+    const auto uses = [&](int slot) { return std::ranges::count(ir.regions, slot, &detail::Region::slot) > 0; };
+    for (auto& [pair, is_written] : offers) {
+      if (is_written && uses(pair[1])) std::erase(data.in_place, pair);
+      is_written |= uses(pair[0]);
+    }
+  }
 
   detail::Ir trace(std::string_view name, const detail::Launch& launch, Block block, int cluster,
                    const std::function<void()>& kernel, Location where) {
@@ -154,6 +165,7 @@ void Plan::launch(std::string_view name, detail::SizeGrid grid, Block block,
   auto ir = std::make_shared<detail::Ir>(
       state_->trace(name, added, block, options.cluster, kernel, where));
   ir->min_blocks = options.min_blocks;
+  state_->review_offers(*ir);
   if (const std::string refusal = fence_refusal(*ir, state_->device);
       !refusal.empty() && !state_->options.any_fence) {
     throw DeviceError(refusal);
@@ -241,6 +253,17 @@ void Plan::allow_in_place(detail::MemoryHandle written, detail::MemoryHandle rea
     fail(where, "allow_in_place() takes two buffers of this plan");
   }
   state_->data.in_place.push_back({written.index, read.index});
+}
+
+void Plan::offer_in_place(detail::MemoryHandle written, detail::MemoryHandle read) {
+  const auto is_argument = [&](detail::MemoryHandle handle) {
+    const detail::Role role = slot(handle, {}).role;
+    return role == detail::Role::input || role == detail::Role::output || role == detail::Role::in_out;
+  };
+  const std::array pair{written.index, read.index};
+  if (!state_->data.kernels.empty() || !is_argument(written) || !is_argument(read) || std::ranges::count(state_->data.in_place, pair) > 0) return;
+  state_->data.in_place.push_back(pair);
+  state_->offers[pair] = false;
 }
 
 detail::Size Plan::symbol(int position, std::int64_t value) {

@@ -88,6 +88,7 @@ class Cuda final : public Dialect {
 
   std::string atomic(Atomic kind, Type type, Storage, const std::string& address,
                      const std::vector<std::string>& operands) override {
+    if (kind == Atomic::load) return fmt::format("*(volatile {}*)({})", this->type(type), address);
     if (kind == Atomic::count)
       return fmt::format("{}({}, {})", ptx_count(*this), address, operands[0]);
     if (is_real(type) && kind != Atomic::add)

@@ -48,6 +48,7 @@ std::string update(Atomic kind, Type type, const std::string& word, std::string_
                     real_update(kind, type == Type::f64 ? "as_double(old)" : "as_float(old)"));
     return define_old(explicit_call("load", word, "")) + "while (!" + swap(updated) + ") {}\n";
   }
+  if (kind == Atomic::load) return define_old(explicit_call("load", word, ""));
   if (kind == Atomic::cas) return define_old("expected") + swap("value") + ";\n";
   if (kind == Atomic::count) {
     return define_old(explicit_call("fetch_add", word, "1u, ")) + "if (old == value) " +
@@ -70,7 +71,7 @@ std::string scoped_fence(Dialect& dialect) {
 std::string scoped_atomic(Dialect& dialect, Atomic kind, Type type, bool ordered) {
   static constexpr std::array names = {"fetch_add", "fetch_min",        "fetch_max",
                                        "fetch_and", "fetch_or",         "fetch_xor",
-                                       "exchange",  "compare_exchange", "count"};
+                                       "exchange",  "compare_exchange", "count", "read"};
   const char* name = names.at(static_cast<int>(kind));
   const std::string element = dialect.type(type);
   return dialect.helper(element, fmt::format("hone_{}_{}", name, element),

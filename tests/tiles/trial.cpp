@@ -274,23 +274,36 @@ bool Trial::run() {
 
 void Trial::expect(const std::string& name, double share,
                    const std::function<double(const Position&)>& value) const {
-  INFO(description_);
-  const HostTensor& actual = tensors.at(name);
   HostTensor expected = given_.at(name);
   expected.fill(value);
-  std::vector<double> allowed(expected.memory.size());
   double squares = 0, count = 0;
   for_positions(expected.shape, [&](const Position& at) {
     squares += expected.get(at) * expected.get(at), ++count;
   });
+  compare(name, expected, {share > 0 ? share * std::sqrt(squares / count) : 0, share});
+}
+
+void Trial::expect_each(const std::string& name, Tolerance tolerance,
+                        const std::function<double(const Position&)>& value) const {
+  HostTensor expected = given_.at(name);
+  expected.fill(value);
+  compare(name, expected, tolerance);
+}
+
+void Trial::compare(const std::string& name, const HostTensor& expected,
+                    Tolerance tolerance) const {
+  INFO(description_);
+  const HostTensor& actual = tensors.at(name);
+  std::vector<double> allowed(expected.memory.size());
   for_positions(expected.shape, [&](const Position& at) {
-    if (share > 0)
+    if (std::isfinite(expected.get(at)))
       allowed[expected.place(at)] =
-          share * (std::abs(expected.get(at)) + std::sqrt(squares / count));
+          tolerance.absolute + tolerance.relative * std::abs(expected.get(at));
   });
   std::string first_difference;
   for (std::size_t i = 0; i < allowed.size() && first_difference.empty(); ++i) {
     if (actual.memory[i] != expected.memory[i] &&
+        !(std::isnan(actual.memory[i]) && std::isnan(expected.memory[i])) &&
         !(std::abs(actual.memory[i] - expected.memory[i]) <= allowed[i]))
       first_difference = fmt::format("{}[{}] is {}, not {}", name, std::int64_t(i) - actual.offset,
                                      actual.memory[i], expected.memory[i]);

@@ -52,10 +52,14 @@ class Trial {
   /// Checks an output within a share of its typical size, and that nothing around it was touched.
   void expect(const std::string& name, double share,
               const std::function<double(const Position&)>& value) const;
+  /// The same with a tolerance for each element by itself.
+  void expect_each(const std::string& name, Tolerance tolerance,
+                   const std::function<double(const Position&)>& value) const;
   /// The tensors as they were before the run.
   [[nodiscard]] const HostTensor& given(const std::string& name) const { return given_.at(name); }
 
  private:
+  void compare(const std::string& name, const HostTensor& expected, Tolerance tolerance) const;
   HostTensor laid_out(Type type, const Position& shape, bool is_written, bool is_tidy);
   Settings random_config(const Workload& workload, const Settings& problem);
 

@@ -43,7 +43,9 @@ std::vector<Option> problem_options(const std::vector<Workload>& workloads,
   const detail::WorkloadModel& first = family.front().model();
   std::vector<Option> options;
   for (const auto& [tag, value] : first.tags) {
-    options.push_back({tag, detail::join(tag_values(family, tag), "|"),
+    // A user's tag takes a value, since commands are written so.
+    const bool is_flag = value == Setting(false) && first.origin != detail::Origin::user;
+    options.push_back({tag, is_flag ? "" : detail::join(tag_values(family, tag), "|"),
                        "default: " + (tag == first.all_by_default ? "all" : to_string(value))});
   }
   for (const Workload& workload : family) {

@@ -12,12 +12,12 @@ class TileGuide final : public Guide {
       : evidence_(evidence),
         model_(model),
         problem_(std::move(any_problem)),
-        estimator_(model.program_on(evidence.device), evidence.device, model.axis_sizes(problem_)) {
-  }
+        estimator_(model.program_on(problem_, evidence.device), evidence.device,
+                   model.axis_sizes(problem_)) {}
 
-  /// A tile that changes with the sizes is beyond the estimator.
+  /// A tile or a program that changes with the sizes is beyond the estimator.
   [[nodiscard]] bool is_of_use() const {
-    return estimator_.has_products() &&
+    return estimator_.has_products() && !estimator_.goes_by_sizes() &&
            std::ranges::none_of(evidence_.domain.range.sizes, [&](const SizeRange::Bounds& size) {
              return size.low < size.high && estimator_.holds_whole(axis_of(size));
            });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "hone/sizes.hpp"
+#include "workloads/built_in.hpp"
 #include "workloads/families.hpp"
 #include "workloads/gemm/reference.hpp"
 
@@ -54,7 +55,7 @@ GemmKernel<T> make_gemm() {
     return Work{batch * (m * n + m * k + k * n) * sizeof(T), 2 * batch * m * n * k};
   };
   constexpr std::int64_t usual_size = 1024;
-  detail::TileDefinition definition =
+  const auto kernel =
       tiles::kernel("gemm",
                     {{"c", "batch", "m", "n"},
                      {"a", "batch", "m", "k"},
@@ -68,12 +69,9 @@ GemmKernel<T> make_gemm() {
           .transposable("b")
           .default_problem(
               {{"batch", std::int64_t{1}}, {"m", usual_size}, {"n", usual_size}, {"k", usual_size}})
-          .work(work)
-          .definition();
-  definition.reference_plan = detail::gemm_reference<T>;
-  definition.ranges = gemm_ranges(type_of<T>);
-  definition.origin = detail::Origin::later_release;
-  return GemmKernel<T>(std::move(definition));
+          .work(work);
+  return detail::as_built_in(detail::with_reference_plan(kernel, detail::gemm_reference<T>),
+                             gemm_ranges(type_of<T>));
 }
 
 /// Of a batch of matrices that are `rows` x `cols` once they are transposed as asked.
@@ -94,11 +92,7 @@ tiles::Shape strides_of(const char* name, std::int64_t rows, std::int64_t cols, 
 
 template <class T>
 const GemmKernel<T>& gemm_kernel() {
-  // A static destructor may call it, so at the end it only saves its record and lets go.
-  static const auto& kernel = *new GemmKernel<T>(make_gemm<T>());
-  static const std::shared_ptr<void> at_end(nullptr,
-                                            [](void*) { kernel.configure(kernel.options()); });
-  return kernel;
+  return detail::lasting<make_gemm<T>>();
 }
 
 template <class T>

@@ -110,7 +110,7 @@ int Arrangement::width(Id access, const Layout& layout) const {
   }
   int width = std::gcd(layout.run(span).length, piece_bytes / size_of(tensor.type));
   width = int(std::gcd(width, subscripts[axis].shift));
-  if (program.spans[span].kind != SpanInfo::Kind::whole || span == geometry.streamed)
+  if (program.spans[span].kind != SpanInfo::Kind::whole || span == geometry.cut)
     width = std::gcd(width, schedule.extents[span]);
   const auto ends_evenly = [&] {
     if (stores && tensor.is_padded && subscripts[axis].is_plain) return true;

@@ -6,6 +6,7 @@
 
 #include "dsl/ir/fragments.hpp"
 #include "dsl/tiles/lowering/products.hpp"
+#include "dsl/tiles/lowering/reductions.hpp"
 #include "dsl/tiles/lowering/staged_stores.hpp"
 #include "dsl/trace/trace.hpp"
 #include "hone/dsl/threads.hpp"
@@ -35,10 +36,14 @@ class BlockKernel {
     const auto work = [&] {
       if (geometry_.claimed_registers > 0) hardware::claim_registers(geometry_.claimed_registers);
       products_.begin_role();
+      products_.turns().begin();
       grid_.for_tiles(evaluator_, [&] {
+        // The others have then started, and have read what the last tile sent them.
+        if (geometry_.cut >= 0 && geometry_.schedule.cluster > 1) hardware::cluster_barrier();
         walk(body);
         store_streamed();
       });
+      products_.turns().finish();
       staged_stores_.finish();
     };
     if (geometry_.producer_threads == 0) return work();
@@ -106,16 +111,13 @@ class BlockKernel {
 
   void walk(const Body& body) {
     const auto again = [&](const Body& inner) { walk(inner); };
+    std::vector<Id> reduced;
     for (const Id id : body) {
       const Node& node = program_[id];
       attribute_to(node.where);
       switch (node.op) {
         case Op::declare: declare(id); break;
-        case Op::read:
-          evaluator_.hold(id, layout_of(id),
-                          variables_.at(node.operands[0])
-                              .all(layout_of(id).slots_of(analysis_.spans(id)).size()));
-          break;
+        case Op::read: products_.reads_lagging(id) ? late_reads_.push_back(id) : read(id); break;
         case Op::assign: assign(id); break;
         case Op::element:
           if (analysis_.is_anchor(id) && !is_streamed(id))
@@ -127,7 +129,13 @@ class BlockKernel {
           break;
         case Op::reduce:
         case Op::dot:
-          analysis_.product(id) != nullptr ? multiply(*analysis_.product(id)) : reduce(id);
+          if (const Product* product = analysis_.product(id)) {
+            multiply(*product);
+          } else if (std::ranges::count(reduced, id) == 0) {
+            const std::vector<Id> together = analysis_.reductions_with(id);
+            reduce(evaluator_, together);
+            reduced.insert(reduced.end(), together.begin(), together.end());
+          }
           break;
         case Op::branch:
           if (analysis_.spans(id) == 0) {
@@ -162,12 +170,20 @@ class BlockKernel {
     if (is_sums && !products_.overwrite(id)) variable.set(initial);
   }
 
+  void read(Id id) {
+    evaluator_.hold(id, layout_of(id),
+                    variables_.at(program_[id].operands[0])
+                        .all(layout_of(id).slots_of(analysis_.spans(id)).size()));
+  }
+
   void assign(Id id) {
     const Node& node = program_[id];
     const Variable& variable = variables_.at(node.operands[0]);
     const SpanSet set = analysis_.working_spans(id);
     if (const auto product = std::ranges::find(analysis_.products, id, &Product::added_by);
         product != analysis_.products.end()) {
+      if (&*product == geometry_.lagging) products_.catch_up();
+      for (const Id late : std::exchange(late_reads_, {})) read(late);
       if (!product->only_accumulates) {
         evaluator_.prepare({product->addend}, layout_of(id));
         variable.set(evaluator_.all(product->addend, layout_of(id), set));
@@ -197,52 +213,6 @@ class BlockKernel {
     evaluator_.hold(product.node, layout, sums.all(layout.slots()));
   }
 
-  void for_pieces(const std::function<void()>& body) {
-    const int span = geometry_.streamed;
-    walk_steps(evaluator_, span, {0, evaluator_.size(span), geometry_.schedule.extents[span]},
-               body);
-  }
-
-  /// A dot that is no product is the sum of its operands' products.
-  void reduce(Id id) {
-    const Node& node = program_[id];
-    const Op op = node.op == Op::dot ? Op::add : static_cast<Op>(node.bits);
-    const Layout& layout = prepared(id);
-    const SpanSet set = analysis_.spans(id);
-    const std::vector<int> results = layout.slots_of(set);
-    const Operand neutral = identity_of(op, node.type);
-    const auto within_thread = [&] {
-      Operands parts(results.size());
-      for (const int slot : layout.slots_of(analysis_.working_spans(id))) {
-        const auto operand = [&](int i) {
-          return detail::record_cast(evaluator_.value(node.operands[i], {&layout, slot}),
-                                     node.type);
-        };
-        const Operand first = operand(0),
-                      term = node.op == Op::dot ? combine(Op::mul, first, operand(1)) : first;
-        const Operand counted =
-            choose(evaluator_.takes_part(node.detail, {&layout, slot}), term, neutral);
-        Operand& part =
-            parts[std::ranges::lower_bound(results, layout.project(slot, set)) - results.begin()];
-        part = part.node < 0 ? counted : combine(op, part, counted);
-      }
-      return parts;
-    };
-    Operands parts;
-    if (node.detail == geometry_.streamed) {
-      const Variable totals = scalars_of("total", Operands(results.size(), neutral));
-      for_pieces([&] {
-        Operands own = within_thread();
-        for (std::size_t i = 0; i < own.size(); ++i) own[i] = combine(op, totals.get(i), own[i]);
-        totals.set(own);
-      });
-      parts = totals.all(results.size());
-    } else {
-      parts = within_thread();
-    }
-    evaluator_.hold(id, layout, exchange_.reduce(std::move(parts), op, only(node.detail), layout));
-  }
-
   /// Whether another thread may be at an earlier access to the same elements.
   [[nodiscard]] bool must_wait(Id store) const {
     const auto conflicts = [&](Id other) {
@@ -261,12 +231,22 @@ class BlockKernel {
            std::ranges::any_of(analysis_.stores, conflicts);
   }
 
+  [[nodiscard]] bool is_stored_by_each_part(Id store) const {
+    const int part = program_.spans[geometry_.cut].shared_out_by;
+    return part >= 0 && has(analysis_.depends(store), part);
+  }
+
   void store(Id id) {
     const Layout& layout = prepared(id);
     if (must_wait(id)) exchange_.meet();
     if (staged_stores_.takes(id)) return staged_stores_.store(evaluator_, id);
-    if (!layout.has_copies(analysis_.spans(id))) return store_own(id, stored_together, nullptr);
-    branch_on(layout.is_first_holder(analysis_.spans(id)), [&] {
+    const bool is_in_every_part = geometry_.cut >= 0 && !has(analysis_.spans(id), geometry_.cut);
+    if (!layout.has_copies(analysis_.spans(id)) && !is_in_every_part)
+      return store_own(id, stored_together, nullptr);
+    const Condition is_first_part = is_in_every_part && !is_stored_by_each_part(id)
+                                        ? part_of_cut(evaluator_).first == 0
+                                        : Condition(true);
+    branch_on(both(layout.is_first_holder(analysis_.spans(id)), is_first_part), [&] {
       const Evaluator::Scope scope(evaluator_);
       store_own(id, stored_together, nullptr);
     });
@@ -312,7 +292,7 @@ class BlockKernel {
     for (const Id id : stores) prepared(id);
     const bool updates = std::ranges::any_of(
         analysis_.loads, [&](Id id) { return analysis_.is_written(program_[id].region); });
-    for_pieces([&] {
+    walk_pieces(evaluator_, [&] {
       std::vector<std::function<void()>> writes;
       for (const Id id : stores) store_own(id, SIZE_MAX, &writes);
       if (updates) exchange_.meet();
@@ -330,6 +310,8 @@ class BlockKernel {
   Products products_;
   StagedStores staged_stores_;
   std::map<Id, Variable> variables_;
+  /// Of the variable of the product that lags. They wait for its assignment.
+  std::vector<Id> late_reads_;
 };
 
 }  // namespace

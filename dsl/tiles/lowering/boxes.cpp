@@ -168,6 +168,12 @@ void Channel::take() {
   advance();
 }
 
+void Channel::take_again() const {
+  const Index next = stage();
+  full_[select(next > 0, next - 1, stages_ - 1)].wait(
+      select(next > 0, stage_and_phase_[1], stage_and_phase_[1] ^ 1));
+}
+
 void Channel::hand_back(int age, const Condition& condition) const {
   const Index next = stage(), lane = thread_id() % warpgroup_threads;
   branch_on(both(condition, lane < (is_multicast_ ? geometry_.schedule.cluster : 1)), [&] {

@@ -48,6 +48,8 @@ class Channel {
   void produce(Evaluator& evaluator);
   /// Waits for the next stage, and makes it the buffers' current copy.
   void take();
+  /// Waits once more for the stage that was taken last, which takes no time.
+  void take_again() const;
   /// Hands back the stage that was taken last, or that many before it.
   void hand_back(int age, const Condition& condition = true) const;
 

@@ -56,6 +56,9 @@ TileGrid::TileGrid(const Arrangement& arrangement) : arrangement_(arrangement) {
     resident_ = std::max(units * schedule.persistent / schedule.cluster, 1);
   if (resident_ == 0 && total_ > most_blocks / schedule.cluster)
     resident_ = units * blocks_per_unit;
+  folds_ = schedule.persistent > 0 && schedule.cluster == 1 && schedule.order == 1 &&
+           !spans_.empty() && arrangement.analysis.bounds_a_loop(spans_.back()) &&
+           total_ > resident_;
 }
 
 Size TileGrid::blocks() const {
@@ -70,6 +73,14 @@ void TileGrid::for_tiles(Evaluator& evaluator, const std::function<void()>& body
     body();
   };
   if (resident_ == 0) return visit(block_id() / cluster);
+  if (folds_) {
+    const Index total = on_device("tiles", total_);
+    for (const Index first : range(block_id() * 2, total, 2 * resident_, Unroll{1}).named("pair")) {
+      for (const Index tile : range(first, min(first + 2, total), 1, Unroll{1}).named("tile"))
+        visit(tile);
+    }
+    return;
+  }
   for (const Index tile :
        range(block_id() / cluster, on_device("tiles", total_), resident_, Unroll{1}).named("tile"))
     visit(tile);
@@ -81,6 +92,9 @@ void TileGrid::enter(Evaluator& evaluator, const Index& tile) const {
   const auto count = [&](std::size_t i) { return on_device(name(i) + "_tiles", counts_[i]); };
   const auto place = [&](std::size_t i, const Index& number) {
     Index position = within(number, 0, count(i) - 1);
+    if (folds_ && i + 1 == spans_.size())
+      position = within(select(position % 2 == 0, count(i) - 1 - position / 2, position / 2), 0,
+                        count(i) - 1);
     if (spans_[i] == arrangement_.geometry.cluster_span)
       position = position * schedule.cluster + hardware::cluster_rank();
     evaluator.set_start(spans_[i], let(name(i) + "_start", position * schedule.extents[spans_[i]]));
@@ -103,6 +117,8 @@ void TileGrid::enter(Evaluator& evaluator, const Index& tile) const {
     place(left - 1, left > 1 ? rest % count(left - 1) : rest);
     rest = rest / count(left - 1);
   }
+  if (const Geometry& geometry = arrangement_.geometry; geometry.cut >= 0 && geometry.streamed < 0)
+    evaluator.set_start(geometry.cut, hardware::cluster_rank() * geometry.covers[geometry.cut]);
 }
 
 Stretch stretch_of(Evaluator& evaluator, Id loop) {
@@ -110,23 +126,70 @@ Stretch stretch_of(Evaluator& evaluator, Id loop) {
   const Node& node = evaluator.program[loop];
   const int extent = arrangement.schedule.extents[node.detail];
   const Index size = evaluator.size(node.detail);
-  if (const int part = evaluator.program.spans[node.detail].shared_out_by; part >= 0) {
-    const Index steps = on_device("steps", ceil_div(arrangement.size_along(node.detail), extent));
-    const auto start = [&](const Index& number) {
-      return number * steps / evaluator.size(part) * extent;
-    };
-    return {start(evaluator.start(part)), min(start(evaluator.start(part) + 1), size), extent};
+  Stretch all{0, size, extent};
+  if (!node.operands.empty()) {
+    const Index begin = extreme_of(evaluator, node.operands[0], Op::min, size);
+    const Index end = extreme_of(evaluator, node.operands[1], Op::max, 0);
+    all = {min(max(begin, 0), size) / extent * extent, min(max(end, 0), size), extent};
   }
-  if (node.operands.empty()) return {0, size, extent};
-  const Index begin = extreme_of(evaluator, node.operands[0], Op::min, size);
-  const Index end = extreme_of(evaluator, node.operands[1], Op::max, 0);
-  return {min(max(begin, 0), size) / extent * extent, min(max(end, 0), size), extent};
+  const int part = evaluator.program.spans[node.detail].shared_out_by;
+  if (part < 0) return all;
+  const Index steps =
+      node.operands.empty()
+          ? on_device("steps", ceil_div(arrangement.size_along(node.detail), extent))
+          : (max(all.end - all.first, 0) + (extent - 1)) / extent;
+  const auto start = [&](const Index& number) {
+    return all.first + number * steps / evaluator.size(part) * extent;
+  };
+  return {start(evaluator.start(part)), min(start(evaluator.start(part) + 1), all.end), extent};
+}
+
+std::optional<Stretch> interior_of(Evaluator& evaluator, Id loop) {
+  const Analysis& analysis = evaluator.analysis;
+  const Node& node = evaluator.program[loop];
+  const int extent = evaluator.arrangement.schedule.extents[node.detail];
+  const auto is_along = [&](Id id) { return evaluator.program[id].detail == node.detail; };
+  if (evaluator.arrangement.schedule.instruction == Instruction::fma ||
+      std::ranges::none_of(analysis.reductions, is_along) ||
+      std::ranges::any_of(analysis.products, &Product::only_accumulates))
+    return std::nullopt;
+  const Index size = evaluator.size(node.detail);
+  if (node.operands.empty()) {
+    if (evaluator.arrangement.size_along(node.detail) % extent == 0) return std::nullopt;
+    return Stretch{0, size, extent};
+  }
+  const Index begin = extreme_of(evaluator, node.operands[0], Op::max, 0);
+  return Stretch{begin, min(extreme_of(evaluator, node.operands[1], Op::min, size), size), extent};
+}
+
+void walk_step(Evaluator& evaluator, int span, const std::optional<Stretch>& interior,
+               const std::function<void()>& body) {
+  if (!interior) return body();
+  const auto copy = [&](bool is_interior) {
+    return [&, is_interior] {
+      const Evaluator::Scope scope(evaluator);
+      evaluator.set_interior(span, is_interior);
+      body();
+    };
+  };
+  const Index start = evaluator.start(span);
+  branch_on(both(start >= interior->first, start + interior->extent <= interior->end), copy(true),
+            copy(false));
+}
+
+std::pair<Index, int> part_of_cut(Evaluator& evaluator) {
+  const Geometry& geometry = evaluator.arrangement.geometry;
+  if (geometry.cut < 0) return {0, 1};
+  if (geometry.schedule.cluster > 1) return {hardware::cluster_rank(), geometry.schedule.cluster};
+  const int part = evaluator.program.spans[geometry.cut].shared_out_by;
+  if (part < 0) return {0, 1};
+  return {evaluator.start(part), int(evaluator.arrangement.size_along(part).fixed())};
 }
 
 bool always_runs(const Arrangement& arrangement, Id loop) {
   const Node& node = arrangement.program[loop];
   const int part = arrangement.program.spans[node.detail].shared_out_by;
-  if (part < 0) return node.operands.empty();
+  if (part < 0 || !node.operands.empty()) return node.operands.empty();
   return arrangement.size_along(part) <=
          ceil_div(arrangement.size_along(node.detail), arrangement.schedule.extents[node.detail]);
 }
@@ -140,6 +203,13 @@ void walk_steps(Evaluator& evaluator, int span, const Stretch& stretch,
     evaluator.set_start(span, start);
     body();
   }
+}
+
+void walk_pieces(Evaluator& evaluator, const std::function<void()>& body) {
+  const Geometry& geometry = evaluator.arrangement.geometry;
+  const int span = geometry.streamed, extent = geometry.covers[span];
+  const auto [part, parts] = part_of_cut(evaluator);
+  walk_steps(evaluator, span, {part * extent, evaluator.size(span), extent * parts}, body);
 }
 
 void walk_counted_loop(Evaluator& evaluator, Id loop,

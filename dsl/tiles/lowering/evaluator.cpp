@@ -110,8 +110,10 @@ Index Evaluator::thread_position(int span, const Layout& layout) {
 bool Evaluator::ends_with_a_tile(int span, const Layout& layout) const {
   const Geometry& geometry = arrangement.geometry;
   const Size size = arrangement.size_along(span);
+  if (is_interior(span)) return true;
   if (program.spans[span].kind == SpanInfo::Kind::whole && span != geometry.streamed)
-    return size == layout.coverage(span);
+    return size == (span == geometry.cut ? geometry.covers[span] * geometry.schedule.cluster
+                                         : layout.coverage(span));
   const int step = geometry.schedule.extents[span] *
                    (span == geometry.cluster_span ? geometry.schedule.cluster : 1);
   return step == 1 || size % step == 0;
@@ -124,7 +126,7 @@ Condition Evaluator::is_inside(int span, Spot spot) {
   Condition inside = true;
   if (!ends_with_a_tile(span, layout)) inside = thread_position(span, layout) + offset < size(span);
   const bool has_next =
-      program.spans[span].kind != SpanInfo::Kind::whole || span == arrangement.geometry.streamed;
+      program.spans[span].kind != SpanInfo::Kind::whole || span == arrangement.geometry.cut;
   if (has_next && layout.reaches(spot.slot, span, extent))
     inside = both(inside, layout.thread_offset(span) < extent - offset);
   return inside;
@@ -132,15 +134,18 @@ Condition Evaluator::is_inside(int span, Spot spot) {
 
 Condition Evaluator::takes_part(int span, Spot spot) {
   const Id loop = program.spans[span].loop;
-  if (loop < 0 || program[loop].operands.empty()) return is_inside(span, spot);
-  const Index position =
-      thread_position(span, *spot.layout) + spot.layout->slot_offset(spot.slot, span);
-  const Index begin(value(program[loop].operands[0], spot)),
-      end(value(program[loop].operands[1], spot));
+  if (loop < 0 || program[loop].operands.empty() || is_interior(span)) return is_inside(span, spot);
+  // The bounds are brought to the thread, so that each slot takes one comparison with a constant.
+  const Layout& layout = *spot.layout;
+  const int offset = layout.slot_offset(spot.slot, span),
+            extent = arrangement.schedule.extents[span];
+  const Index own = thread_position(span, layout), begin(value(program[loop].operands[0], spot));
+  Index end = min(Index(value(program[loop].operands[1], spot)), size(span));
+  if (layout.reaches(spot.slot, span, extent)) end = min(end, start(span) + extent);
   const Node& first = program[program[loop].operands[0]];
   const bool begins_at_zero = first.op == Op::constant && first.bits == 0;
-  return both(is_inside(span, spot),
-              begins_at_zero ? position < end : both(position >= begin, position < end));
+  return both(max(end, 0) - own > offset,
+              begins_at_zero ? Condition(true) : max(begin, 0) - own <= offset);
 }
 
 Condition Evaluator::meets(const std::vector<Predicate>& predicates, Spot spot) {

@@ -44,6 +44,8 @@ class Evaluator {
   [[nodiscard]] Index start(int span) const {
     return starts_[span].node < 0 ? Index(0) : Index(starts_[span]);
   }
+  /// Says that all of the tile at the present start takes part, or with false that it may not.
+  void set_interior(int span, bool is_so) { interiors_[span] = is_so ? starts_[span] : Operand{}; }
   [[nodiscard]] Index size(int span) const {
     return arrangement.surroundings.size(program, program.spans[span].axis);
   }
@@ -83,9 +85,12 @@ class Evaluator {
   Operand load_element(Id access, Spot spot);
   Index thread_position(int span, const Layout& layout);
   [[nodiscard]] bool ends_with_a_tile(int span, const Layout& layout) const;
+  [[nodiscard]] bool is_interior(int span) const {
+    return interiors_[span].node >= 0 && interiors_[span].node == starts_[span].node;
+  }
 
   Layout point_{{Layout::Digit{}}, {}};
-  std::array<Operand, 64> starts_{};
+  std::array<Operand, 64> starts_{}, interiors_{};
   std::map<Key, Operand> known_;
   std::vector<Key> learned_;
   std::map<Id, const Layout*> homes_;

@@ -148,4 +148,43 @@ Operands Exchange::reduce(Operands values, Op op, SpanSet along, const Layout& l
   return values;
 }
 
+/// Each block writes to every other, so that none has to outlive the exchange.
+Operands Exchange::reduce_in_cluster(Operands values, Op op, SpanSet set,
+                                     const Layout& layout) const {
+  const Type type = type_in_kernel(values.front());
+  cast_all(values, travelling(type));
+  const int blocks = geometry_.schedule.cluster;
+  Index holder = 0;
+  int holders = 1;
+  for (std::size_t i = 0, below = 1; i < layout.of_thread.size();
+       below *= layout.of_thread[i++].size) {
+    const Layout::Digit& digit = layout.of_thread[i];
+    if (digit.span < 0 || !has(set, digit.span)) continue;
+    holder = holder + thread_id() / int(below) % digit.size * holders;
+    holders *= digit.size;
+  }
+  const detail::MemoryHandle memory =
+      detail::declare_array(detail::Storage::shared, "parts", travelling(type),
+                            std::ssize(values) * holders * blocks, {}, {});
+  const auto place = [&](int value, const Index& block) {
+    return ((holder + value * holders) * blocks + block).operand();
+  };
+  branch_on(layout.is_first_holder(set), [&] {
+    for (int i = 0; i < std::ssize(values); ++i) {
+      for (int block = 0; block < blocks; ++block)
+        detail::store_remote({memory, place(i, hardware::cluster_rank())}, values[i], block);
+    }
+  });
+  hardware::cluster_barrier();
+  for (int i = 0; i < std::ssize(values); ++i) {
+    for (int block = 0; block < blocks; ++block) {
+      const Operand part =
+          detail::record_load(memory, place(i, block), 1, Cache::normal, nullptr).front();
+      values[i] = block == 0 ? part : combine(op, values[i], part);
+    }
+  }
+  cast_all(values, type);
+  return values;
+}
+
 }  // namespace hone::tiling

@@ -17,6 +17,10 @@ class Exchange {
   /// Combines each value with those of the threads that differ only along these spans. All get the
   /// very same result.
   Operands reduce(Operands values, Op op, SpanSet along, const Layout& layout);
+  /// The same among the blocks of a cluster, for tiles with these spans that follow each other. The
+  /// cluster has met since the last tile.
+  [[nodiscard]] Operands reduce_in_cluster(Operands values, Op op, SpanSet set,
+                                           const Layout& layout) const;
   /// Whether there is shared memory for a move that the kernel can do without. If so, it is taken.
   bool claim_room(Type type, SpanSet set);
 

@@ -7,57 +7,15 @@
 
 #include "dsl/tiles/lowering/block.hpp"
 #include "dsl/tiles/lowering/boxes.hpp"
+#include "dsl/tiles/lowering/rewrite.hpp"
 #include "dsl/tiles/lowering/serial.hpp"
+#include "dsl/tiles/lowering/splits.hpp"
 #include "dsl/tiles/schedule/space.hpp"
 
 namespace hone::tiling {
 namespace {
 
 using detail::Succession;
-
-/// Adds nodes to a copy of a program, and gives one of its launches a new body.
-class Rewrite {
- public:
-  Rewrite(Program original, int position)
-      : program(std::move(original)),
-        launch(program.launches[position]),
-        where_(program[launch.node].where) {}
-  Rewrite(const Rewrite&) = delete;
-  Rewrite& operator=(const Rewrite&) = delete;
-
-  Program program;
-  LaunchInfo& launch;
-
-  Body& body() { return program.ir[launch.node].body; }
-
-  Id add(Node node) {
-    node.where = where_;
-    program.ir.nodes.push_back(std::move(node));
-    const Id id = Id(program.ir.nodes.size()) - 1;
-    if (!is_floating(program[id].op)) body().push_back(id);
-    return id;
-  }
-
-  int add_span(SpanInfo span) {
-    if (program.spans.size() == 64) fail(where_, "this kernel has too many spans for its config");
-    program.spans.push_back(span);
-    return int(program.spans.size()) - 1;
-  }
-
-  /// A load, or with a value a store, at these spans.
-  Id access(int tensor, const std::vector<int>& spans, Id value = -1) {
-    Node node{.op = value < 0 ? Op::element : Op::set_element,
-              .type = program.tensors[tensor].type,
-              .region = tensor};
-    if (value >= 0) node.operands.push_back(value);
-    for (const int span : spans)
-      node.operands.push_back(add({.op = Op::coordinate, .type = Type::index, .detail = span}));
-    return add(std::move(node));
-  }
-
- private:
-  Location where_;
-};
 
 class Lowering {
  public:
@@ -75,7 +33,11 @@ class Lowering {
       wanted.instruction = Instruction::mma;
     const std::optional<Schedule> schedule = settle(analysis, device, wanted);
     if (!schedule) return launch_serially(analysis, surroundings_, name);
-    if (schedule->split > 1) return split(analysis, *schedule, name);
+    if (schedule->split > 1) {
+      for (const Stage& stage : split(analysis, *schedule, surroundings_))
+        launch(stage.program, stage.schedule, name + stage.suffix, stage.succession);
+      return;
+    }
 
     const Geometry geometry(analysis, device, *schedule);
     const Arrangement arrangement(geometry, surroundings_);
@@ -129,83 +91,6 @@ class Lowering {
     copying.access(copy, copying.launch.spans, copying.access(source, copying.launch.spans));
     launch(copying.program, schedule, name + "_align_" + tensor.name);
     return result;
-  }
-
-  /// Each part of the loop leaves its sums in a temporary. A second launch adds those up in a fixed
-  /// order, and does what follows the loop.
-  void split(const Analysis& analysis, Schedule schedule, const std::string& name) {
-    const int parts = std::exchange(schedule.split, 1);
-    const Id loop = analysis.summing_loop;
-    Program common = analysis.program;
-    common.axes.push_back({"split", parts});
-    const int axis = int(common.axes.size()) - 1;
-    std::vector<int> axes{axis};
-    for (const int span : analysis.launch.spans) axes.push_back(common.spans[span].axis);
-    // The sums lie as the product's columns do, so that its threads store neighbours.
-    int unit = int(axes.size()) - 1;
-    if (const Geometry geometry(analysis, surroundings_.plan.device(), schedule);
-        !geometry.multiplications.empty()) {
-      const auto found =
-          std::ranges::find(analysis.launch.spans, geometry.multiplications.front().cols());
-      if (found != analysis.launch.spans.end() && !schedule.swap)
-        unit = int(found - analysis.launch.spans.begin()) + 1;
-    }
-    std::map<Id, int> temporaries;
-    for (const Id id : analysis.program[loop].body) {
-      if (analysis.program[id].op != Op::assign) continue;
-      const Id variable = analysis.program[id].operands[0];
-      temporaries[variable] = int(common.tensors.size());
-      common.tensors.push_back({"partial", common[id].type, Role::scratch, -1, axes});
-      surroundings_.add_temporary(common, unit);
-      common.ir[variable].detail = 1;
-      common.ir[variable].bits = analysis.spans(variable);
-    }
-
-    Rewrite summing(common, position_), merging(common, position_);
-    const Body whole = summing.body();
-    const auto after = std::ranges::find(whole, loop) + 1;
-    summing.body().assign(whole.begin(), after);
-    merging.body().assign(whole.begin(), after - 1);
-    std::vector<int> spans = analysis.launch.spans;
-    spans.insert(spans.begin(),
-                 summing.add_span({.axis = axis, .extent = {ExtentRule::Kind::each}}));
-    merging.add_span({SpanInfo::Kind::whole, axis, {ExtentRule::Kind::whole}});
-    summing.launch.spans = spans;
-    summing.program.spans[common[loop].detail].shared_out_by = spans.front();
-    for (const auto& [variable, tensor] : temporaries) {
-      const Type type = common[variable].type;
-      const Id zero = summing.add({.type = type});
-      summing.program.ir[variable].operands = {zero};
-      summing.access(tensor, spans,
-                     summing.add({.op = Op::read, .type = type, .operands = {variable}}));
-
-      const Id total = merging.add({.op = Op::reduce,
-                                    .type = type,
-                                    .detail = spans.front(),
-                                    .bits = std::uint64_t(Op::add),
-                                    .operands = {merging.access(tensor, spans)}});
-      const Id initial = merging.add({.op = Op::read, .type = type, .operands = {variable}});
-      merging.add(
-          {.op = Op::assign,
-           .type = type,
-           .operands = {variable,
-                        merging.add({.op = Op::add, .type = type, .operands = {initial, total}})}});
-    }
-    merging.body().insert(merging.body().end(), after, whole.end());
-    launch(summing.program, schedule, name + "_parts", Succession::leads);
-
-    // Small tiles, so that many blocks share the work.
-    Schedule merge{.threads = std::min(256, surroundings_.plan.device().max_block),
-                   .vector = 4,
-                   .extents = schedule.extents};
-    merge.extents[spans.front()] = whole_extent(parts);
-    int room = std::min(1024, 8192 / merge.extents[spans.front()]);
-    for (auto span = spans.rbegin(); span + 1 != spans.rend(); ++span) {
-      if (common.spans[*span].kind != SpanInfo::Kind::dealt) continue;
-      merge.extents[*span] = std::min(room, int(std::bit_ceil(unsigned(schedule.extents[*span]))));
-      room /= merge.extents[*span];
-    }
-    launch(merging.program, merge, name + "_merge", Succession::follows);
   }
 
   /// Its own copy, since the temporaries that it adds are this launch's alone.

@@ -62,7 +62,7 @@ class Multiplier {
     const Index& group = product_.group;
     const Index top = group / geometry_.schedule.across * part_rows_,
                 left = group % geometry_.schedule.across * part_cols_;
-    const auto held = held_words(group_rows);
+    const auto held = product_.held != nullptr ? *product_.held : held_words(group_rows);
     hardware::begin_products();
     for (int k = 0; k < depth_; k += product_depth) {
       for (int row = 0; row < part_rows_; row += group_rows) {
@@ -77,11 +77,23 @@ class Multiplier {
     hardware::commit_products();
   }
 
+  /// None unless A is held. They lie as 16 columns of another product's sums do.
+  [[nodiscard]] HeldWords held_words(int rows_at_once) const {
+    HeldWords words;
+    if (product_.a.feed != Feed::held) return words;
+    const Id node = product_.a.factor.node;
+    const Layout& layout = evaluator_.arrangement.home(evaluator_.analysis.spans(node));
+    const auto keeps = depth_mask(evaluator_, own_, 0, layout);
+    for (int slot = 0; slot < layout.slots(); slot += 2) {
+      const Spot low{&layout, slot}, high{&layout, slot + 1};
+      const std::pair at(layout.slot_offset(slot, own_.rows()) / rows_at_once * rows_at_once,
+                         layout.slot_offset(slot, own_.depth()) / product_depth * product_depth);
+      words[at].push_back(evaluator_.pair(node, {low, high}, {keeps(low), keeps(high)}));
+    }
+    return words;
+  }
+
  private:
-  using Position = std::pair<int, int>;
-
-  using HeldWords = std::map<Position, Words32>;
-
   /// A's part comes first.
   [[nodiscard]] Operands read_slice(int k, const HeldWords& held) const {
     if (by_lanes_) return read_terms(k);
@@ -157,23 +169,6 @@ class Multiplier {
                                  !buffer.has_depth_along_rows);
   }
 
-  /// If A is held: by its first row and depth, the words of each instruction. They lie as 16
-  /// columns of another product's sums do.
-  [[nodiscard]] HeldWords held_words(int rows_at_once) const {
-    HeldWords words;
-    if (product_.a.feed != Feed::held) return words;
-    const Id node = product_.a.factor.node;
-    const Layout& layout = evaluator_.arrangement.home(evaluator_.analysis.spans(node));
-    const auto keeps = depth_mask(evaluator_, own_, 0, layout);
-    for (int slot = 0; slot < layout.slots(); slot += 2) {
-      const Spot low{&layout, slot}, high{&layout, slot + 1};
-      const Position at(layout.slot_offset(slot, own_.rows()) / rows_at_once * rows_at_once,
-                        layout.slot_offset(slot, own_.depth()) / product_depth * product_depth);
-      words[at].push_back(evaluator_.pair(node, {low, high}, {keeps(low), keeps(high)}));
-    }
-    return words;
-  }
-
   Evaluator& evaluator_;
   const Geometry& geometry_;
   const ReadyProduct& product_;
@@ -189,6 +184,10 @@ void multiply(Evaluator& evaluator, const ReadyProduct& product) {
   const Multiplier multiplier(evaluator, product);
   evaluator.arrangement.schedule.instruction == Instruction::wgmma ? multiplier.by_groups()
                                                                    : multiplier.by_slices();
+}
+
+HeldWords held_words(Evaluator& evaluator, const OperandBuffer& a, const OperandBuffer& b) {
+  return Multiplier(evaluator, {a, b}).held_words(group_rows);
 }
 
 Operands first_slice(Evaluator& evaluator, const OperandBuffer& a, const OperandBuffer& b) {

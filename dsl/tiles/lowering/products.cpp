@@ -142,12 +142,22 @@ void Products::walk(Id loop, const std::function<void()>& body) {
       always_runs(evaluator_.arrangement, loop)) {
     own.pipeline->carry([&] { return first_slice(evaluator_, *ahead[0], *ahead[1]); });
   }
-  walk_steps(evaluator_, node.detail, own.stretch, [&] {
-    if (own.pipeline) own.pipeline->begin_step();
-    body();
-    attribute_to(node.where);
-    if (own.pipeline) own.pipeline->end_step();
-  });
+  const std::optional<Stretch> interior = interior_of(evaluator_, loop);
+  const auto step = [&] {
+    walk_step(evaluator_, node.detail, interior, [&] {
+      if (own.pipeline) own.pipeline->begin_step();
+      body();
+      attribute_to(node.where);
+      if (own.pipeline) own.pipeline->end_step();
+    });
+  };
+  if (geometry_.lagging != nullptr && analysis_.parent(geometry_.lagging->node) == loop) {
+    branch_on(always_runs(evaluator_.arrangement, loop) ? Condition(true)
+                                                        : own.stretch.first < own.stretch.end,
+              [&] { walk_with_lag(node.detail, own.stretch, step); });
+  } else {
+    walk_steps(evaluator_, node.detail, own.stretch, step);
+  }
   if (own.pipeline) own.pipeline->finish();
   for (const auto& [multiplication, sums] : own.in_flight) {
     detail::wait_for_products(0, {sums}, {});
@@ -158,22 +168,86 @@ void Products::walk(Id loop, const std::function<void()>& body) {
   loops_.erase(loop);
 }
 
+/// The first step has no product of an earlier one to start, and so stands ahead of the loop.
+void Products::walk_with_lag(int span, const Stretch& stretch, const std::function<void()>& step) {
+  const Multiplication& own = multiplication_of(*geometry_.lagging);
+  lag_ = std::make_unique<Lag>(Lag{own, KeptWords(evaluator_.arrangement, buffer(own, 0))});
+  {
+    const Evaluator::Scope scope(evaluator_);
+    evaluator_.set_start(span, stretch.first);
+    step();
+  }
+  lag_->is_due = true;
+  walk_steps(evaluator_, span, {stretch.first + stretch.extent, stretch.end, stretch.extent}, step);
+  start_lagging(*lag_);
+  finish_lagging(*lag_);
+  lag_.reset();
+}
+
+void Products::start_lagging(Lag& lag) {
+  bring(lag.multiplication.product->node);
+  const HeldWords words = lag.words.read();
+  multiply(evaluator_, {buffer(lag.multiplication, 0), buffer(lag.multiplication, 1), lag.sums,
+                        true, position_of_group(), nullptr, &words});
+}
+
+void Products::finish_lagging(const Lag& lag) const {
+  detail::wait_for_products(0, {lag.sums}, {});
+  hand_back(lag.multiplication.product->node, 0);
+}
+
+bool Products::reads_lagging(Id read) const {
+  return lag_ != nullptr && analysis_.program[read].operands[0] ==
+                                analysis_.program[geometry_.lagging->added_by].operands[0];
+}
+
+void Products::catch_up() {
+  // This step's operand is computed first, beside the product.
+  const Id operand = lag_->multiplication.factors[0]->node;
+  const Layout& layout = evaluator_.arrangement.home(analysis_.spans(operand));
+  evaluator_.prepare({operand}, layout);
+  evaluator_.all(operand, layout, analysis_.spans(operand));
+  if (!lag_->is_due) return;
+  // ptxas moves a wait for products up to the last branch, so a loop has to stand in its way.
+  for (const Channel& channel : channels_) {
+    if (channel.site() == geometry_.lagging->node) channel.take_again();
+  }
+  finish_lagging(*lag_);
+}
+
+const Multiplication& Products::multiplication_of(const Product& product) const {
+  return *std::ranges::find(geometry_.multiplications, &product, &Multiplication::product);
+}
+
+Index Products::position_of_group() const {
+  return group_.node >= 0 && geometry_.schedule.threads > detail::warpgroup_threads ? group()
+                                                                                    : Index(0);
+}
+
 void Products::run(const Product& product, detail::MemoryHandle sums, bool adds) {
-  const Multiplication& own =
-      *std::ranges::find(geometry_.multiplications, &product, &Multiplication::product);
+  const Multiplication& own = multiplication_of(product);
+  if (&product == geometry_.lagging) {
+    lag_->sums = sums;
+    return lag_->words.keep(held_words(evaluator_, buffer(own, 0), buffer(own, 1)));
+  }
   const auto found = loops_.find(analysis_.parent(product.node));
   Loop* loop = found != loops_.end() ? &found->second : nullptr;
   const auto is_later_step = [&] {
     return evaluator_.start(analysis_.program[found->first].detail) != loop->stretch.first;
   };
-  const bool has_groups =
-      group_.node >= 0 && geometry_.schedule.threads > detail::warpgroup_threads;
   bring(product.node);
-  multiply(evaluator_, {buffer(own, 0), buffer(own, 1), sums,
-                        starts_sums(product) ? is_later_step() : Condition(adds),
-                        has_groups ? group() : Index(0),
-                        loop != nullptr && loop->pipeline ? &*loop->pipeline : nullptr});
+  if (lag_ != nullptr) turns().take();
+  multiply(evaluator_,
+           {buffer(own, 0), buffer(own, 1), sums,
+            starts_sums(product) ? is_later_step() : Condition(adds), position_of_group(),
+            loop != nullptr && loop->pipeline ? &*loop->pipeline : nullptr});
   if (geometry_.schedule.instruction != Instruction::wgmma) return;
+  if (lag_ != nullptr) {
+    if (lag_->is_due) start_lagging(*lag_);
+    turns().pass();
+    detail::wait_for_products(lag_->is_due ? 1 : 0, {sums}, {});
+    return hand_back(product.node, 0);
+  }
 
   // The tensor cores stay busy only if the next step's product is started before this one ends.
   const auto stays_put = [&](int side) {

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "dsl/tiles/lowering/boxes.hpp"
+#include "dsl/tiles/lowering/overlap.hpp"
 
 namespace hone::tiling {
 
@@ -17,6 +18,7 @@ class Products {
   /// With `wgmma`, the thread's warpgroup. The producer's is the last.
   [[nodiscard]] Index group() const { return Index(group_); }
   void begin_role();
+  [[nodiscard]] Turns turns() const { return {geometry_.schedule, group_}; }
   /// The producer's part of a body: its loops and branches, and the loads in them.
   void produce(const Body& body);
 
@@ -31,6 +33,10 @@ class Products {
   void walk(Id loop, const std::function<void()>& body);
   /// Adds the product to an Array, or else overwrites that.
   void run(const Product& product, detail::MemoryHandle sums, bool adds);
+  /// Whether it is a read, in the loop of the product that lags, of that product's variable.
+  [[nodiscard]] bool reads_lagging(Id read) const;
+  /// Waits for the last step's part of the product that lags, and so frees its variable.
+  void catch_up();
 
  private:
   struct Loop {
@@ -40,6 +46,19 @@ class Products {
     std::vector<std::pair<const Multiplication*, detail::MemoryHandle>> in_flight;
   };
 
+  struct Lag {
+    const Multiplication& multiplication;
+    KeptWords words;
+    detail::MemoryHandle sums;
+    /// Whether an earlier step has left words.
+    bool is_due = false;
+  };
+
+  void walk_with_lag(int span, const Stretch& stretch, const std::function<void()>& step);
+  void start_lagging(Lag& lag);
+  void finish_lagging(const Lag& lag) const;
+  [[nodiscard]] const Multiplication& multiplication_of(const Product& product) const;
+  [[nodiscard]] Index position_of_group() const;
   [[nodiscard]] OperandBuffer& buffer(const Multiplication& own, int side);
   [[nodiscard]] bool starts_sums(const Product& product) const;
   /// Readies the operands whose site this is.
@@ -53,6 +72,7 @@ class Products {
   std::deque<OperandBuffer> buffers_;
   std::deque<Channel> channels_;
   std::map<Id, Loop> loops_;
+  std::unique_ptr<Lag> lag_;
   Operand group_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/trace/trace.hpp"
 
 namespace hone::tiling {
@@ -84,8 +85,12 @@ Operand replay(const Plan& plan, const Program& program, Id id, Operands argumen
     case Op::constant: return constant(node.type, node.bits);
     case Op::argument: {
       const detail::NumberArgument& own = program.ir.arguments[node.detail];
-      return own.slot >= 0 ? detail::record_scalar(plan.handle(own.slot), {})
-                           : detail::record_argument(own.name, own.type, own.bits, {});
+      if (own.slot >= 0) return detail::record_scalar(plan.handle(own.slot), {});
+      if (own.formula < 0) return detail::record_argument(own.name, own.type, own.bits, {});
+      return detail::record_size(own.name,
+                                 detail::SizeParts::known(Trace::current({}).plan.formulas,
+                                                          own.formula, std::int64_t(own.bits)),
+                                 {});
     }
     case Op::cast: return convert(arguments[0], node.type);
     case Op::extract: {

@@ -39,7 +39,7 @@ double positions_along(const Program& program, SpanSet set, const Symbols& sizes
   double count = 1;
   for (const int span : members(set)) {
     const int axis = program.spans[span].axis;
-    count *= double(program.axes[axis].size ? *program.axes[axis].size : sizes[axis]);
+    count *= double(program.axes[axis].size ? for_now(*program.axes[axis].size) : sizes[axis]);
   }
   return count;
 }
@@ -186,22 +186,30 @@ std::vector<std::int64_t> TileModel::axis_sizes(const Settings& problem) const {
   return sizes;
 }
 
-std::shared_ptr<const Program> TileModel::program_on(const DeviceInfo& device) const {
-  return std::make_shared<const Program>(discover(*definition, tensors, device));
+std::shared_ptr<const Program> TileModel::program_on(const Settings& problem,
+                                                     const DeviceInfo& device) const {
+  const std::vector<std::int64_t> sizes = axis_sizes(problem);
+  return std::make_shared<const Program>(
+      discover(*definition, tensors, {sizes.begin(), sizes.end()}, device));
+}
+
+std::vector<Size> TileModel::sizes_in(Plan& plan, const Settings& problem) const {
+  std::vector<Size> sizes;
+  for (const std::int64_t size : axis_sizes(problem))
+    sizes.push_back(plan.symbol(int(sizes.size()), size));
+  return sizes;
 }
 
 void TileModel::space(DynamicSpace& result, const Settings& problem,
                       const DeviceInfo& device) const {
-  describe_space(result, program_on(device), device, axis_sizes(problem));
+  describe_space(result, program_on(problem, device), device, axis_sizes(problem));
 }
 
 void TileModel::lower_into(Plan& plan, const Settings& problem, const Program& program,
                            const Settings* config) const {
   const Symbols symbols = symbols_of(problem);
   const auto symbol = [&](std::size_t i) { return plan.symbol(int(i), symbols[i]); };
-  Surroundings surroundings{plan, {}, views_of(tensors, symbol)};
-  for (std::size_t axis = 0; axis < tensors.axes.size(); ++axis)
-    surroundings.sizes.push_back(symbol(axis));
+  Surroundings surroundings{plan, sizes_in(plan, problem), views_of(tensors, symbol)};
   for (std::size_t i = 0; i < tensors.tensors.size(); ++i) {
     surroundings.tensors[i].memory = plan.handle(tensors.tensors[i].slot);
     plan.set_count(tensors.tensors[i].slot, surroundings.tensors[i].reach());
@@ -213,17 +221,21 @@ void TileModel::lower_into(Plan& plan, const Settings& problem, const Program& p
 }
 
 void TileModel::plan(Plan& plan, const Settings& problem, const Settings& config) const {
-  const Program first = discover(*definition, tensors, plan.device());
-  lower_into(plan, problem,
-             record(*definition, tensors, first, config, plan.device(), plan.trace_options()),
-             &config);
+  const std::vector<Size> sizes = sizes_in(plan, problem);
+  const Program first = discover(*definition, tensors, sizes, plan.device());
+  lower_into(
+      plan, problem,
+      record(*definition, tensors, sizes, first, config, plan.device(), plan.trace_options()),
+      &config);
 }
 
 void TileModel::reference_plan(Plan& plan, const Settings& problem) const {
   if (definition->reference_plan && fixed_.empty())
     return definition->reference_plan(plan, tiles::Sizes(problem));
-  lower_into(plan, problem, discover(*definition, tensors, plan.device(), plan.trace_options()),
-             nullptr);
+  lower_into(
+      plan, problem,
+      discover(*definition, tensors, sizes_in(plan, problem), plan.device(), plan.trace_options()),
+      nullptr);
 }
 
 std::optional<Settings> TileModel::default_problem(const DeviceInfo&) const {
@@ -233,7 +245,10 @@ std::optional<Settings> TileModel::default_problem(const DeviceInfo&) const {
 Settings TileModel::normalize(const Settings& problem) const {
   Settings result;
   for (const detail::ProblemField& field : fields) {
-    const Setting value = detail::coerce(field.name, problem.at(field.name), field.like);
+    const Setting& given = problem.at(field.name);
+    const auto* axis = std::get_if<std::string>(&given);
+    const Setting* same = axis != nullptr && field.is_size() ? problem.find(*axis) : nullptr;
+    const Setting value = detail::coerce(field.name, same != nullptr ? *same : given, field.like);
     if (const auto* size = std::get_if<std::int64_t>(&value); size != nullptr && *size < 0)
       throw UsageError(fmt::format("the axis '{}' cannot have the size {}", field.name, *size));
     result.set(field.name, value);
@@ -246,8 +261,8 @@ Settings TileModel::normalize(const Settings& problem) const {
   return result;
 }
 
-Program TileModel::any_program() const {
-  return discover(*definition, tensors, detail::profile_of(detail::preferred_backend));
+Program TileModel::any_program(const Settings& problem) const {
+  return *program_on(problem, detail::profile_of(detail::preferred_backend));
 }
 
 std::optional<Work> TileModel::work(const Settings& problem) const {
@@ -257,7 +272,7 @@ std::optional<Work> TileModel::work(const Settings& problem) const {
   for (const TensorInfo& tensor : tensors.tensors)
     result.bytes += double(counts[tensor.slot].count) * size_of(tensor.type) *
                     (tensor.role == Role::in_out ? 2 : 1);
-  const Program program = any_program();
+  const Program program = any_program(problem);
   for (int position = 0; position < std::ssize(program.launches); ++position) {
     const Analysis analysis(program, position);
     for (const Product& product : analysis.products) {
@@ -289,7 +304,7 @@ std::optional<Tolerance> TileModel::reference(const Settings& problem,
   const std::optional<Tolerance> own =
       has_reference ? definition->reference(tiles::Sizes(problem), views) : std::nullopt;
   if (own || definition->tolerance) return own ? own : definition->tolerance;
-  const double share = rounding_of(any_program(), symbols_of(problem));
+  const double share = rounding_of(any_program(problem), symbols_of(problem));
   const bool matters = std::ranges::any_of(signature, [&](const detail::Slot& slot) {
     return slot.is_written() && share > detail::default_relative(slot.type);
   });

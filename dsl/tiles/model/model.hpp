@@ -23,7 +23,8 @@ class TileModel final : public detail::WorkloadModel {
   [[nodiscard]] Symbols symbols_of(const Settings& problem) const;
   [[nodiscard]] std::vector<std::int64_t> axis_sizes(const Settings& problem) const;
   /// With each parameter at its default.
-  [[nodiscard]] std::shared_ptr<const Program> program_on(const DeviceInfo& device) const;
+  [[nodiscard]] std::shared_ptr<const Program> program_on(const Settings& problem,
+                                                          const DeviceInfo& device) const;
   /// The position of a tensor's first stride.
   [[nodiscard]] std::size_t first_symbol(std::size_t tensor) const;
 
@@ -46,7 +47,9 @@ class TileModel final : public detail::WorkloadModel {
  private:
   [[nodiscard]] bool is_transposed(int tensor, std::span<const std::int64_t> symbols) const;
   /// For what does not depend on the device.
-  [[nodiscard]] Program any_program() const;
+  [[nodiscard]] Program any_program(const Settings& problem) const;
+  /// Of the axes, as symbols of the plan.
+  [[nodiscard]] std::vector<Size> sizes_in(Plan& plan, const Settings& problem) const;
   void lower_into(Plan& plan, const Settings& problem, const Program& program,
                   const Settings* config) const;
 

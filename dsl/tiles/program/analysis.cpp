@@ -47,6 +47,7 @@ Analysis::Analysis(const Program& analysed, int position)
     if (program[id].op == Op::reduce || (program[id].op == Op::dot && product(id) == nullptr))
       reductions.push_back(id);
   }
+  for (Product& own : products) find_leader(own);
   find_summing_loop();
   find_anchored_loads();
   find_families();
@@ -124,41 +125,14 @@ Subscript Analysis::subscript_of(Id node, int axis) const {
   return result;
 }
 
-void Analysis::find_summing_loop() {
-  const Body& body = program[launch.node].body;
-  const auto loop = std::ranges::find_if(
-      body, [&](Id id) { return is_statement(program[id].op) && program[id].op != Op::declare; });
-  if (loop == body.end() || program[*loop].op != Op::each_step || !program[*loop].operands.empty())
-    return;
-  SpanSet own = 0;
-  for (const int span : launch.spans) own |= only(span) & ~each_;
-
-  std::set<Id> variables;
-  for (const Id id : program[*loop].body) {
-    const Node& node = program[id];
-    if (!is_statement(node.op)) continue;
-    if (node.op != Op::assign || !detail::is_real(node.type) || spans(node.operands[0]) != own)
-      return;
-    const Node& sum = program[node.operands[1]];
-    const bool adds_to_itself = sum.op == Op::add && program[sum.operands[0]].op == Op::read &&
-                                program[sum.operands[0]].operands[0] == node.operands[0] &&
-                                parent(sum.operands[0]) == *loop;
-    if (!adds_to_itself || !variables.insert(node.operands[0]).second) return;
-    bool reads_state = false;
-    for_cone(sum.operands[1], [&](Id inner) {
-      reads_state |=
-          program[inner].op == Op::read || (has_state(inner) && !is_inside(inner, *loop));
-    });
-    if (reads_state) return;
-  }
-  const auto is_in_loop = [&](const Product& each) { return is_inside(each.node, *loop); };
-  if (launch.spans.size() < detail::most_tensor_axes && std::ranges::all_of(products, is_in_loop))
-    summing_loop = *loop;
-}
-
 SpanSet Analysis::bound_spans(int span) const {
   const Id loop = program.spans[span].loop;
   return loop >= 0 ? spans(loop) : 0;
+}
+
+bool Analysis::bounds_a_loop(int span) const {
+  return std::ranges::any_of(
+      order_, [&](Id id) { return program[id].op == Op::each_step && has(spans(id), span); });
 }
 
 bool Analysis::is_same_memory(int tensor, int other) const {
@@ -184,9 +158,7 @@ bool Analysis::is_inside(Id node, Id statement) const {
   return false;
 }
 
-namespace {
-
-void visit_operands(const Program& program, Id node, const std::function<bool(Id)>& goes_on) {
+void Analysis::visit_operands(Id node, const std::function<bool(Id)>& goes_on) const {
   std::set<Id> seen{node};
   for (std::vector<Id> pending{node}; !pending.empty();) {
     const Id id = pending.back();
@@ -198,17 +170,15 @@ void visit_operands(const Program& program, Id node, const std::function<bool(Id
   }
 }
 
-}  // namespace
-
 void Analysis::for_cone(Id node, const std::function<void(Id)>& visit) const {
-  visit_operands(program, node, [&](Id id) {
+  visit_operands(node, [&](Id id) {
     visit(id);
     return program[id].op != Op::read;
   });
 }
 
 void Analysis::for_leaves(Id node, const std::function<void(Id)>& visit) const {
-  visit_operands(program, node, [&](Id id) {
+  visit_operands(node, [&](Id id) {
     visit(id);
     return !is_anchor(id);
   });

@@ -51,10 +51,25 @@ struct Product {
   Id added_by = -1, addend = -1;
   /// Whether that is all that its loop does to the variable.
   bool only_accumulates = false;
+  /// The product ahead of it in its loop, if it can be put off until that one's next step has been
+  /// started. Else -1.
+  Id can_follow = -1;
   /// Whether the loops and branches around it depend on nothing that a tile has computed.
   bool has_known_course = false;
   /// The spans that those depend on.
   SpanSet course_spans = 0;
+};
+
+/// A variable of a loop whose steps can be shared out among blocks.
+struct Total {
+  Id variable = -1;
+  /// What combines it with each step's part: `add` or `max`.
+  Op op = Op::add;
+  /// Of a sum that is first multiplied, as a softmax's is: the factor, and the maximum from whose
+  /// old and new value alone that follows.
+  Id factor = -1, maximum = -1;
+  /// Of a maximum: its new value.
+  Id updated = -1;
 };
 
 /// The condition of a branch, and the side that is taken.
@@ -75,8 +90,9 @@ class Analysis {
   std::vector<Product> products;
   /// All that the launch uses, but for those of `each`.
   SpanSet tile_spans = 0;
-  /// The loop that does nothing but add, if the launch is only that and what follows it. Else -1.
+  /// The loop that only keeps totals, if the launch is only that and what follows it. Else -1.
   Id summing_loop = -1;
+  std::vector<Total> totals;
   /// The sets of spans that need a layout. Those of the products' results come first.
   std::vector<SpanSet> families;
   /// The anchors that are used in another family than their own.
@@ -85,6 +101,8 @@ class Analysis {
   int operations_per_element = 0;
   /// A whole span that can be walked in pieces, since nothing is kept along it. Else -1.
   int streamable = -1;
+  /// Whether the blocks of a cluster can each take a part of it, and whether further launches can.
+  bool can_be_cut = false, can_be_split = false;
 
   /// The spans along which a node's value differs within a tile.
   [[nodiscard]] SpanSet spans(Id id) const { return depends_[id] & ~each_; }
@@ -109,6 +127,8 @@ class Analysis {
   [[nodiscard]] bool is_inside(Id node, Id statement) const;
   /// Calls `visit` once for the node and for each value that it is computed from.
   void for_cone(Id node, const std::function<void(Id)>& visit) const;
+  /// The same, but not past a node for which it returns false.
+  void visit_operands(Id node, const std::function<bool(Id)>& goes_on) const;
   /// The same, but not past an anchor.
   void for_leaves(Id node, const std::function<void(Id)>& visit) const;
 
@@ -124,6 +144,14 @@ class Analysis {
   /// Those of the branches around it, and of these the ones that differ within a tile.
   [[nodiscard]] std::vector<Predicate> conditions_of(Id id) const;
   [[nodiscard]] std::vector<Predicate> predicates_of(Id id) const;
+  /// The reduction, and those after it that can be computed and exchanged with it.
+  [[nodiscard]] std::vector<Id> reductions_with(Id first) const;
+  /// What a reduction, or a dot that is no product, combines with.
+  [[nodiscard]] Op combiner_of(Id id) const {
+    return program[id].op == Op::dot ? Op::add : static_cast<Op>(program[id].bits);
+  }
+  /// Whether a loop of `steps` has bounds that depend on this span.
+  [[nodiscard]] bool bounds_a_loop(int span) const;
   /// Whether the least and the greatest of a bound are at the two ends of its tile.
   [[nodiscard]] bool is_monotone(Id node) const;
   /// Whether both can run, for one tile, with the first ahead of the second.
@@ -134,17 +162,22 @@ class Analysis {
   void index_nodes(const Body& body, Id owner);
   bool infer(const Body& body, SpanSet conditions);
   [[nodiscard]] Subscript subscript_of(Id node, int axis) const;
+
+  // divisions.cpp
   void find_summing_loop();
+  [[nodiscard]] std::optional<Total> total_of(Id assignment) const;
+  [[nodiscard]] bool follows_from_maximum(Id factor, const Total& maximum) const;
+  void find_streamable();
 
   // products.cpp
   void add_product(Id dot);
   [[nodiscard]] Factor factor_of(Id dot, Id node) const;
   void find_accumulation(Product& product) const;
+  void find_leader(Product& product) const;
 
   // families.cpp
   void find_anchored_loads();
   void find_families();
-  void find_streamable();
 
   // rules.cpp
   void check(const Body& body, SpanSet conditions, SpanSet loops) const;

@@ -130,20 +130,22 @@ void Analysis::find_families() {
   }
 }
 
-/// Each reduction along such a span is a pass of its own, and all the stores are one last pass.
-void Analysis::find_streamable() {
-  if (!products.empty()) return;
-  for (const int span : members(tile_spans)) {
-    if (program.spans[span].kind != SpanInfo::Kind::whole) continue;
-    const auto allows = [&](Id id) {
-      const Op op = program[id].op;
-      if (!has(spans(id), span)) return true;
-      if (op == Op::set_element)
-        return parent(id) == launch.node && has(families[family_of(spans(id))], span);
-      return op == Op::element || !(is_anchor(id) || is_statement(op));
-    };
-    if (std::ranges::all_of(order_, allows)) streamable = span;
+std::vector<Id> Analysis::reductions_with(Id first) const {
+  std::vector together{first};
+  const Body& body = std::ranges::count(program[parent(first)].body, first) > 0
+                         ? program[parent(first)].body
+                         : program[parent(first)].otherwise;
+  for (auto next = std::ranges::find(body, first) + 1;
+       next != body.end() && !is_statement(program[*next].op); ++next) {
+    const Id id = *next;
+    bool joins = std::ranges::count(reductions, id) > 0 && combiner_of(id) == combiner_of(first) &&
+                 program[id].type == program[first].type &&
+                 program[id].detail == program[first].detail && spans(id) == spans(first);
+    for (const Id input : joins ? inputs_of(id) : std::vector<Id>{})
+      for_leaves(input, [&](Id leaf) { joins &= !is_anchor(leaf) || precedes(leaf, first); });
+    if (joins) together.push_back(id);
   }
+  return together;
 }
 
 }  // namespace hone::tiling

@@ -142,6 +142,18 @@ void declare_spans(Operand read, std::initializer_list<tiles::Span> spans) {
 
 }  // namespace detail
 
+tiles::Tile<float> tiles::fast_exp2(Tile<float> x) {
+  const std::string ptx = R"(asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(out0) : "f"(in0));)";
+  return intrinsic(
+      {"fast_exp2", ptx, ptx, 50}, [](const Value<float>& own) { return exp2(own); }, x);
+}
+
+tiles::Tile<float> tiles::fast_tanh(Tile<float> x) {
+  const std::string ptx = R"(asm("tanh.approx.f32 %0, %1;" : "=f"(out0) : "f"(in0));)";
+  return intrinsic(
+      {"fast_tanh", ptx, ptx, 75}, [](const Value<float>& own) { return tanh(own); }, x);
+}
+
 tiles::Tile<float> tiles::gelu(Tile<float> x) {
   const detail::Attribution attribution(x.operand().where);
   return 0.5F * x * (1.F + erf(x * (1 / std::numbers::sqrt2_v<float>)));

@@ -69,6 +69,34 @@ void Analysis::find_accumulation(Product& product) const {
   }
 }
 
+/// Nothing but its own assignment may need its variable in the loop.
+void Analysis::find_leader(Product& product) const {
+  const Id loop = parent(product.node);
+  if (product.added_by < 0 || product.only_accumulates || program[loop].op != Op::each_step) return;
+  std::vector<const Product*> inside;
+  for (const Product& own : products) {
+    if (is_inside(own.node, loop)) inside.push_back(&own);
+  }
+  if (inside.size() != 2 || inside[1] != &product || inside[0]->added_by >= 0 ||
+      parent(inside[0]->node) != loop)
+    return;
+  const Id variable = program[product.added_by].operands[0];
+  bool is_needed = is_inside(variable, loop);
+  for (const Id id : order_) {
+    if (!is_inside(id, loop) || id == product.added_by || program[id].op == Op::read ||
+        !(is_anchor(id) || is_statement(program[id].op)))
+      continue;
+    for (const Id operand : program[id].operands) {
+      for_leaves(operand, [&](Id leaf) {
+        is_needed |=
+            leaf == variable || (program[leaf].op == Op::read &&
+                                 program[leaf].operands[0] == variable && is_inside(leaf, loop));
+      });
+    }
+  }
+  if (!is_needed) product.can_follow = inside[0]->node;
+}
+
 void Analysis::add_product(Id dot) {
   const Node& node = program[dot];
   const SpanSet a = spans(node.operands[0]) & ~only(node.detail),

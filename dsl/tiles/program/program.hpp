@@ -35,7 +35,7 @@ std::vector<int> members(SpanSet set);
 struct AxisInfo {
   std::string name;
   /// Set for an axis that no argument has.
-  std::optional<int> size;
+  std::optional<Size> size;
 };
 
 struct SpanInfo {
@@ -45,8 +45,9 @@ struct SpanInfo {
   Kind kind = Kind::dealt;
   int axis = -1;
   ExtentRule extent;
-  /// Of a stepped span: its loop, and the span whose positions share the steps out, if any does.
+  /// Of a stepped span.
   Id loop = -1;
+  /// The span whose positions share its steps out, or the pieces of a whole one, if any does.
   int shared_out_by = -1;
 
   [[nodiscard]] bool is_each() const { return extent.kind == ExtentRule::Kind::each; }
@@ -97,25 +98,28 @@ struct Program : Signature {
   std::vector<SpanInfo> spans;
   std::vector<LaunchInfo> launches;
   std::vector<TunedInfo> parameters;
+  /// Whether the body has asked for a `host_size`, so that it may differ for other sizes.
+  bool goes_by_sizes = false;
 
   [[nodiscard]] const Node& operator[](Id id) const { return ir[id]; }
   [[nodiscard]] const std::string& name_of(int span) const { return axes[spans[span].axis].name; }
 };
 
-/// The program with each parameter at its default.
+/// The program with each parameter at its default. `sizes` are by axis.
 Program discover(const detail::TileDefinition& definition, const Signature& signature,
-                 const DeviceInfo& device, const detail::TraceOptions& options = {});
+                 const std::vector<Size>& sizes, const DeviceInfo& device,
+                 const detail::TraceOptions& options = {});
 
 /// The program of a config. Throws TraceError if its parameters or launches are not the first's.
 Program record(const detail::TileDefinition& definition, const Signature& signature,
-               const Program& first, const Settings& config, const DeviceInfo& device,
-               const detail::TraceOptions& options);
+               const std::vector<Size>& sizes, const Program& first, const Settings& config,
+               const DeviceInfo& device, const detail::TraceOptions& options);
 
 /// The names of the parameters that the layer adds for each launch. Users may have taken any other,
 /// so a further parameter must give way to a user's of its name.
-inline constexpr std::array<std::string_view, 10> reserved_names{
-    "instruction", "threads", "vector", "across",     "stages",
-    "swap",        "cluster", "order",  "persistent", "split"};
+inline constexpr std::array<std::string_view, 12> reserved_names{
+    "instruction", "threads", "vector",  "across", "stages",     "swap",
+    "overlap",     "turns",   "cluster", "order",  "persistent", "split"};
 
 /// What a parameter of that launch is called.
 inline std::string name_in(const LaunchInfo& launch, std::string_view parameter) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dsl/ir/passes.hpp"
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/tiles/program/recording.hpp"
 #include "support/text.hpp"
 
@@ -84,8 +85,8 @@ void check_names(const Program& program, const detail::TileDefinition& definitio
 }
 
 Program trace_program(const detail::TileDefinition& definition, const Signature& signature,
-                      const Program* first, const Settings* config, const DeviceInfo& device,
-                      const detail::TraceOptions& options) {
+                      const std::vector<Size>& sizes, const Program* first, const Settings* config,
+                      const DeviceInfo& device, const detail::TraceOptions& options) {
   Program program(signature);
   detail::PlanData scalars{definition.signature};
   for (std::size_t i = 0; i < scalars.slots.size(); ++i)
@@ -93,7 +94,7 @@ Program trace_program(const detail::TileDefinition& definition, const Signature&
   {
     const std::uint32_t owner = detail::new_owner();
     detail::Trace trace(device, options, scalars, owner, definition.where);
-    TileRecording recording{trace, definition, program, first, config};
+    TileRecording recording{trace, definition, program, sizes, first, config};
     trace.tiles = &recording;
     for (const TensorInfo& tensor : program.tensors)
       trace.ir.regions.push_back(
@@ -172,14 +173,15 @@ tiles::Span with_coordinate(TileRecording& recording, int span, Location where) 
 }  // namespace
 
 Program discover(const detail::TileDefinition& definition, const Signature& signature,
-                 const DeviceInfo& device, const detail::TraceOptions& options) {
-  return trace_program(definition, signature, nullptr, nullptr, device, options);
+                 const std::vector<Size>& sizes, const DeviceInfo& device,
+                 const detail::TraceOptions& options) {
+  return trace_program(definition, signature, sizes, nullptr, nullptr, device, options);
 }
 
 Program record(const detail::TileDefinition& definition, const Signature& signature,
-               const Program& first, const Settings& config, const DeviceInfo& device,
-               const detail::TraceOptions& options) {
-  Program program = trace_program(definition, signature, &first, &config, device, options);
+               const std::vector<Size>& sizes, const Program& first, const Settings& config,
+               const DeviceInfo& device, const detail::TraceOptions& options) {
+  Program program = trace_program(definition, signature, sizes, &first, &config, device, options);
   if (!std::ranges::equal(program.launches, first.launches, {}, &LaunchInfo::name,
                           &LaunchInfo::name))
     fail(definition.where, "which launches a kernel makes may not depend on a parameter's value");
@@ -226,12 +228,13 @@ void detail::record_each_tile(std::string_view name, const tiles::Axes& axes,
 
 namespace tiles {
 
-Axis axis(std::string_view name, int size, Location where) {
+Axis axis(std::string_view name, detail::Size size, Location where) {
   const TileRecording& recording = TileRecording::current(where);
   auto& axes = recording.program.axes;
   if (std::ranges::count(axes, name, &tiling::AxisInfo::name) > 0)
     fail(where, fmt::format("there is an axis '{}' already", name));
-  if (size < 0) fail(where, fmt::format("the axis '{}' cannot have the size {}", name, size));
+  if (size < 0)
+    fail(where, fmt::format("the axis '{}' cannot have the size {}", name, for_now(size)));
   axes.push_back({std::string(name), size});
   return Axis({recording.trace.owner, static_cast<int>(axes.size()) - 1});
 }
@@ -242,6 +245,14 @@ Index size(Axis axis, Location where) {
                                     .type = Type::index,
                                     .detail = recording.own(axis.part(), where),
                                     .where = where}));
+}
+
+detail::Size host_size(Axis axis, Location where) {
+  const TileRecording& recording = TileRecording::current(where);
+  const int position = recording.own(axis.part(), where);
+  recording.program.goes_by_sizes = true;
+  const auto& own = recording.program.axes[position].size;
+  return own ? *own : recording.sizes[position];
 }
 
 Span Whole::operator()(Axis axis, Location where) const {
@@ -287,6 +298,14 @@ Steps::Iterator Steps::begin() {
       where_);
   detail::Node loop{.op = detail::Op::each_step, .detail = span, .where = where_};
   for (const detail::Operand& bound : bounds_) loop.operands.push_back(recording.trace.use(bound));
+  if (!loop.operands.empty()) {
+    const detail::Node &first = recording.trace.ir[loop.operands[0]],
+                       &end = recording.trace.ir[loop.operands[1]];
+    // The axis's own ends need no mask.
+    if (first.op == detail::Op::constant && first.bits == 0 && end.op == detail::Op::axis_size &&
+        end.detail == recording.program.spans[span].axis)
+      loop.operands.clear();
+  }
   const detail::Id node = recording.program.spans[span].loop =
       recording.trace.add(std::move(loop)).node;
   recording.trace.open(node);

@@ -10,6 +10,8 @@ struct TileRecording {
   Trace& trace;
   const TileDefinition& definition;
   tiling::Program& program;
+  /// Of the arguments' axes.
+  const std::vector<Size>& sizes;
   /// Both are null in the first trace.
   const tiling::Program* first;
   const Settings* config;

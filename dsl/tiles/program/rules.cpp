@@ -40,6 +40,11 @@ void Analysis::check_store(Id id, SpanSet conditions, SpanSet loops) const {
   for (const Subscript& subscript : subscripts(id)) reached |= depends(subscript.node);
   for (const int span : launch.spans)
     dealt |= program.spans[span].kind == SpanInfo::Kind::dealt ? only(span) : 0;
+  // Each part of a whole span stores its own pieces, and the first part the rest.
+  for (const SpanInfo& span : program.spans) {
+    if (span.kind == SpanInfo::Kind::whole && span.shared_out_by >= 0)
+      dealt &= ~only(span.shared_out_by);
+  }
   SpanSet own = spans(node.operands[0]) | (conditions & ~each_);
   for (const int span : members(loops)) own |= bound_spans(span);
   if (!covers(reached, own)) {

@@ -10,6 +10,8 @@ namespace {
 // from memory, and of the parts of a split sum.
 constexpr double alone_rate = 95, cache_rate = 36, memory_rate = 14.5, merging_rate = 18.5;
 constexpr double sums_stored_per_cycle = 16;
+/// Of an operand that is computed from another product, as a softmax's weights are.
+constexpr double elements_per_cycle = 24, cycles_per_reduction = 200;
 constexpr double cycles_per_step = 25, cycles_per_load = 1160, cycles_per_launch = 7800,
                  cycles_per_cluster = 2250, cycles_per_merge = 3500;
 
@@ -56,7 +58,7 @@ double blocks_of(const Situation& situation, const Geometry& geometry) {
 
 double estimated_time(const Situation& situation, const Geometry& geometry) {
   const Schedule& schedule = geometry.schedule;
-  double computing = 0, waiting = 0, sums = 0, outputs = 0;
+  double computing = 0, between = 0, waiting = 0, sums = 0, outputs = 0;
   double block_bytes = 0, cached_bytes = 0, distinct_bytes = 0;
   for (const Multiplication& own : geometry.multiplications) {
     const double steps = steps_of(situation, schedule, *own.product);
@@ -71,9 +73,25 @@ double estimated_time(const Situation& situation, const Geometry& geometry) {
     // A row of less than a line of the cache takes about as long as a whole one.
     const double row_bytes =
         schedule.instruction == Instruction::fma ? depth * element : std::max(depth * element, 96.);
-    block_bytes += steps * (rows + cols / schedule.cluster) * row_bytes;
-    cached_bytes += steps * row_bytes *
-                    (std::min(rows, all_rows) + std::min(cols, all_cols) / schedule.cluster);
+    // An operand that the loop keeps is loaded once, and a computed one never.
+    const auto loads = [&](int side) {
+      const Factor& factor = *own.factors[side];
+      return situation.analysis.has_state(factor.node) ? 0
+             : factor.site == own.product->node        ? steps
+                                                       : 1;
+    };
+    const double row_loads = loads(0), col_loads = loads(1) / schedule.cluster;
+    block_bytes += (row_loads * rows + col_loads * cols) * row_bytes;
+    cached_bytes +=
+        (row_loads * std::min(rows, all_rows) + col_loads * std::min(cols, all_cols)) * row_bytes;
+    if (situation.analysis.has_state(own.factors[0]->node) ||
+        situation.analysis.has_state(own.factors[1]->node)) {
+      // Other warpgroups can multiply while one computes its operand.
+      between += steps * (rows * depth / elements_per_cycle + cycles_per_reduction) / geometry.down;
+      sums += rows * cols;
+      outputs = all_rows * all_cols;
+      continue;
+    }
     // It goes by the stages that would fit, so that tiles compare before those are chosen.
     const double stages =
         std::floor(double(situation.device.max_shared_bytes) / ((rows + cols) * depth * element));
@@ -83,9 +101,15 @@ double estimated_time(const Situation& situation, const Geometry& geometry) {
     outputs = all_rows * all_cols;
     distinct_bytes += (all_rows + all_cols) * double(situation.size_along(own.depth())) * element;
   }
+  for (const int span : situation.analysis.launch.spans) {
+    if (situation.program->spans[span].is_each()) {
+      distinct_bytes *= double(situation.size_along(span));
+      outputs *= double(situation.size_along(span));
+    }
+  }
   const double units = situation.device.compute_units, blocks = blocks_of(situation, geometry);
-  const double block =
-      overlapped(computing, block_bytes / alone_rate, waiting) + sums / sums_stored_per_cycle;
+  const double block = overlapped(computing + between, block_bytes / alone_rate, waiting) +
+                       sums / sums_stored_per_cycle;
   const double merging =
       cycles_per_merge + outputs * schedule.split * 2 * sizeof(float) / (units * merging_rate);
   return overlapped(std::ceil(blocks / units) * block, blocks * cached_bytes / (units * cache_rate),

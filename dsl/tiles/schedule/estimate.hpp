@@ -25,6 +25,8 @@ class Estimator {
             const std::vector<std::int64_t>& sizes);
 
   [[nodiscard]] bool has_products() const { return !situations_.empty(); }
+  /// Only if it has products.
+  [[nodiscard]] bool goes_by_sizes() const { return situations_.front().program->goes_by_sizes; }
   [[nodiscard]] bool holds_whole(int axis) const;
   /// None if the device cannot run the config.
   [[nodiscard]] Geometries geometries_of(const Settings& config) const;

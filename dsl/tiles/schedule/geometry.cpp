@@ -39,19 +39,8 @@ int whole_extent(Size size) {
 
 Geometry::Geometry(const Analysis& analysed, const DeviceInfo& target, const Schedule& chosen)
     : analysis(analysed), device(target), schedule(chosen), covers(chosen.extents) {
-  if (const int span = analysis.streamable; span >= 0) {
-    std::int64_t others = 1;
-    for (const SpanSet family : analysis.families) {
-      if (has(family, span)) others = std::max(others, elements(family & ~only(span)));
-    }
-    if (others * covers[span] > std::int64_t{most_held_slots} * schedule.threads) {
-      streamed = span;
-      const auto piece =
-          std::uint64_t(std::max<std::int64_t>(streamed_slots * schedule.threads / others, 1));
-      covers[span] = schedule.extents[span] = int(std::bit_floor(piece));
-    }
-  }
-  flaw = orient();
+  flaw = analysis.products.empty() ? cut_whole_span() : orient();
+  if (flaw == nullptr) flaw = choose_lagging();
   if (flaw == nullptr) flaw = budget_registers();
   if (flaw == nullptr) flaw = budget_shared();
 }
@@ -83,8 +72,42 @@ bool Geometry::is_multicast(const Multiplication& own, int side) const {
          covers[own.factors[side]->own_span] % (8 * schedule.cluster) == 0;
 }
 
+const char* Geometry::cut_whole_span() {
+  if (schedule.cluster > 1 && !(analysis.can_be_cut && device.features().clusters))
+    return "a cluster has no span to share";
+  const int span = analysis.streamable;
+  if (span < 0) return nullptr;
+  std::int64_t others = 1;
+  for (const SpanSet family : analysis.families) {
+    if (has(family, span)) others = std::max(others, elements(family & ~only(span)));
+  }
+  const bool has_parts = analysis.program.spans[span].shared_out_by >= 0;
+  int piece = covers[span];
+  if (schedule.cluster > 1) piece = round_up(int(ceil_div(piece, schedule.cluster)), piece_bytes);
+  if (has_parts || others * piece > std::int64_t{most_held_slots} * schedule.threads) {
+    streamed = span;
+    piece = int(std::bit_floor(std::uint64_t(
+        std::clamp<std::int64_t>(streamed_slots * schedule.threads / others, 1, piece))));
+  }
+  if (streamed >= 0 || schedule.cluster > 1) cut = span;
+  covers[span] = schedule.extents[span] = piece;
+  return nullptr;
+}
+
+const char* Geometry::choose_lagging() {
+  for (const Multiplication& own : multiplications) {
+    if (schedule.overlap && lagging == nullptr && own.product->can_follow >= 0 &&
+        own.feeds == std::array{Feed::held, Feed::boxes} &&
+        own.factors[1]->site == own.product->node)
+      lagging = own.product;
+  }
+  if (schedule.overlap && lagging == nullptr) return "no product can be put off";
+  if (schedule.turns && (lagging == nullptr || schedule.threads == warpgroup_threads))
+    return "only warpgroups that overlap their products take turns";
+  return nullptr;
+}
+
 const char* Geometry::orient() {
-  if (analysis.products.empty()) return nullptr;
   const bool by_groups = schedule.instruction == Instruction::wgmma;
   const bool by_lanes = schedule.instruction == Instruction::fma;
   const int parts = (by_groups ? warpgroup_threads : warp_threads) * schedule.across;
@@ -162,6 +185,11 @@ const char* Geometry::budget_registers() {
   if (std::max(sums, others) > most_slots) return "a thread would hold too much of the tile";
   operations = others * analysis.operations_per_element;
   if (operations > most_operations) return "the kernel would be too long";
+  if (lagging != nullptr) {
+    const Multiplication& own =
+        *std::ranges::find(multiplications, lagging, &Multiplication::product);
+    sums += slots(analysis.spans(own.factors[0]->node)) / 2;
+  }
   tile_registers = int(multiplications.empty() ? others : sums);
 
   // Each quarter of a multiprocessor has 512 registers for a lane, which its warps share.
@@ -210,7 +238,14 @@ const char* Geometry::budget_shared() {
     std::int64_t& bytes = exchanged[std::size_t(type)];
     bytes = std::max(bytes, count * std::max(size_of(type), 4) + piece_bytes);
   };
-  for (const Id id : analysis.reductions) exchange(id, most_exchanged);
+  for (const Id id : analysis.reductions) {
+    if (!is_within_warps(id)) exchange(id, most_exchanged);
+    // A layout may cover nearly twice as much of each span as the tile has.
+    if (schedule.cluster > 1 && program[id].detail == cut)
+      shared_bytes += (schedule.cluster * elements(analysis.spans(id)) * 8
+                       << members(analysis.spans(id)).size()) +
+                      piece_bytes;
+  }
   for (const Id id : analysis.moved) {
     const SpanSet set = analysis.spans(id);
     std::int64_t padding = 0;
@@ -222,7 +257,36 @@ const char* Geometry::budget_shared() {
   // The driver keeps this much of a multiprocessor's for each block.
   constexpr int reserved = 1024;
   shared_limit = (device.max_shared_bytes + reserved) / std::max(min_blocks(), 1) - reserved;
-  return shared_bytes > shared_limit ? "the tiles do not fit in shared memory" : nullptr;
+  if (shared_bytes > shared_limit) return "the tiles do not fit in shared memory";
+  if (schedule.persistent > 0) load_ahead_of_tiles();
+  return nullptr;
+}
+
+/// With a second copy of what a loop keeps, the producer can go on to the block's next tile.
+void Geometry::load_ahead_of_tiles() {
+  const std::int64_t for_stores = std::int64_t{schedule.threads} * group_rows;
+  for (Multiplication& own : multiplications) {
+    const auto is_kept = [&](int side) {
+      return own.feeds[side] == Feed::boxes && own.factors[side]->site != own.product->node;
+    };
+    if (is_kept(0) == is_kept(1)) continue;
+    const int side = is_kept(0) ? 0 : 1;
+    const Id node = own.factors[side]->node;
+    const std::int64_t bytes =
+        elements(analysis.spans(node)) * size_of(analysis.program[node].type);
+    if (shared_bytes + bytes + for_stores > shared_limit) continue;
+    shared_bytes += bytes;
+    own.copies[side] = 2;
+  }
+}
+
+/// A row of a tensor core's sums lies in one warp.
+bool Geometry::is_within_warps(Id reduction) const {
+  return schedule.instruction != Instruction::fma && schedule.across == 1 &&
+         std::ranges::any_of(multiplications, [&](const Multiplication& own) {
+           return analysis.spans(own.product->node) == analysis.working_spans(reduction) &&
+                  own.cols() == analysis.program[reduction].detail;
+         });
 }
 
 std::vector<Instruction> instructions_for(const Analysis& analysis, const DeviceInfo& device) {
@@ -253,12 +317,21 @@ std::optional<Schedule> settle(const Analysis& analysis, const DeviceInfo& devic
   const auto with_less = [&](Schedule schedule) -> std::optional<Schedule> {
     if (runs(schedule)) return schedule;
     Schedule least = schedule;
+    for (bool Schedule::* flag : {&Schedule::turns, &Schedule::overlap}) {
+      least.*flag = false;
+      if (runs(least)) return least;
+    }
     least.cluster = 1, least.stages = 2, least.persistent = std::min(schedule.persistent, 1);
     if (!runs(least)) return std::nullopt;
     for (int Schedule::* parameter :
          {&Schedule::cluster, &Schedule::persistent, &Schedule::stages}) {
       for (Schedule more = least; ++(more.*parameter) <= schedule.*parameter && runs(more);)
         least = more;
+    }
+    for (bool Schedule::* flag : {&Schedule::overlap, &Schedule::turns}) {
+      Schedule more = least;
+      more.*flag = schedule.*flag;
+      if (runs(more)) least = more;
     }
     return least;
   };

@@ -62,13 +62,32 @@ void round_off(const Situation& situation, Schedule& schedule) {
           estimated_time(situation, Geometry(situation.analysis, situation.device, schedule))) {
     schedule = more;
   }
-  const int most = by_groups ? 8 : situation.device.features().async_copies ? 3 : 2;
+  more = schedule;
+  more.turns = true;
+  if (runs(more)) schedule = more;
+  const int most = by_groups ? (situation.analysis.products.size() > 1 ? 4 : 8)
+                   : situation.device.features().async_copies ? 3
+                                                              : 2;
   for (const int stages : stage_counts) {
     more = schedule;
     more.stages = stages;
-    if (stages <= most && runs(more)) schedule = more;
+    const Geometry geometry(situation.analysis, situation.device, more);
+    // Its tiles are short, so their stores need room too.
+    const int spare = schedule.overlap ? schedule.threads * group_rows : 0;
+    if (stages <= most && geometry.flaw == nullptr &&
+        geometry.shared_bytes + spare <= geometry.shared_limit)
+      schedule = more;
   }
 }
+
+/// Those of a loop whose second product takes the first one's result. The columns are the steps.
+constexpr std::array<UsualShape, 5> chained_shapes{{
+    {Instruction::wgmma, 192, 128, 64, 384, 1},
+    {Instruction::wgmma, 128, 128, 64, 256, 1},
+    {Instruction::wgmma, 128, 80, 64, 256, 1},
+    {Instruction::wgmma, 64, 128, 64, 128, 1},
+    {Instruction::wgmma, 64, 64, 64, 128, 1},
+}};
 
 Schedule likely_with_products(const Situation& situation, const Choices& choices,
                               const Schedule& least, Instruction fastest) {
@@ -77,7 +96,18 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
   const auto instructions = instructions_for(analysis, situation.device);
   Schedule best = least;
   double best_time = HUGE_VAL;
-  for (const UsualShape& shape : usual_shapes) {
+  std::vector<UsualShape> shapes(usual_shapes.begin(), usual_shapes.end());
+  const Product& last = analysis.products.back();
+  const bool is_chained = last.can_follow >= 0 && last.factors[1].is_direct &&
+                          last.has_known_course && analysis.has_state(last.factors[0].node) &&
+                          last.depth_span == first.factors[1].own_span &&
+                          last.factors[0].own_span == first.factors[0].own_span;
+  if (is_chained) {
+    std::erase_if(shapes,
+                  [](const UsualShape& own) { return own.instruction == Instruction::wgmma; });
+    shapes.insert(shapes.begin(), chained_shapes.begin(), chained_shapes.end());
+  }
+  for (const UsualShape& shape : shapes) {
     // A slower instruction is taken only where a faster one fits no shape.
     if (best_time < HUGE_VAL && shape.instruction != best.instruction) break;
     if (std::ranges::count(instructions, shape.instruction) == 0 || shape.instruction > fastest ||
@@ -91,6 +121,7 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
       Schedule schedule = least;
       schedule.instruction = shape.instruction, schedule.threads = shape.threads,
       schedule.across = shape.across, schedule.swap = swap != 0;
+      schedule.overlap = is_chained && shape.instruction == Instruction::wgmma;
       for (const Product& product : analysis.products) {
         aim(situation, choices, schedule, product.depth_span, shape.depth);
         for (const Factor& factor : product.factors)
@@ -100,7 +131,9 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
       aim(situation, choices, schedule, first.factors[swap].own_span, shape.rows);
       aim(situation, choices, schedule, first.factors[1 - swap].own_span, shape.cols);
       if (const Geometry geometry(analysis, situation.device, schedule);
-          geometry.flaw != nullptr || geometry.tile_registers > geometry.register_limit * 2 / 3 ||
+          geometry.flaw != nullptr ||
+          geometry.tile_registers >
+              (is_chained ? geometry.register_limit * 4 / 5 : geometry.register_limit * 2 / 3) ||
           geometry.compiles_slowly())
         continue;
       round_off(situation, schedule);
@@ -117,6 +150,24 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
     }
   }
   return best;
+}
+
+/// A cluster holds a span that is too long for a block. If that leaves most of the device idle,
+/// further launches share the span instead.
+void cut_long_span(const Situation& situation, Schedule& schedule) {
+  constexpr std::int64_t held_by_a_block = 16384, worth_a_launch = 16 * held_by_a_block;
+  const std::int64_t size = situation.size_along(situation.analysis.streamable);
+  const int most = situation.device.features().clusters ? 8 : 1,
+            units = situation.device.compute_units;
+  while (schedule.cluster < most && size > held_by_a_block * schedule.cluster)
+    schedule.cluster *= 2;
+  if (!situation.analysis.can_be_split || size <= worth_a_launch ||
+      situation.tiles(schedule) * most >= units)
+    return;
+  schedule.cluster = 1;
+  while (schedule.split < most_parts && situation.tiles(schedule) * schedule.split < 4 * units &&
+         size >= held_by_a_block * schedule.split)
+    schedule.split *= 2;
 }
 
 /// Grows the tile, along its inner spans first, until each thread has a few vectors in flight.
@@ -149,8 +200,12 @@ Schedule likely_without_products(const Situation& situation, const Choices& choi
       }
     }
   }
+  if (analysis.can_be_cut) cut_long_span(situation, schedule);
+  const double of_a_block = largest() / schedule.cluster / schedule.split;
   for (const int threads : thread_counts(analysis, situation.device)) {
-    if (threads * schedule.vector * (threads <= 256 ? 2 : 4) <= largest())
+    const int vectors = threads <= 256 ? 2 : schedule.cluster * schedule.split > 1 ? 8 : 4;
+    if (threads * schedule.vector * vectors <= of_a_block &&
+        (threads <= 512 || schedule.cluster * schedule.split == 1))
       schedule.threads = threads;
   }
   for (const int split : split_counts) {

@@ -25,7 +25,7 @@ struct Schedule {
   Instruction instruction = Instruction::fma;
   int threads = 32, vector = 8, across = 1, stages = 2, cluster = 1, order = 1, persistent = 0,
       split = 1;
-  bool swap = false;
+  bool swap = false, overlap = false, turns = false;
   /// By span. That of a whole span is at least its axis's size.
   std::array<int, 64> extents{};
 
@@ -65,7 +65,7 @@ class Geometry {
 
   const Analysis& analysis;
   const DeviceInfo& device;
-  /// The extent of a streamed span is that of one piece.
+  /// The extent of a span that is cut is that of one piece.
   Schedule schedule;
   /// Why the device cannot run it, or null. If so, the rest is not complete.
   const char* flaw = nullptr;
@@ -73,8 +73,10 @@ class Geometry {
   /// By span: its extent, rounded up to what the instruction takes.
   std::array<int, 64> covers{};
   std::vector<Multiplication> multiplications;
-  /// The whole span that is walked in pieces, or -1.
-  int streamed = -1;
+  /// The whole span that is cut into pieces, or -1. It is `streamed` too if a block walks several.
+  int cut = -1, streamed = -1;
+  /// The one that is started only in its loop's next step, behind the product that it follows.
+  const Product* lagging = nullptr;
   /// The span along which a cluster's blocks are neighbours, or -1.
   int cluster_span = -1;
   /// The parts into which the rows of a product are cut: warps, or warpgroups.
@@ -100,10 +102,14 @@ class Geometry {
   [[nodiscard]] bool is_multicast(const Multiplication& own, int side) const;
 
  private:
+  const char* cut_whole_span();
   const char* orient();
+  const char* choose_lagging();
   void choose_feeds(Multiplication& own) const;
   const char* budget_registers();
   const char* budget_shared();
+  void load_ahead_of_tiles();
+  [[nodiscard]] bool is_within_warps(Id reduction) const;
 };
 
 /// The schedule, or else one with its extents that the device can run and that differs little.

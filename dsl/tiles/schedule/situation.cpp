@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dsl/ir/size_parts.hpp"
 #include "dsl/tiles/schedule/space.hpp"
 
 namespace hone::tiling {
@@ -13,7 +14,7 @@ Situation::Situation(std::shared_ptr<const Program> first, int position, DeviceI
       device(std::move(target)),
       sizes(std::move(axis_sizes)) {
   for (std::size_t axis = sizes.size(); axis < program->axes.size(); ++axis)
-    sizes.push_back(program->axes[axis].size.value_or(1));
+    sizes.push_back(for_now(program->axes[axis].size.value_or(1)));
   for (std::int64_t& size : sizes) size = std::max<std::int64_t>(size, 1);
 }
 

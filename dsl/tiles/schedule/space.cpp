@@ -23,6 +23,13 @@ constexpr std::array<NumberField, 8> number_fields{{{"threads", &Schedule::threa
                                                     {"persistent", &Schedule::persistent},
                                                     {"split", &Schedule::split}}};
 
+struct FlagField {
+  std::string_view name;
+  bool Schedule::* member;
+};
+constexpr std::array<FlagField, 3> flag_fields{
+    {{"swap", &Schedule::swap}, {"overlap", &Schedule::overlap}, {"turns", &Schedule::turns}}};
+
 constexpr std::string_view no_tile_fits = "the default alone, since no tile fits the device";
 
 using Setter = std::function<void(Schedule&, const Setting&)>;
@@ -46,9 +53,12 @@ std::vector<std::pair<std::string, Setter>> setters_of(const Analysis& analysis)
                            schedule.*field.member = number_in(value);
                          });
   }
-  setters.emplace_back(
-      name_in(analysis.launch, "swap"),
-      [](Schedule& schedule, const Setting& value) { schedule.swap = std::get<bool>(value); });
+  for (const FlagField& field : flag_fields) {
+    setters.emplace_back(name_in(analysis.launch, field.name),
+                         [field](Schedule& schedule, const Setting& value) {
+                           schedule.*field.member = std::get<bool>(value);
+                         });
+  }
   setters.emplace_back(
       name_in(analysis.launch, "instruction"), [](Schedule& schedule, const Setting& value) {
         schedule.instruction =
@@ -104,31 +114,54 @@ class LaunchSpace {
               device.features().async_copies ? stage_counts.end() : stage_counts.begin() + 1},
              likely_.stages);
       if (analysis_.products.size() == 1) choose("swap", {false, true}, Setting(likely_.swap));
+      if (overlaps()) {
+        choose("overlap", {false, true}, Setting(likely_.overlap));
+        choose("turns", {false, true}, Setting(likely_.turns));
+      }
       choose("cluster", powers_of_two(1, instructions.back() == Instruction::wgmma ? 2 : 1),
              likely_.cluster);
     } else {
       choose("vector", powers_of_two(1, 8), likely_.vector);
+      if (analysis_.can_be_cut)
+        choose("cluster", powers_of_two(1, device.features().clusters ? 8 : 1), likely_.cluster);
     }
     if (std::popcount(dealt_) > 1) choose("order", {1, 4, 8, 16}, likely_.order);
     choose("persistent", multiplies ? std::vector{0, 1, 2} : std::vector{0, 2, 4, 8},
            likely_.persistent);
     if (analysis_.summing_loop >= 0)
       choose("split", {split_counts.begin(), split_counts.end()}, likely_.split);
+    else if (analysis_.can_be_split)
+      choose("split", powers_of_two(1, most_parts), likely_.split);
   }
 
   void add_constraints(const Choices& choices) {
     if (!settle(analysis_, situation_->device, likely_)) {
       return prefer(std::string(no_tile_fits), analysis_.tile_spans,
-                    {"instruction", "threads", "vector", "across", "stages", "swap", "cluster",
-                     "order", "persistent", "split"},
+                    {"instruction", "threads", "vector", "across", "stages", "swap", "overlap",
+                     "turns", "cluster", "order", "persistent", "split"},
                     [only_one = likely_](const Situation&, const Schedule& schedule) {
                       return schedule == only_one;
                     });
     }
     for (const int span : members(analysis_.tile_spans)) prefer_within_problem(span);
     const SpanSet all = analysis_.tile_spans;
-    prefer("the tile suits the threads", all,
-           {"instruction", "threads", "across", "swap", "vector"}, suits_threads);
+    if (analysis_.can_be_cut) {
+      prefer("the tile suits the threads", all, {"threads", "vector", "cluster", "split"},
+             suits_threads);
+      prefer("a block's part of the span is neither tiny nor read twice", all,
+             {"threads", "cluster", "split"}, suits_parts);
+    } else {
+      prefer("the tile suits the threads", all,
+             {"instruction", "threads", "across", "swap", "vector"}, suits_threads);
+    }
+    if (overlaps()) {
+      prefer("a product can be put off", all,
+             {"instruction", "threads", "across", "overlap", "turns"},
+             [](const Situation& own, const Schedule& schedule) {
+               return schedule.across == 1 &&
+                      Geometry(own.analysis, own.device, schedule).flaw == nullptr;
+             });
+    }
     if (!analysis_.products.empty()) {
       prefer("the stages fit", all,
              {"instruction", "threads", "across", "swap", "stages", "persistent"}, suits_device);
@@ -155,6 +188,8 @@ class LaunchSpace {
     prefer("a split fills idle multiprocessors", all, {"split"},
            [](const Situation& own, const Schedule& schedule) {
              const int room = own.device.compute_units * (own.analysis.products.empty() ? 16 : 2);
+             if (own.analysis.summing_loop < 0)
+               return schedule.split == 1 || own.tiles(schedule) * schedule.split <= room;
              return schedule.split == 1 || (own.tiles(schedule) * schedule.split <= room &&
                                             own.summed_steps(schedule) >= 2 * schedule.split);
            });
@@ -166,6 +201,28 @@ class LaunchSpace {
 
  private:
   using Test = std::function<bool(const Situation&, const Schedule&)>;
+
+  [[nodiscard]] bool overlaps() const {
+    return instructions_for(analysis_, situation_->device).back() == Instruction::wgmma &&
+           std::ranges::any_of(analysis_.products,
+                               [](const Product& own) { return own.can_follow >= 0; });
+  }
+
+  static bool suits_parts(const Situation& own, const Schedule& schedule) {
+    constexpr int shortest_part = 1024;
+    const int parts = schedule.cluster * schedule.split;
+    if (parts > 1 &&
+        (own.size_along(own.analysis.streamable) < std::int64_t{shortest_part} * parts ||
+         (schedule.cluster > 1 && schedule.split > 1)))
+      return false;
+    const auto is_held = [&](const Schedule& of) {
+      return Geometry(own.analysis, own.device, of).streamed < 0;
+    };
+    Schedule roomiest = schedule;
+    roomiest.threads = std::min(own.device.max_block, 256);
+    roomiest.cluster = own.device.features().clusters ? 8 : 1;
+    return schedule.split > 1 || is_held(schedule) || !is_held(roomiest);
+  }
 
   static bool suits_threads(const Situation& own, const Schedule& schedule) {
     const Geometry geometry(own.analysis, own.device, schedule);
@@ -197,6 +254,8 @@ class LaunchSpace {
     // A producer should be far ahead, and a block that is alone on its multiprocessor should stay.
     constexpr std::int64_t enough_bytes = 64 << 10;
     const bool is_alone = 2 * geometry.shared_bytes > own.device.max_shared_bytes;
+    // Each of several products has stages of its own.
+    if (geometry.multiplications.size() > 1) return schedule.stages <= 4;
     return (schedule.stages > 2 || own.summed_steps(schedule) <= 2) &&
            (geometry.shared_bytes >= enough_bytes ||
             schedule.stages >=
@@ -213,7 +272,7 @@ class LaunchSpace {
            {"instruction", "threads", "across", "swap", "split"},
            [=](const Situation& own, Schedule schedule) {
              const auto time = [&](Schedule of) {
-               of.cluster = 1;
+               of.cluster = 1, of.overlap = of.turns = false;
                const Geometry geometry(own.analysis, own.device, of);
                return geometry.flaw == nullptr ? estimated_time(own, geometry) : HUGE_VAL;
              };
@@ -325,7 +384,7 @@ Schedule schedule_of(const Analysis& analysis, const DeviceInfo& device,
   }
   // A parameter's value may have given the program another form than the space was made for.
   schedule.instruction = std::min(schedule.instruction, instructions_for(analysis, device).back());
-  if (analysis.summing_loop < 0) schedule.split = 1;
+  if (analysis.summing_loop < 0 && !analysis.can_be_split) schedule.split = 1;
   return schedule;
 }
 

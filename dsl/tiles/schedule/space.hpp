@@ -45,5 +45,7 @@ void describe_space(DynamicSpace& space, const std::shared_ptr<const Program>& f
 
 inline constexpr std::array stage_counts{2, 3, 4, 5, 6, 8, 10, 12, 16};
 inline constexpr std::array split_counts{1, 2, 3, 4, 6, 8, 16, 32, 64, 128};
+/// Into which a whole span can be split.
+inline constexpr int most_parts = 1024;
 
 }  // namespace hone::tiling

@@ -134,10 +134,12 @@ struct Out : Memory<T> {
   using Memory<T>::Memory;
 };
 
-/// A buffer that a workload updates.
+/// A buffer that a workload updates. It serves as an In or an Out of another workload's `plan`.
 template <detail::Storable T>
 struct InOut : Memory<T> {
   using Memory<T>::Memory;
+  operator In<T>() const { return In<T>(this->handle()); }
+  operator Out<T>() const { return Out<T>(this->handle()); }
 };
 
 /// A number that is given at each launch. In a kernel it is used like a Value.

@@ -75,10 +75,44 @@ std::function<Signature> plain_if_empty(Function function) {
   }
 }
 
+/// A function that is made of plain ones.
+template <class Signature>
+struct MadeOfPlain : std::function<Signature> {};
+
 template <class Signature>
 bool is_plain(const std::function<Signature>& function) {
-  return function.template target<Signature*>() != nullptr;
+  return function.template target<Signature*>() != nullptr || function.template target<MadeOfPlain<Signature>>() != nullptr;
 }
+
+/// The function of `count` vectors that are `stride` apart. All loads come first, so that they are
+/// in flight together.
+template <class Result, class... Parameters>
+std::vector<std::vector<Result>> evaluate_vectors(const std::function<Result(Parameters...)>& function, const Index& first, int count, int stride, int width, Cache cache,
+                                                  const typename Feed<Parameters>::Source&... sources) {
+  std::vector<std::tuple<std::vector<Parameters>...>> loaded;
+  loaded.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    loaded.emplace_back(Feed<Parameters>::load(sources, first + i * stride, width, cache)...);
+  }
+  std::vector<std::vector<Result>> results(count);
+  for (int i = 0; i < count; ++i) {
+    for (int lane = 0; lane < width; ++lane) {
+      results[i].push_back(
+          std::apply([&](const auto&... lanes) { return function(lanes[lane]...); }, loaded[i]));
+    }
+  }
+  return results;
+}
+
+/// Lets `out` be any of the sources that has its type.
+template <class T, class... Sources>
+void offer_in_place(Plan& plan, const Out<T>& out, const Sources&... sources) {
+  ((std::same_as<Sources, In<T>> ? plan.offer_in_place(out.handle(), sources.handle()) : void()), ...);
+}
+
+/// `apply(first, count, width)` maps `count` vectors, which are a block's vectors apart.
+void launch_map(Plan& plan, std::string_view name, Size length, const MapConfig& c,
+                const std::function<void(const Index&, int, int)>& apply, Location where = Location::current());
 
 /// What `Map` and `Reduce` share: a named function of one element.
 template <class T, class... Parameters>
@@ -102,23 +136,9 @@ struct Elementwise {
     return bytes;
   }
 
-  /// The function of `count` vectors that are `stride` apart. All loads come first, so that they
-  /// are in flight together.
   std::vector<Values<T>> evaluate(const Index& first, int count, int stride, int width, Cache cache,
                                   const typename Feed<Parameters>::Source&... sources) const {
-    std::vector<std::tuple<std::vector<Parameters>...>> loaded;
-    loaded.reserve(count);
-    for (int i = 0; i < count; ++i) {
-      loaded.emplace_back(Feed<Parameters>::load(sources, first + i * stride, width, cache)...);
-    }
-    std::vector<Values<T>> results(count);
-    for (int i = 0; i < count; ++i) {
-      for (int lane = 0; lane < width; ++lane) {
-        results[i].push_back(
-            std::apply([&](const auto&... lanes) { return function(lanes[lane]...); }, loaded[i]));
-      }
-    }
-    return results;
+    return evaluate_vectors(function, first, count, stride, width, cache, sources...);
   }
 };
 
@@ -150,30 +170,11 @@ struct Map : detail::Elementwise<T, Parameters...> {
 
   void plan_with_symbols(Plan& plan, const detail::Symbolic<Length>& p, const Config& c, Out<T> out,
                          typename detail::Feed<Parameters>::Source... sources) const {
-    const detail::Size length = p[&Length::n];
-    const auto allow_in_place = [&]<class Source>(const Source& source) {
-      if constexpr (std::same_as<Source, In<T>>) plan.allow_in_place(out, source);
-    };
-    (allow_in_place(sources), ...);
-
+    detail::offer_in_place(plan, out, sources...);
     const int row = c.block * c.vector;
-    const int tile = row * c.chunk;
-    plan.launch(this->name, detail::SizeGrid{ceil_div(length, tile)}, Block{c.block}, [&] {
-      const Index n = argument("n", length);
-      const Index start = let("start", block_id() * tile);
-      const auto apply = [&](const Index& first, int count, int width) {
-        const auto results = this->evaluate(first, count, row, width, c.loads, sources...);
-        for (int i = 0; i < count; ++i) out.store(first + i * row, results[i], c.stores);
-      };
-      when(start + tile <= n, [&] {
-        const Index first = let("first", start + thread_id() * c.vector);
-        if (c.unroll == c.chunk) return apply(first, c.unroll, c.vector);
-        for (const Index i : range(0, tile, row * c.unroll, Unroll{1})) {
-          apply(first + i, c.unroll, c.vector);
-        }
-      }).otherwise([&] {
-        for (const Index i : range(start + thread_id(), n, c.block, Unroll{1})) apply(i, 1, 1);
-      });
+    detail::launch_map(plan, this->name, p[&Length::n], c, [&](const Index& first, int count, int width) {
+      const auto results = this->evaluate(first, count, row, width, c.loads, sources...);
+      for (int i = 0; i < count; ++i) out.store(first + i * row, results[i], c.stores);
     });
   }
 };

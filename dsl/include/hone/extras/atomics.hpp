@@ -1,10 +1,17 @@
 #pragma once
 
-// The atomic minimum and maximum of real numbers, under the rules of the other atomics.
+// An atomic load, and the atomic minimum and maximum of real numbers, under the rules of the other atomics.
 
 #include "hone/dsl/memory.hpp"
 
 namespace hone::extras {
+
+/// What the element holds now. Unlike a plain load it may meet other threads' atomics, so a loop can
+/// wait for one of those.
+template <detail::AtomicInteger T>
+Value<T> atomic_load(const Element<T>& element, Location where = Location::current()) {
+  return element.atomically(detail::Atomic::load, {Value<T>(T{0}, where).operand()});
+}
 
 /// Leaves the smaller in the element, and returns the old value. Of a NaN and a number, it leaves
 /// the number.

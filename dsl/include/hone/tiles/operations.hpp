@@ -77,6 +77,13 @@ auto dot(const A& a, const B& b, const Span& span, Location where = Location::cu
       detail::record_dot(type_of<detail::dot_t<T>>, first, b.operand(where), span));
 }
 
+// These two are one instruction on NVIDIA's GPUs, and the usual functions elsewhere.
+
+/// 2^x within 2 units of the last place. A result below 2^-126 may be zero.
+Tile<float> fast_exp2(Tile<float> x);
+/// tanh x within 0.05%.
+Tile<float> fast_tanh(Tile<float> x);
+
 /// x Φ(x), with the error function.
 Tile<float> gelu(Tile<float> x);
 /// The cheaper form with tanh, as cuBLASLt has it. The two differ by up to 5e-4.

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "hone/detail/formulas.hpp"
 #include "hone/dsl/math.hpp"
 #include "hone/dsl/space.hpp"
 
@@ -41,10 +42,16 @@ class Axis {
   detail::ProgramPart part_;
 };
 
-/// An axis that no argument has, for a `temporary`.
-Axis axis(std::string_view name, int size, Location where = Location::current());
+/// An axis that no argument has, for a `temporary` or a launch. Its size is a number, or follows
+/// from `host_size`.
+Axis axis(std::string_view name, detail::Size size, Location where = Location::current());
 
 Index size(Axis axis, Location where = Location::current());
+
+/// The size as a Size of <hone/sizes.hpp>, so that plain C++ can compute with it and branch on it.
+/// The kernel is traced again for sizes that go another way. Its parameters and launches must be
+/// the same either way.
+detail::Size host_size(Axis axis, Location where = Location::current());
 
 /// The part of an axis that a tile covers. As a value it is the tile of its coordinates, so `i + 1`
 /// and `j <= i` are tiles too. Positions past the axis's end take no part in anything.

@@ -108,7 +108,8 @@ class Kernel : public AnyKernel {
   [[nodiscard]] Kernel tag(std::string_view name, const Setting& value) const {
     return with([&](auto& own) { own.tags.set(name, value); });
   }
-  /// The sizes that a command need not be given.
+  /// The sizes that a command need not be given. One that is the name of another axis has that
+  /// one's size.
   [[nodiscard]] Kernel default_problem(const Settings& sizes) const {
     return with([&](auto& own) { own.default_problem = sizes; });
   }

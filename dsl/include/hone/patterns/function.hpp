@@ -1,0 +1,62 @@
+#pragma once
+
+// What the patterns of <hone/patterns.hpp> share.
+
+#include "hone/dsl/patterns.hpp"
+
+namespace hone::detail {
+
+/// A named function of one element, whose Result is a Value or a tuple of them.
+template <class Result, class... Parameters>
+struct PatternFunction {
+  using ElementFunction = Result(Parameters...);
+
+  std::string name;
+  std::function<ElementFunction> function;
+
+  [[nodiscard]] bool traced_once() const { return is_plain(function); }
+
+  /// The bytes of the widest element that it loads.
+  static constexpr int widest_input() { return std::max({1, Feed<Parameters>::bytes...}); }
+
+  /// Its outputs, and then an argument for each parameter.
+  static Arguments arguments_after(Arguments outputs, std::int64_t n) {
+    const Arguments all = pattern_arguments(n, 0, {Feed<Parameters>::is_buffer...});
+    outputs.insert(outputs.end(), all.begin() + 1, all.end());
+    return outputs;
+  }
+
+  [[nodiscard]] Result at(const Index& index, const typename Feed<Parameters>::Source&... sources) const {
+    return evaluate_vectors(function, index, 1, 1, 1, Cache::normal, sources...)[0][0];
+  }
+};
+
+/// A lambda's result, and a pattern with its parameters.
+template <class Function>
+struct LambdaParts : LambdaParts<decltype(&Function::operator())> {};
+
+template <class Returned, class Function, class... Parameters>
+struct LambdaParts<Returned (Function::*)(Parameters...) const> {
+  using Result = Returned;
+  template <template <class, class...> class Pattern, class First>
+  using Instance = Pattern<First, std::remove_cvref_t<Parameters>...>;
+};
+
+template <class Pattern, class Function>
+std::function<typename Pattern::ElementFunction> function_of(Function function) {
+  return plain_if_empty<typename Pattern::ElementFunction>(std::move(function));
+}
+
+/// A function that calls others, and is plain if those are.
+template <class Signature, class Function>
+std::function<Signature> made_of(bool are_plain, Function function) {
+  if (are_plain) return MadeOfPlain<Signature>{std::move(function)};
+  return function;
+}
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... T>
+inline constexpr bool is_tuple<std::tuple<T...>> = true;
+
+}  // namespace hone::detail
