@@ -12,7 +12,8 @@ std::vector<Workload> built_in_workloads() {
                             StreamDot<float>{}};
   for (const auto& family :
        {detail::gemv_family(), detail::gemm_family(), detail::attention_family(),
-        detail::rows_family(), detail::primitives_family(), detail::ttm_family(), detail::tsp_family(), detail::prp_family()}) {
+        detail::rows_family(), detail::primitives_family(), detail::ttm_family(),
+        detail::tsp_family(), detail::prp_family()}) {
     all.insert(all.end(), family.begin(), family.end());
   }
   return all;

@@ -3,41 +3,15 @@
 Usage: HONE_CONFIGS=examples/tuned_configs examples_vs_peers.py build/bench/libtile_examples.so
 """
 
-import ctypes
-import statistics
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
 import torch
 import triton
 import triton.language as tl
-
-Run = Callable[[], object]
-LIBRARY = ctypes.CDLL(sys.argv[1])
-EVICTED = torch.zeros(256 << 20, dtype=torch.uint8, device="cuda").view(torch.float32)
-
-
-def median_us(runs: Sequence[Run], rounds: int) -> list[float]:
-    """The runs take turns, and 256 MB are read ahead of each to empty the L2 cache."""
-    events = [torch.cuda.Event(enable_timing=True) for _ in range(2)]
-
-    def once(run: Run) -> float:
-        EVICTED.sum()
-        events[0].record()
-        run()
-        events[1].record()
-        events[1].synchronize()
-        return 1000 * float(events[0].elapsed_time(events[1]))
-
-    table = [[once(run) for run in runs] for _ in range(2 + rounds)]
-    return [statistics.median(column[2:]) for column in zip(*table, strict=True)]
-
-
-def hone(name: str, *arguments: torch.Tensor | int) -> Run:
-    values = [a if isinstance(a, int) else ctypes.c_void_p(a.data_ptr()) for a in arguments]
-    return partial(getattr(LIBRARY, name), *values)
+from timing import Run, hone, median_us
 
 
 def compare(title: str, peers: Sequence[Run], own: Run, out: torch.Tensor, share: float) -> bool:

@@ -155,6 +155,7 @@ void Cluster::execute(Id id, const Node& node, const Lanes& active) {
     case Op::warp_barrier: return warp_barrier();
     case Op::load_remote:
     case Op::store_remote: return access_remote(id, node, active);
+    case Op::send_remote: return send(id, node, active);
     case Op::phase_init: return init_phases(id, node, active);
     case Op::phase_arrive:
     case Op::phase_expect: return arrive(id, node, active);

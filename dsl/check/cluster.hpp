@@ -50,6 +50,8 @@ class Cluster {
     std::int64_t index = 0;
     Lane agent = 0;
     int arrivals = 0;
+    /// Whether a `cluster_start` has let every thread use it.
+    bool is_announced = false;
     std::int64_t ended = 0;
     /// What the last phase hands on, and when the one before it ended.
     Ordering::SharedClock last;
@@ -143,7 +145,7 @@ class Cluster {
   [[nodiscard]] std::span<Warp> warps_of_group(const Warp& warp);
 
   // meetings.cpp
-  bool meet(Id id, Meeting& meeting, int threads, bool waits);
+  bool meet(Id id, Meeting& meeting, int threads, bool waits, bool orders = true);
   void barrier(Id id, const Node& node);
   void named_barrier(Id id, const Node& node);
   void warp_barrier();
@@ -157,6 +159,7 @@ class Cluster {
   Phases& phases_at(Id id, std::size_t operand, Lane thread, int rank);
   void arrive(Id id, const Node& node, const Lanes& active);
   void wait_for_phase(Id id, const Node& node, const Lanes& active);
+  void send(Id id, const Node& node, const Lanes& active);
   void end_phase(Phases& phases);
   bool land_boxes();
 

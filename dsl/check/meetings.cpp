@@ -7,7 +7,7 @@
 namespace hone::checker {
 
 /// Returns whether the running warp was the last to come. The clock then stays with the threads.
-bool Cluster::meet(Id id, Meeting& meeting, int threads, bool waits) {
+bool Cluster::meet(Id id, Meeting& meeting, int threads, bool waits, bool orders) {
   const Stamp own = machine_.stamp(id, warp_->lanes.front());
   if (meeting.arrived == 0) {
     meeting.expected = threads;
@@ -17,7 +17,7 @@ bool Cluster::meet(Id id, Meeting& meeting, int threads, bool waits) {
          fmt::format(" counts on {} threads at this barrier, and the call at {} on {}", threads,
                      machine_.place_of(meeting.opened_at), meeting.expected));
   }
-  ordering_.release(meeting.clock, warp_->lanes, machine_.block_->first);
+  if (orders) ordering_.release(meeting.clock, warp_->lanes, machine_.block_->first);
   if (waits) {
     suspend(own, &meeting);
     meeting.waiting.push_back(warp_);
@@ -25,8 +25,9 @@ bool Cluster::meet(Id id, Meeting& meeting, int threads, bool waits) {
   meeting.arrived += static_cast<int>(warp_->lanes.size());
   if (meeting.arrived < threads) return false;
   const auto clock = std::make_shared<const Clock>(std::exchange(meeting.clock, {}));
-  for (const Warp* warp : meeting.waiting)
-    ordering_.acquire(clock, warp->lanes, warp->strand->block->first);
+  for (const Warp* warp : meeting.waiting) {
+    if (orders) ordering_.acquire(clock, warp->lanes, warp->strand->block->first);
+  }
   meeting.arrived = 0;
   wake(meeting.waiting);
   return true;
@@ -34,7 +35,11 @@ bool Cluster::meet(Id id, Meeting& meeting, int threads, bool waits) {
 
 void Cluster::barrier(Id id, const Node& node) {
   if (node.op == Op::cluster_barrier) {
-    has_met_ |= meet(id, meeting_, ir_.cluster * program_.threads, true);
+    if (!meet(id, meeting_, ir_.cluster * program_.threads, true, node.detail == 0)) return;
+    has_met_ = true;
+    for (OfBlock& block : blocks_) {
+      for (Phases& phases : block.barriers) phases.is_announced |= node.detail != 0;
+    }
     return;
   }
   Meeting& meeting = blocks_[own_rank()].meetings.front();

@@ -35,8 +35,26 @@ Cluster::Phases& Cluster::phases_at(Id id, std::size_t operand, Lane thread, int
     halt(Finding::Kind::race, own, ", and no barrier lies between its making and this use", &view,
          index);
   }
-  machine_.watch_read(view, own, index, false);
-  return blocks_[rank].barriers[first_barrier_[ir_[node.operands[operand]].region] + index];
+  Phases& phases =
+      blocks_[rank].barriers[first_barrier_[ir_[node.operands[operand]].region] + index];
+  if (!phases.is_announced) machine_.watch_read(view, own, index, false);
+  return phases;
+}
+
+void Cluster::send(Id id, const Node& node, const Lanes& active) {
+  for (const Lane t : active) {
+    Stamp own = machine_.stamp(id, t);
+    const int rank = require_rank(own, number(node, 1, t));
+    Phases& phases = phases_at(id, 3, t, rank);
+    const View& view = view_of(node, 0, rank);
+    const std::int64_t index = index_of(id, 0, t, 1);
+    own.agent = phases.agent;
+    machine_.write(view, own, index, 1, &machine_.at(node.operands[2])[t]);
+    view.store->history[index].reads = {};
+    view.store->guests[own.agent] = own;
+    phases.paid += view.element_bytes;
+    if (phases.bytes_from.moment == 0) phases.bytes_from = own;
+  }
 }
 
 void Cluster::arrive(Id id, const Node& node, const Lanes& active) {

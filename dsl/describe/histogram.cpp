@@ -16,7 +16,10 @@ using Count = Value<std::uint32_t>;
 /// is two words.
 class Tally {
  public:
-  Tally(Plan& plan, int bins, bool is_long) : bins_(bins), is_long_(is_long), words_(plan.counters("tally", std::int64_t{bins} * (is_long ? 2 : 1))) {}
+  Tally(Plan& plan, int bins, bool is_long)
+      : bins_(bins),
+        is_long_(is_long),
+        words_(plan.counters("tally", std::int64_t{bins} * (is_long ? 2 : 1))) {}
 
   void add(const Index& bin, const Count& count) const {
     const Count old = atomic_add(words_[bin], count);
@@ -26,7 +29,8 @@ class Tally {
   /// It leaves zero.
   [[nodiscard]] Value<std::int64_t> take(const Index& bin) const {
     const auto low = cast<std::int64_t>(atomic_exchange(words_[bin], 0));
-    return is_long_ ? low + (cast<std::int64_t>(atomic_exchange(words_[bin + bins_], 0)) << 32) : low;
+    return is_long_ ? low + (cast<std::int64_t>(atomic_exchange(words_[bin + bins_], 0)) << 32)
+                    : low;
   }
 
  private:
@@ -38,18 +42,23 @@ class Tally {
 /// A block's own counts. Neighbouring lanes have different copies, and so different banks.
 class BlockCounts {
  public:
-  BlockCounts(int bins, int copies, int threads) : bins_(bins), copies_(copies), threads_(threads), counts_("own_counts", std::int64_t{bins} * copies) {
+  BlockCounts(int bins, int copies, int threads)
+      : bins_(bins),
+        copies_(copies),
+        threads_(threads),
+        counts_("own_counts", std::int64_t{bins} * copies) {
     for (const Index i : range(thread_id(), bins * copies, threads)) counts_[i] = 0;
     barrier();
   }
 
-  void add(const Index& bin) const { atomic_add(counts_[bin * copies_ + thread_id() % copies_], 1); }
+  void add(const Index& bin) const { atomic_add(counts_[bin * copies_ + own_copy_], 1); }
 
   void hand_to(const Tally& tally) const {
     barrier();
     for (const Index bin : range(thread_id(), bins_, threads_)) {
       Count sum = 0;
-      for (int i = 0; i < copies_; ++i) sum = sum + counts_[bin * copies_ + (thread_id() + i) % copies_];
+      for (int i = 0; i < copies_; ++i)
+        sum = sum + counts_[bin * copies_ + (thread_id() + i) % copies_];
       when(sum > 0, [&] { tally.add(bin, sum); });
     }
   }
@@ -57,36 +66,47 @@ class BlockCounts {
  private:
   int bins_, copies_, threads_;
   Shared<std::uint32_t> counts_;
+  /// If the compiler knew its bounds, it would take one more instruction for each element.
+  Index own_copy_ = thread_id() % argument("copies", copies_);
 };
 
 }  // namespace
 
-void histogram_space(Space<patterns::HistogramConfig>& space, const DeviceInfo& device, int element_bytes) {
+void histogram_space(Space<patterns::HistogramConfig>& space, const DeviceInfo& device,
+                     int element_bytes) {
   using Config = patterns::HistogramConfig;
-  const std::vector<int> blocks = powers_of_two(std::min(device.max_block / 2 + 1, 64), std::min(device.max_block, 1024));
+  const std::vector<int> blocks =
+      powers_of_two(std::min(device.max_block / 2 + 1, 64), std::min(device.max_block, 1024));
   space.choose(&Config::block, blocks, Default{std::min(512, blocks.back())});
   space.choose(&Config::vector, powers_of_two(1, 16 / element_bytes), Default{1});
   space.choose(&Config::blocks_per_unit, powers_of_two(1, 16), Default{4});
   space.choose(&Config::unroll, powers_of_two(1, 8), Default{4});
-  space.choose(&Config::copies, powers_of_two(1, 32), Default{device.kind == DeviceKind::gpu ? 8 : 1});
+  space.choose(&Config::copies, powers_of_two(1, 32),
+               Default{device.kind == DeviceKind::gpu ? 8 : 1});
   space.choose(&Config::loads, load_hints(device), Default{Cache::normal});
 }
 
 void check_bins(std::int64_t bins) {
-  if (bins < 0 || bins > 1 << 30) throw UsageError(fmt::format("a histogram has from 0 to 2^30 bins, not {}", bins));
+  if (bins < 0 || bins > 1 << 30)
+    throw UsageError(fmt::format("a histogram has from 0 to 2^30 bins, not {}", bins));
 }
 
-void launch_histogram(Plan& plan, const std::string& name, Size length, int bins, const patterns::HistogramConfig& c, const Out<std::int64_t>& counts,
-                      const std::function<Values<std::uint32_t>(const Index&, int, int, int)>& bins_at) {
+void launch_histogram(
+    Plan& plan, const std::string& name, Size length, int bins, const patterns::HistogramConfig& c,
+    const Out<std::int64_t>& counts,
+    const std::function<Values<std::uint32_t>(const Index&, int, int, int)>& bins_at) {
   if (bins == 0) return;
   const DeviceInfo& device = plan.device();
   int copies = c.copies;
   const std::int64_t room = device.max_shared_bytes - 64;
   // Several copies are not worth the room of other blocks.
-  while (copies > 0 && std::int64_t{4} * bins * copies > (copies > 1 ? room / c.blocks_per_unit : room)) copies /= 2;
+  while (copies > 0 &&
+         std::int64_t{4} * bins * copies > (copies > 1 ? room / c.blocks_per_unit : room))
+    copies /= 2;
   const int row = c.block * c.vector, tile = row * c.unroll;
   // No block may count to 2^32.
-  const Size blocks = max(min(length / tile + 1, c.blocks_per_unit * device.compute_units), length / INT32_MAX + 1);
+  const Size blocks =
+      max(min(length / tile + 1, c.blocks_per_unit * device.compute_units), length / INT32_MAX + 1);
   const Tally tally(plan, bins, length > UINT32_MAX);
   const bool is_one_launch = device.features().device_fence && bins <= 8 * c.block;
   const InOut<std::uint32_t> arrived = plan.counters("arrived", is_one_launch ? 1 : 0);
@@ -96,13 +116,17 @@ void launch_histogram(Plan& plan, const std::string& name, Size length, int bins
     if (copies > 0) own.emplace(bins, copies, c.block);
     const auto count = [&](const Index& first, int vectors, int width) {
       for (const Count& bin : bins_at(first, vectors, row, width)) {
-        const Index place = min(Index(bin), bins - 1);
+        const Index place = Index(cast<int>(bin));
         when(bin < std::uint32_t(bins), [&] { own ? own->add(place) : tally.add(place, 1); });
       }
     };
-    const Index n = argument("n", length), whole = let("whole", n / tile * tile), vectors = let("vectors", n / c.vector * c.vector);
-    for (const Index i : range(block_id() * tile, whole, block_count() * tile, Unroll{1})) count(i + thread_id() * c.vector, c.unroll, c.vector);
-    for (const Index i : range(whole + global_id() * c.vector, vectors, block_count() * row, Unroll{1})) count(i, 1, c.vector);
+    const Index n = argument("n", length), whole = let("whole", n / tile * tile),
+                vectors = let("vectors", n / c.vector * c.vector);
+    for (const Index i : range(block_id() * tile, whole, block_count() * tile, Unroll{1}))
+      count(i + thread_id() * c.vector, c.unroll, c.vector);
+    for (const Index i :
+         range(whole + global_id() * c.vector, vectors, block_count() * row, Unroll{1}))
+      count(i, 1, c.vector);
     if (c.vector > 1) when(vectors + global_id() < n, [&] { count(vectors + global_id(), 1, 1); });
     if (own) own->hand_to(tally);
     if (!is_one_launch) return;

@@ -63,7 +63,9 @@ struct Plan::State {
   std::map<std::array<int, 2>, bool> offers;
 
   void review_offers(const detail::Ir& ir) {
-    const auto uses = [&](int slot) { return std::ranges::count(ir.regions, slot, &detail::Region::slot) > 0; };
+    const auto uses = [&](int slot) {
+      return std::ranges::count(ir.regions, slot, &detail::Region::slot) > 0;
+    };
     for (auto& [pair, is_written] : offers) {
       if (is_written && uses(pair[1])) std::erase(data.in_place, pair);
       is_written |= uses(pair[0]);
@@ -258,10 +260,13 @@ void Plan::allow_in_place(detail::MemoryHandle written, detail::MemoryHandle rea
 void Plan::offer_in_place(detail::MemoryHandle written, detail::MemoryHandle read) {
   const auto is_argument = [&](detail::MemoryHandle handle) {
     const detail::Role role = slot(handle, {}).role;
-    return role == detail::Role::input || role == detail::Role::output || role == detail::Role::in_out;
+    return role == detail::Role::input || role == detail::Role::output ||
+           role == detail::Role::in_out;
   };
   const std::array pair{written.index, read.index};
-  if (!state_->data.kernels.empty() || !is_argument(written) || !is_argument(read) || std::ranges::count(state_->data.in_place, pair) > 0) return;
+  if (!state_->data.kernels.empty() || !is_argument(written) || !is_argument(read) ||
+      std::ranges::count(state_->data.in_place, pair) > 0)
+    return;
   state_->data.in_place.push_back(pair);
   state_->offers[pair] = false;
 }

@@ -176,6 +176,18 @@ class Instruction {
         assembly_.input(own_constraint(), take(2, dialect_.type(node_.type), "value")));
   }
 
+  std::string send_remote() {
+    variant(to_string(node_.type));
+    const std::string own = shared(0, "own"), rank = word(1, "rank");
+    const std::string value =
+        assembly_.input(own_constraint(), take(2, dialect_.type(node_.type), "value"));
+    return fmt::format(
+        "{{ .reg .b32 to, paid; mapa.shared::cluster.u32 to, {0}, {1}; mapa.shared::cluster.u32 "
+        "paid, {2}, {1}; \"\n"
+        "    \"st.async.shared::cluster.mbarrier::complete_tx::bytes.b{3} [to], {4}, [paid]; }}",
+        own, rank, shared(3, "barrier"), 8 * size_of(node_.type), value);
+  }
+
   std::string matrices() {
     if (node_.detail != 0) variant("transposed");
     return fmt::format("sync.aligned.m8n8.x{}{}.shared.b16", variant(node_.width),
@@ -304,7 +316,8 @@ class Instruction {
   /// is quicker; data that threads pass to other blocks takes the cluster's scope.
   std::string scope(const char* order) {
     const auto is_remote = [](const Node& node) {
-      return node.op == Op::load_remote || node.op == Op::store_remote;
+      return node.op == Op::load_remote || node.op == Op::store_remote ||
+             node.op == Op::send_remote;
     };
     if (ir_.cluster == 1 || std::ranges::none_of(ir_.nodes, is_remote)) return "";
     return fmt::format(".{}.{}", order, variant("cluster"));
@@ -322,7 +335,10 @@ class Instruction {
         return fmt::format("setmaxnreg.dec.sync.aligned.u32 {};", variant(detail));
       case Op::claim_registers:
         return fmt::format("setmaxnreg.inc.sync.aligned.u32 {};", variant(detail));
-      case Op::cluster_barrier: return "barrier.cluster.arrive; barrier.cluster.wait;";
+      case Op::cluster_barrier:
+        return fmt::format("barrier.cluster.arrive{}; barrier.cluster.wait;",
+                           detail == 0 ? "" : fmt::format(".{}", variant("relaxed")));
+      case Op::send_remote: return send_remote();
       case Op::store_remote: return store_remote();
       case Op::phase_init:
         return fmt::format(

@@ -83,7 +83,8 @@ class OpenCl final : public Dialect {
   std::string atomic(Atomic kind, Type element, Storage storage, const std::string& address,
                      const std::vector<std::string>& operands) override {
     if (kind == Atomic::load && !(scoped_ && storage == Storage::global)) {
-      return fmt::format("*(volatile __{} {}*)({})", storage == Storage::shared ? "local" : "global", type(element), address);
+      return fmt::format("*(volatile __{} {}*)({})",
+                         storage == Storage::shared ? "local" : "global", type(element), address);
     }
     return fmt::format("{}({}, {})", atomic_function(kind, element, storage), address,
                        join(operands));

@@ -69,9 +69,9 @@ std::string scoped_fence(Dialect& dialect) {
 }
 
 std::string scoped_atomic(Dialect& dialect, Atomic kind, Type type, bool ordered) {
-  static constexpr std::array names = {"fetch_add", "fetch_min",        "fetch_max",
-                                       "fetch_and", "fetch_or",         "fetch_xor",
-                                       "exchange",  "compare_exchange", "count", "read"};
+  static constexpr std::array names = {"fetch_add", "fetch_min", "fetch_max", "fetch_and",
+                                       "fetch_or",  "fetch_xor", "exchange",  "compare_exchange",
+                                       "count",     "read"};
   const char* name = names.at(static_cast<int>(kind));
   const std::string element = dialect.type(type);
   return dialect.helper(element, fmt::format("hone_{}_{}", name, element),

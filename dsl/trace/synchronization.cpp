@@ -43,6 +43,14 @@ void store_remote(Place place, Operand value, const Index& rank) {
       {address_in(Storage::shared, place), as_i32(rank), value});
 }
 
+void send_remote(Place place, Operand value, const Index& rank, Place barrier) {
+  const Location where = place.index.where;
+  record_instruction(
+      {.op = Op::send_remote, .type = Trace::current(where).type(value), .where = where},
+      {address_in(Storage::shared, place), as_i32(rank), value,
+       address_in(Storage::shared, barrier)});
+}
+
 }  // namespace hone::detail
 
 namespace hone::hardware {
@@ -96,5 +104,9 @@ Index cluster_rank(Location where) {
 }
 
 void cluster_barrier(Location where) { detail::record_statement(Op::cluster_barrier, where); }
+
+void cluster_start(Location where) {
+  detail::record_instruction({.op = Op::cluster_barrier, .detail = 1, .where = where}, {});
+}
 
 }  // namespace hone::hardware

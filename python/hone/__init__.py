@@ -17,6 +17,16 @@ from hone._kernel import Choice, Kernel, Library, load, saved
 from hone._results import Report, Results
 from hone._script.run import run_kernel
 from hone._script.tune import tune_kernel
+from hone._tensors import (
+    attention,
+    cross_entropy,
+    histogram,
+    rms_norm,
+    scan,
+    select,
+    softmax,
+    transpose,
+)
 
 __all__ = [
     "Choice",
@@ -33,14 +43,22 @@ __all__ = [
     "UsageError",
     "WrongResult",
     "accuracy",
+    "attention",
+    "cross_entropy",
     "devices",
     "gemm",
     "gemv",
+    "histogram",
     "load",
     "prp",
+    "rms_norm",
     "run_kernel",
     "saved",
+    "scan",
+    "select",
+    "softmax",
     "strategies",
+    "transpose",
     "tsp",
     "ttm",
     "tune_kernel",

@@ -38,8 +38,6 @@ class BlockKernel {
       products_.begin_role();
       products_.turns().begin();
       grid_.for_tiles(evaluator_, [&] {
-        // The others have then started, and have read what the last tile sent them.
-        if (geometry_.cut >= 0 && geometry_.schedule.cluster > 1) hardware::cluster_barrier();
         walk(body);
         store_streamed();
       });

@@ -5,7 +5,6 @@
 
 #include "dsl/trace/trace.hpp"
 #include "hone/dsl/threads.hpp"
-#include "hone/hardware/synchronization.hpp"
 
 namespace hone::tiling {
 namespace {
@@ -21,6 +20,11 @@ void cast_all(Operands& values, Type type) {
 }
 
 }  // namespace
+
+Exchange::Exchange(const Geometry& geometry) : geometry_(geometry) {
+  if (geometry.cut >= 0 && geometry.schedule.cluster > 1)
+    arrivals_.emplace("arrivals", int(geometry.analysis.reductions.size()), 1);
+}
 
 void Exchange::meet() const {
   if (geometry_.producer_threads > 0) return hardware::named_barrier(1, geometry_.schedule.threads);
@@ -148,9 +152,9 @@ Operands Exchange::reduce(Operands values, Op op, SpanSet along, const Layout& l
   return values;
 }
 
-/// Each block writes to every other, so that none has to outlive the exchange.
-Operands Exchange::reduce_in_cluster(Operands values, Op op, SpanSet set,
-                                     const Layout& layout) const {
+/// Each block sends to every other, so that none has to outlive the exchange. A cluster's barrier
+/// would wait for all of a multiprocessor's accesses.
+Operands Exchange::reduce_in_cluster(Operands values, Op op, SpanSet set, const Layout& layout) {
   const Type type = type_in_kernel(values.front());
   cast_all(values, travelling(type));
   const int blocks = geometry_.schedule.cluster;
@@ -169,13 +173,19 @@ Operands Exchange::reduce_in_cluster(Operands values, Op op, SpanSet set,
   const auto place = [&](int value, const Index& block) {
     return ((holder + value * holders) * blocks + block).operand();
   };
+  if (cluster_reductions_ == 0) hardware::cluster_start();
+  const hardware::Barrier arrived = (*arrivals_)[cluster_reductions_++];
+  branch_on(thread_id() == 0, [&] {
+    arrived.arrive_and_expect(std::ssize(values) * holders * blocks * size_of(travelling(type)));
+  });
   branch_on(layout.is_first_holder(set), [&] {
     for (int i = 0; i < std::ssize(values); ++i) {
       for (int block = 0; block < blocks; ++block)
-        detail::store_remote({memory, place(i, hardware::cluster_rank())}, values[i], block);
+        detail::send_remote({memory, place(i, hardware::cluster_rank())}, values[i], block,
+                            arrived.place());
     }
   });
-  hardware::cluster_barrier();
+  arrived.wait(0);
   for (int i = 0; i < std::ssize(values); ++i) {
     for (int block = 0; block < blocks; ++block) {
       const Operand part =

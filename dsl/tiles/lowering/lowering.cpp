@@ -31,6 +31,8 @@ class Lowering {
     if (wanted.instruction == Instruction::wgmma &&
         std::ranges::any_of(surroundings_.sizes, is_huge))
       wanted.instruction = Instruction::mma;
+    if (analysis.products.empty() && wanted.cluster > 1 && has_too_many_rows(analysis))
+      wanted.cluster = 1;
     const std::optional<Schedule> schedule = settle(analysis, device, wanted);
     if (!schedule) return launch_serially(analysis, surroundings_, name);
     if (schedule->split > 1) {
@@ -56,6 +58,16 @@ class Lowering {
   }
 
  private:
+  /// Whether a grid might have no room for a cluster for each tile.
+  [[nodiscard]] bool has_too_many_rows(const Analysis& analysis) const {
+    Size rows = 1;
+    for (const int span : analysis.launch.spans) {
+      if (analysis.program.spans[span].kind == SpanInfo::Kind::dealt)
+        rows *= surroundings_.sizes[analysis.program.spans[span].axis];
+    }
+    return rows > 1 << 26;
+  }
+
   /// Copies the tensor of a load to where a tensor map can read it. Returns the program that loads
   /// from there.
   Program with_copy(const Arrangement& arrangement, Id load, int col_span,

@@ -240,9 +240,10 @@ std::vector<Stage> split_span(const Analysis& analysis, Schedule schedule,
   std::vector<Stage> stages;
   const int last = std::ranges::max(std::views::values(levels)) + 1;
   for (int level = 0; level <= last; ++level) {
-    Stage& stage = stages.emplace_back(Stage{
-        stage_of_span(analysis, parts, levels, level, level == last), schedule,
-        level == last ? "_merge" : "_parts", level == 0 ? Succession::leads : Succession::follows});
+    Stage& stage = stages.emplace_back(
+        Stage{stage_of_span(analysis, parts, levels, level, level == last), schedule,
+              level == last ? "_merge" : "_parts" + std::to_string(level + 1),
+              level == 0 ? Succession::leads : Succession::follows});
     stage.schedule.extents[parts.span + 1] = whole_extent(count);
     // The plainest lowering knows no parts.
     if (!settle(Analysis(stage.program, parts.position), surroundings.plan.device(),

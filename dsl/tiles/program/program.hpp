@@ -117,9 +117,9 @@ Program record(const detail::TileDefinition& definition, const Signature& signat
 
 /// The names of the parameters that the layer adds for each launch. Users may have taken any other,
 /// so a further parameter must give way to a user's of its name.
-inline constexpr std::array<std::string_view, 12> reserved_names{
-    "instruction", "threads", "vector",  "across", "stages",     "swap",
-    "overlap",     "turns",   "cluster", "order",  "persistent", "split"};
+inline constexpr std::array<std::string_view, 13> reserved_names{
+    "instruction", "threads", "vector",  "across", "stages",     "swap", "overlap",
+    "turns",       "lean",    "cluster", "order",  "persistent", "split"};
 
 /// What a parameter of that launch is called.
 inline std::string name_in(const LaunchInfo& launch, std::string_view parameter) {

@@ -46,7 +46,12 @@ Geometry::Geometry(const Analysis& analysed, const DeviceInfo& target, const Sch
 }
 
 int Geometry::min_blocks() const {
-  return multiplications.empty() ? 0 : std::max(schedule.persistent, 1);
+  if (!multiplications.empty()) return std::max(schedule.persistent, 1);
+  constexpr int registers = 1 << 16, most_blocks = 32, fewest = 32, for_addresses = 16;
+  return schedule.lean ? std::min(registers / schedule.threads /
+                                      std::max(round_up(tile_registers + for_addresses, 8), fewest),
+                                  most_blocks)
+                       : 0;
 }
 
 bool Geometry::compiles_slowly() const {
@@ -83,6 +88,8 @@ const char* Geometry::cut_whole_span() {
   }
   const bool has_parts = analysis.program.spans[span].shared_out_by >= 0;
   int piece = covers[span];
+  // A cluster's exchanges serve one tile.
+  if (schedule.cluster > 1) schedule.persistent = 0;
   if (schedule.cluster > 1) piece = round_up(int(ceil_div(piece, schedule.cluster)), piece_bytes);
   if (has_parts || others * piece > std::int64_t{most_held_slots} * schedule.threads) {
     streamed = span;
@@ -193,8 +200,7 @@ const char* Geometry::budget_registers() {
   tile_registers = int(multiplications.empty() ? others : sums);
 
   // Each quarter of a multiprocessor has 512 registers for a lane, which its warps share.
-  const int warps =
-      (schedule.threads + producer_threads) / warp_threads * std::max(min_blocks(), 1);
+  const int warps = (schedule.threads + producer_threads) / warp_threads * resident_blocks();
   const int most = device.features().max_registers_per_thread;
   register_limit = most > 0 ? std::min(most, 512 / int(ceil_div(warps, 4)) / 8 * 8) : most_slots;
   if (schedule.instruction != Instruction::wgmma) return nullptr;
@@ -256,7 +262,7 @@ const char* Geometry::budget_shared() {
 
   // The driver keeps this much of a multiprocessor's for each block.
   constexpr int reserved = 1024;
-  shared_limit = (device.max_shared_bytes + reserved) / std::max(min_blocks(), 1) - reserved;
+  shared_limit = (device.max_shared_bytes + reserved) / resident_blocks() - reserved;
   if (shared_bytes > shared_limit) return "the tiles do not fit in shared memory";
   if (schedule.persistent > 0) load_ahead_of_tiles();
   return nullptr;

@@ -25,7 +25,7 @@ struct Schedule {
   Instruction instruction = Instruction::fma;
   int threads = 32, vector = 8, across = 1, stages = 2, cluster = 1, order = 1, persistent = 0,
       split = 1;
-  bool swap = false, overlap = false, turns = false;
+  bool swap = false, overlap = false, turns = false, lean = false;
   /// By span. That of a whole span is at least its axis's size.
   std::array<int, 64> extents{};
 
@@ -92,6 +92,7 @@ class Geometry {
   /// What the block needs, and what it may have.
   std::int64_t shared_bytes = 0, shared_limit = 0;
 
+  /// How many the compiler has to leave room for on a multiprocessor, or 0.
   [[nodiscard]] int min_blocks() const;
   /// For a launch with a product. On a GPU such a step is too long for the cache of instructions
   /// too.
@@ -102,6 +103,8 @@ class Geometry {
   [[nodiscard]] bool is_multicast(const Multiplication& own, int side) const;
 
  private:
+  /// Those that its tiles must leave room for.
+  [[nodiscard]] int resident_blocks() const { return multiplications.empty() ? 1 : min_blocks(); }
   const char* cut_whole_span();
   const char* orient();
   const char* choose_lagging();

@@ -27,8 +27,10 @@ struct FlagField {
   std::string_view name;
   bool Schedule::* member;
 };
-constexpr std::array<FlagField, 3> flag_fields{
-    {{"swap", &Schedule::swap}, {"overlap", &Schedule::overlap}, {"turns", &Schedule::turns}}};
+constexpr std::array<FlagField, 4> flag_fields{{{"swap", &Schedule::swap},
+                                                {"overlap", &Schedule::overlap},
+                                                {"turns", &Schedule::turns},
+                                                {"lean", &Schedule::lean}}};
 
 constexpr std::string_view no_tile_fits = "the default alone, since no tile fits the device";
 
@@ -78,6 +80,8 @@ std::vector<int> extents_for(const Situation& situation, int span) {
   }
   if (is_own) return {8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 256};
   if (is_depth) return powers_of_two(8, 256);
+  // Rows may be very short or very long.
+  if (situation.analysis.can_be_cut) return powers_of_two(1, 4096);
   return situation.is_inner(span) ? powers_of_two(8, 8192) : powers_of_two(1, 128);
 }
 
@@ -124,6 +128,8 @@ class LaunchSpace {
       choose("vector", powers_of_two(1, 8), likely_.vector);
       if (analysis_.can_be_cut)
         choose("cluster", powers_of_two(1, device.features().clusters ? 8 : 1), likely_.cluster);
+      if (analysis_.can_be_cut && device.backend == Backend::cuda)
+        choose("lean", {false, true}, Setting(likely_.lean));
     }
     if (std::popcount(dealt_) > 1) choose("order", {1, 4, 8, 16}, likely_.order);
     choose("persistent", multiplies ? std::vector{0, 1, 2} : std::vector{0, 2, 4, 8},
@@ -138,7 +144,7 @@ class LaunchSpace {
     if (!settle(analysis_, situation_->device, likely_)) {
       return prefer(std::string(no_tile_fits), analysis_.tile_spans,
                     {"instruction", "threads", "vector", "across", "stages", "swap", "overlap",
-                     "turns", "cluster", "order", "persistent", "split"},
+                     "turns", "lean", "cluster", "order", "persistent", "split"},
                     [only_one = likely_](const Situation&, const Schedule& schedule) {
                       return schedule == only_one;
                     });
@@ -149,7 +155,7 @@ class LaunchSpace {
       prefer("the tile suits the threads", all, {"threads", "vector", "cluster", "split"},
              suits_threads);
       prefer("a block's part of the span is neither tiny nor read twice", all,
-             {"threads", "cluster", "split"}, suits_parts);
+             {"threads", "cluster", "split", "persistent"}, suits_parts);
     } else {
       prefer("the tile suits the threads", all,
              {"instruction", "threads", "across", "swap", "vector"}, suits_threads);
@@ -213,7 +219,7 @@ class LaunchSpace {
     const int parts = schedule.cluster * schedule.split;
     if (parts > 1 &&
         (own.size_along(own.analysis.streamable) < std::int64_t{shortest_part} * parts ||
-         (schedule.cluster > 1 && schedule.split > 1)))
+         (schedule.cluster > 1 && schedule.split > 1) || schedule.persistent > 0))
       return false;
     const auto is_held = [&](const Schedule& of) {
       return Geometry(own.analysis, own.device, of).streamed < 0;

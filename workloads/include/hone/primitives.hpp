@@ -1,7 +1,7 @@
 #pragma once
 
-// The patterns of <hone/patterns.hpp> in their most usual forms, with tuned configs and plain calls.
-// Name the type, as in `scan<float>(stream, n, out, x)`.
+// The patterns of <hone/patterns.hpp> in their most usual forms, with tuned configs and plain
+// calls. Name the type, as in `scan<float>(stream, n, out, x)`.
 
 #include "hone/patterns.hpp"
 
@@ -14,7 +14,8 @@ struct Primitive : Pattern {
   static constexpr auto origin_in_hone = Origin::later_release;
 
   template <class Function>
-  Primitive(const char* own_name, Function element) : Pattern{{own_name, function_of<Pattern>(element)}} {}
+  Primitive(const char* own_name, Function element)
+      : Pattern{{own_name, function_of<Pattern>(element)}} {}
 
   static Settings tags() { return {{"type", std::string(to_string(type_of<T>))}}; }
 };
@@ -39,9 +40,12 @@ struct SelectBetween : detail::Primitive<T, patterns::Select<T, Value<T>, Scalar
   SelectBetween();
   static Length default_problem(const DeviceInfo&);
   static std::vector<detail::SizeRange> ranges(const DeviceInfo&);
+  static Arguments arguments(const Length& p);
   static std::optional<Work> work(const Length& p);
-  static void inputs(const Length&, std::span<T> out, std::span<std::int64_t> count, std::span<T> x, T& low, T& high);
-  static Tolerance reference(const Length&, std::span<T> out, std::span<std::int64_t> count, std::span<const T> x, T low, T high);
+  static void inputs(const Length&, std::span<T> out, std::span<std::int64_t> count, std::span<T> x,
+                     T& low, T& high);
+  static Tolerance reference(const Length&, std::span<T> out, std::span<std::int64_t> count,
+                             std::span<const T> x, T low, T high);
 };
 
 /// The workload `histogram`, for u8, u32, i32 and i64.
@@ -52,7 +56,8 @@ struct ValueCounts : detail::Primitive<T, patterns::Histogram<T, Value<T>>> {
   static patterns::Bins default_problem(const DeviceInfo&);
   static std::vector<detail::SizeRange> ranges(const DeviceInfo&);
   static void inputs(const patterns::Bins& p, std::span<std::int64_t> counts, std::span<T> x);
-  static void reference(const patterns::Bins& p, std::span<std::int64_t> counts, std::span<const T> x);
+  static void reference(const patterns::Bins& p, std::span<std::int64_t> counts,
+                        std::span<const T> x);
 };
 
 /// The launcher behind a plain call, such as `primitive_launcher<PrefixSums<float>>()`.
@@ -76,20 +81,23 @@ void scan(const Stream& stream, std::int64_t n, DevicePointer<T> out, DevicePoin
 /// Copies the elements from `low` to `high`, both included, to the start of `out`, in order, and
 /// their number to `count[0]`. `out` has room for all n.
 template <class T>
-void select_between(const Stream& stream, std::int64_t n, DevicePointer<T> out, DevicePointer<std::int64_t> count, DevicePointer<const T> x,
+void select_between(const Stream& stream, std::int64_t n, DevicePointer<T> out,
+                    DevicePointer<std::int64_t> count, DevicePointer<const T> x,
                     std::type_identity_t<T> low, std::type_identity_t<T> high) {
   primitive_launcher<SelectBetween<T>>()(stream, {n}, out, count, x, low, high);
 }
 
 /// counts[b] is how often b occurs in x. Elements outside 0 to `bins - 1` are left out.
 template <class T>
-void histogram(const Stream& stream, std::int64_t n, std::int64_t bins, DevicePointer<std::int64_t> counts, DevicePointer<const T> x) {
+void histogram(const Stream& stream, std::int64_t n, std::int64_t bins,
+               DevicePointer<std::int64_t> counts, DevicePointer<const T> x) {
   primitive_launcher<ValueCounts<T>>()(stream, {n, bins}, counts, x);
 }
 
 /// y(j, i) = x(i, j), with any strides.
 template <class T>
-void transpose(const Stream& stream, const tiles::Tensor<T>& y, const std::type_identity_t<tiles::Tensor<const T>>& x) {
+void transpose(const Stream& stream, const tiles::Tensor<T>& y,
+               const std::type_identity_t<tiles::Tensor<const T>>& x) {
   transpose_kernel<T>()(stream, y, x);
 }
 

@@ -44,7 +44,18 @@ enum class Op : std::uint8_t {
 };
 
 /// `count` adds one, wraps to zero after the operand, and orders memory as a fence does.
-enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or, bit_xor, exchange, cas, count, load };
+enum class Atomic : std::uint8_t {
+  add,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  cas,
+  count,
+  load
+};
 enum class Shuffle : std::uint8_t { index, butterfly, up, down };
 enum class Storage : std::uint8_t { global, shared, thread, constant };
 

@@ -81,14 +81,16 @@ struct MadeOfPlain : std::function<Signature> {};
 
 template <class Signature>
 bool is_plain(const std::function<Signature>& function) {
-  return function.template target<Signature*>() != nullptr || function.template target<MadeOfPlain<Signature>>() != nullptr;
+  return function.template target<Signature*>() != nullptr ||
+         function.template target<MadeOfPlain<Signature>>() != nullptr;
 }
 
 /// The function of `count` vectors that are `stride` apart. All loads come first, so that they are
 /// in flight together.
 template <class Result, class... Parameters>
-std::vector<std::vector<Result>> evaluate_vectors(const std::function<Result(Parameters...)>& function, const Index& first, int count, int stride, int width, Cache cache,
-                                                  const typename Feed<Parameters>::Source&... sources) {
+std::vector<std::vector<Result>> evaluate_vectors(
+    const std::function<Result(Parameters...)>& function, const Index& first, int count, int stride,
+    int width, Cache cache, const typename Feed<Parameters>::Source&... sources) {
   std::vector<std::tuple<std::vector<Parameters>...>> loaded;
   loaded.reserve(count);
   for (int i = 0; i < count; ++i) {
@@ -107,12 +109,14 @@ std::vector<std::vector<Result>> evaluate_vectors(const std::function<Result(Par
 /// Lets `out` be any of the sources that has its type.
 template <class T, class... Sources>
 void offer_in_place(Plan& plan, const Out<T>& out, const Sources&... sources) {
-  ((std::same_as<Sources, In<T>> ? plan.offer_in_place(out.handle(), sources.handle()) : void()), ...);
+  ((std::same_as<Sources, In<T>> ? plan.offer_in_place(out.handle(), sources.handle()) : void()),
+   ...);
 }
 
 /// `apply(first, count, width)` maps `count` vectors, which are a block's vectors apart.
 void launch_map(Plan& plan, std::string_view name, Size length, const MapConfig& c,
-                const std::function<void(const Index&, int, int)>& apply, Location where = Location::current());
+                const std::function<void(const Index&, int, int)>& apply,
+                Location where = Location::current());
 
 /// What `Map` and `Reduce` share: a named function of one element.
 template <class T, class... Parameters>
@@ -172,10 +176,11 @@ struct Map : detail::Elementwise<T, Parameters...> {
                          typename detail::Feed<Parameters>::Source... sources) const {
     detail::offer_in_place(plan, out, sources...);
     const int row = c.block * c.vector;
-    detail::launch_map(plan, this->name, p[&Length::n], c, [&](const Index& first, int count, int width) {
-      const auto results = this->evaluate(first, count, row, width, c.loads, sources...);
-      for (int i = 0; i < count; ++i) out.store(first + i * row, results[i], c.stores);
-    });
+    detail::launch_map(
+        plan, this->name, p[&Length::n], c, [&](const Index& first, int count, int width) {
+          const auto results = this->evaluate(first, count, row, width, c.loads, sources...);
+          for (int i = 0; i < count; ++i) out.store(first + i * row, results[i], c.stores);
+        });
   }
 };
 

@@ -144,8 +144,9 @@ class Plan {
 
   [[nodiscard]] const detail::TraceOptions& trace_options() const;
 
-  /// As `allow_in_place`, for a pattern that may be only a part of the plan. It holds if both are the
-  /// caller's, nothing has been launched yet, and no launch uses `read` after one has used `written`.
+  /// As `allow_in_place`, for a pattern that may be only a part of the plan. It holds if both are
+  /// the caller's, nothing has been launched yet, and no launch uses `read` after one has used
+  /// `written`.
   void offer_in_place(detail::MemoryHandle written, detail::MemoryHandle read);
 
   // For plans whose sizes are symbols.

@@ -1,13 +1,14 @@
 #pragma once
 
-// An atomic load, and the atomic minimum and maximum of real numbers, under the rules of the other atomics.
+// An atomic load, and the atomic minimum and maximum of real numbers, under the rules of the other
+// atomics.
 
 #include "hone/dsl/memory.hpp"
 
 namespace hone::extras {
 
-/// What the element holds now. Unlike a plain load it may meet other threads' atomics, so a loop can
-/// wait for one of those.
+/// What the element holds now. Unlike a plain load it may meet other threads' atomics, so a loop
+/// can wait for one of those.
 template <detail::AtomicInteger T>
 Value<T> atomic_load(const Element<T>& element, Location where = Location::current()) {
   return element.atomically(detail::Atomic::load, {Value<T>(T{0}, where).operand()});

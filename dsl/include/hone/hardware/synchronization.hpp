@@ -9,6 +9,7 @@ namespace hone::detail {
 
 Operand load_remote(Place place, Type type, const Index& rank);
 void store_remote(Place place, Operand value, const Index& rank);
+void send_remote(Place place, Operand value, const Index& rank, Place barrier);
 
 template <class T>
 concept Remote = Number<T> && Storable<T> && sizeof(T) >= 4;
@@ -76,8 +77,11 @@ class Barriers {
 
 /// The block's position in its cluster.
 Index cluster_rank(Location where = Location::current());
-/// As `barrier()`, for every thread of the cluster. It needs `clusters`, as the next two do.
+/// As `barrier()`, for every thread of the cluster. It needs `clusters`, as the rest do.
 void cluster_barrier(Location where = Location::current());
+/// Waits until every thread of the cluster has come here, and lets all use the Barriers that have
+/// been made. It orders no other memory, and so is much quicker than `cluster_barrier`.
+void cluster_start(Location where = Location::current());
 
 /// The element of a shared array in the block with that rank.
 template <detail::Remote T>
@@ -88,6 +92,13 @@ Value<T> load_from(Index rank, Address<T> element) {
 template <detail::Remote T>
 void store_to(Index rank, Address<T> element, detail::ValueOf<T> value) {
   detail::store_remote(element, value.operand(), rank);
+}
+
+/// Starts to write the element in the block with that rank, and pays its bytes to the barrier's
+/// twin there, as a tensor map does. It orders no other memory. That block must wait for it.
+template <detail::Remote T>
+void send_to(Index rank, Address<T> element, detail::ValueOf<T> value, Barrier barrier) {
+  detail::send_remote(element, value.operand(), rank, barrier.place());
 }
 
 }  // namespace hone::hardware

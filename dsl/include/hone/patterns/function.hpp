@@ -26,7 +26,8 @@ struct PatternFunction {
     return outputs;
   }
 
-  [[nodiscard]] Result at(const Index& index, const typename Feed<Parameters>::Source&... sources) const {
+  [[nodiscard]] Result at(const Index& index,
+                          const typename Feed<Parameters>::Source&... sources) const {
     return evaluate_vectors(function, index, 1, 1, 1, Cache::normal, sources...)[0][0];
   }
 };

@@ -24,11 +24,16 @@ struct Fusion<Next, T, std::tuple<Rest...>, Parameters...> {
   template <class First, class Second>
   static auto of(const First& first, const Second& next) {
     using Pattern = Next<T, Parameters..., Rest...>;
-    const auto both = [before = first.function, after = next.function](Parameters... parameters, Rest... rest) {
-      return std::apply(after, std::tuple_cat(as_tuple(before(parameters...)), std::tuple<Rest...>(rest...)));
+    const auto both = [before = first.function, after = next.function](Parameters... parameters,
+                                                                       Rest... rest) {
+      return std::apply(
+          after, std::tuple_cat(as_tuple(before(parameters...)), std::tuple<Rest...>(rest...)));
     };
-    Pattern fused{{first.name + "_" + next.name, made_of<typename Pattern::ElementFunction>(is_plain(first.function) && is_plain(next.function), both)}};
-    if constexpr (requires { next.combine; }) fused.identity = next.identity, fused.combine = next.combine;
+    Pattern fused{{first.name + "_" + next.name,
+                   made_of<typename Pattern::ElementFunction>(
+                       is_plain(first.function) && is_plain(next.function), both)}};
+    if constexpr (requires { next.combine; })
+      fused.identity = next.identity, fused.combine = next.combine;
     if constexpr (requires { next.is_exclusive; }) fused.is_exclusive = next.is_exclusive;
     return fused;
   }
@@ -37,7 +42,9 @@ struct Fusion<Next, T, std::tuple<Rest...>, Parameters...> {
 /// A tuple of the parameters that follow those in `Taken`.
 template <class Taken, class... Parameters>
 struct ParametersAfter {
-  static_assert(never<Taken>, "hone: the results of a map must have the types of the next function's first parameters");
+  static_assert(
+      never<Taken>,
+      "hone: the results of a map must have the types of the next function's first parameters");
   using type = std::tuple<>;
 };
 template <class... Parameters>
@@ -45,21 +52,24 @@ struct ParametersAfter<std::tuple<>, Parameters...> {
   using type = std::tuple<Parameters...>;
 };
 template <class First, class... More, class... Parameters>
-struct ParametersAfter<std::tuple<First, More...>, First, Parameters...> : ParametersAfter<std::tuple<More...>, Parameters...> {};
+struct ParametersAfter<std::tuple<First, More...>, First, Parameters...>
+    : ParametersAfter<std::tuple<More...>, Parameters...> {};
 
-template <class Results, class... Parameters, class First, template <class, class...> class Next, class T, class... Own>
+template <class Results, class... Parameters, class First, template <class, class...> class Next,
+          class T, class... Own>
 auto fused(const First& first, const Next<T, Own...>& next) {
-  return Fusion<Next, T, typename ParametersAfter<Results, Own...>::type, Parameters...>::of(first, next);
+  return Fusion<Next, T, typename ParametersAfter<Results, Own...>::type, Parameters...>::of(first,
+                                                                                             next);
 }
 
 }  // namespace hone::detail
 
 namespace hone::patterns {
 
-/// One pattern that does what a map and then `next` would, and keeps the map's results in registers.
-/// They become the first parameters of `next`, which is a map, a reduce, a scan, a select or a
-/// histogram. The result is of that kind, and is named after both. It takes the map's arguments, and
-/// then the rest of those of `next`.
+/// One pattern that does what a map and then `next` would, and keeps the map's results in
+/// registers. They become the first parameters of `next`, which is a map, a reduce, a scan, a
+/// select or a histogram. The result is of that kind, and is named after both. It takes the map's
+/// arguments, and then the rest of those of `next`.
 template <class T, class... Parameters, class Next>
 auto fuse(const Map<T, Parameters...>& first, const Next& next) {
   return detail::fused<std::tuple<Value<T>>, Parameters...>(first, next);

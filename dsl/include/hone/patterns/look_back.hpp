@@ -5,6 +5,7 @@
 // posts its own running total.
 
 #include "hone/extras/atomics.hpp"
+#include "hone/extras/math.hpp"
 #include "hone/patterns/function.hpp"
 
 namespace hone::detail {
@@ -24,20 +25,24 @@ class LookBack {
  public:
   /// `lanes` threads look back together, each at `window` tiles in a round.
   LookBack(Plan& plan, Size tiles, Monoid<T> monoid, int lanes, int window)
-      : tiles_(tiles), monoid_(std::move(monoid)), lanes_(lanes), window_(window),
-        board_(plan.counters<std::uint64_t>("board", tiles * words)), counts_(plan.counters("counts", 2)) {}
+      : tiles_(tiles),
+        monoid_(std::move(monoid)),
+        lanes_(lanes),
+        window_(window),
+        board_(plan.counters<std::uint64_t>("board", tiles * words)),
+        counts_(plan.counters<int>("counts", 2)) {}
 
   /// The block's tile. Blocks need not start in the order of their numbers, and one must never wait
   /// for another that has not started.
   [[nodiscard]] Index draw_tile() const {
-    const Shared<std::uint32_t> drawn("drawn", 1);
+    const Shared<int> drawn("drawn", 1);
     when(thread_id() == 0, [&] {
-      const Value<std::uint32_t> ticket = atomic_add(counts_[0], 1);
+      const Value<int> ticket = atomic_add(counts_[0], 1);
       drawn[0] = ticket;
       when(Index(ticket) == tiles() - 1, [&] { atomic_exchange(counts_[0], 0); });
     });
     barrier();
-    return let("tile", min(Index(drawn[0]), tiles() - 1));
+    return let("tile", extras::assume(Index(drawn[0]), 0, tiles() - 1));
   }
 
   /// All that comes before the tile, in every thread.
@@ -58,15 +63,16 @@ class LookBack {
   /// The last block to get here wipes the board for the next launch.
   void finish() const {
     when(thread_id() < lanes_, [&] {
-      Var<std::uint32_t> others("others", 0);
+      Var<int> others("others", 0);
       when(thread_id() == 0, [&] {
         fence();
         others = atomic_add(counts_[1], 1);
       });
-      when(Index(shuffle(Value<std::uint32_t>(others), 0, lanes_)) == tiles() - 1, [&] {
+      when(Index(shuffle(others, 0, lanes_)) == tiles() - 1, [&] {
         fence();
         when(thread_id() == 0, [&] { atomic_exchange(counts_[1], 0); });
-        for (const Index word : range(thread_id(), tiles() * words, lanes_)) atomic_exchange(board_[word], 0);
+        for (const Index word : range(thread_id(), tiles() * words, lanes_))
+          atomic_exchange(board_[word], 0);
       });
     });
   }
@@ -88,21 +94,27 @@ class LookBack {
   void post(const Index& tile, std::uint32_t state, const Value<T>& value) const {
     const auto bits = cast<std::uint64_t>(bit_cast<Bits>(value));
     for (int i = 0; i < words; ++i)
-      atomic_exchange(board_[tile * words + i], (bits >> 32 * i & 0xFFFFFFFFU) | std::uint64_t{state} << 32U);
+      atomic_exchange(board_[tile * words + i],
+                      (bits >> 32 * i & 0xFFFFFFFFU) | std::uint64_t{state} << 32U);
   }
 
   /// Ahead of the first tile stands the identity.
   [[nodiscard]] Note read(const Index& tile) const {
     const Index first = max(tile, 0) * words;
-    const Value<std::uint64_t> low = extras::atomic_load(board_[first]), high = words == 1 ? low : extras::atomic_load(board_[first + 1]);
+    const Value<std::uint64_t> low = extras::atomic_load(board_[first]),
+                               high = words == 1 ? low : extras::atomic_load(board_[first + 1]);
     const auto state = cast<std::uint32_t>(low >> 32);
-    const Value<T> value = bit_cast<T>(cast<Bits>(words == 1 ? low : (low & 0xFFFFFFFFU) | high << 32));
-    return {select(tile < 0, running_total, select(state == cast<std::uint32_t>(high >> 32), state, missing)), select(tile < 0, monoid_.identity, value)};
+    const Value<T> value =
+        bit_cast<T>(cast<Bits>(words == 1 ? low : (low & 0xFFFFFFFFU) | high << 32));
+    return {select(tile < 0, running_total,
+                   select(state == cast<std::uint32_t>(high >> 32), state, missing)),
+            select(tile < 0, monoid_.identity, value)};
   }
 
   [[nodiscard]] Note joined(const Note& earlier, const Note& later) const {
     const Value<bool> goes_on = later.state == own_total;
-    return {select(goes_on, earlier.state, later.state), select(goes_on, monoid_.combine(earlier.value, later.value), later.value)};
+    return {select(goes_on, earlier.state, later.state),
+            select(goes_on, monoid_.combine(earlier.value, later.value), later.value)};
   }
 
   /// The tiles just ahead of `end`, joined. Every lane gets it.
@@ -113,20 +125,23 @@ class LookBack {
     Note all = notes[0];
     for (int i = 1; i < window_; ++i) all = joined(notes[i], all);
     for (int distance = 1; distance < lanes_; distance *= 2)
-      all = joined({shuffle_down(all.state, distance, lanes_), shuffle_down(all.value, distance, lanes_)}, all);
+      all = joined(
+          {shuffle_down(all.state, distance, lanes_), shuffle_down(all.value, distance, lanes_)},
+          all);
     return {shuffle(all.state, 0, lanes_), shuffle(all.value, 0, lanes_)};
   }
 
   [[nodiscard]] Value<T> read_back(const Index& tile) const {
     Var<T> before("before", monoid_.identity);
-    Var<index_t> end("end", tile);
-    loop_while([&] { return end > 0; }, [&] {
-      const Note round = read_round(min(end, tile));
-      when(round.state != missing, [&] {
-        before = monoid_.combine(round.value, before);
-        end = select(round.state == running_total, 0, max(min(end, tile) - lanes_ * window_, 0));
-      });
-    });
+    Var<int> end("end", cast<int>(tile));
+    loop_while([&] { return end > 0; },
+               [&] {
+                 const Note round = read_round(extras::assume(Index(end), 1, tile));
+                 when(round.state != missing, [&] {
+                   before = monoid_.combine(round.value, before);
+                   end = select(round.state == running_total, 0, end - lanes_ * window_);
+                 });
+               });
     return before;
   }
 
@@ -135,7 +150,7 @@ class LookBack {
   int lanes_, window_;
   InOut<std::uint64_t> board_;
   /// Of the blocks that have drawn a tile, and of those that are done with the board.
-  InOut<std::uint32_t> counts_;
+  InOut<int> counts_;
 };
 
 }  // namespace hone::detail
