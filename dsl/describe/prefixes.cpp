@@ -15,13 +15,14 @@ void scan_space(Space<patterns::ScanConfig>& space, const DeviceInfo& device, in
   const DeviceInfo::Features features = device.features();
   const bool can_look_back =
       features.blocks_can_wait && features.device_fence && device.has_64_bit_atomics;
+  const bool is_roomy = device.kind == DeviceKind::gpu && device.max_shared_bytes >= 96 << 10;
   const std::vector<int> blocks =
       powers_of_two(std::min(device.max_block / 2 + 1, 64), std::min(device.max_block, 1024));
-  space.choose(&Config::block, blocks, Default{std::min(256, blocks.back())});
+  space.choose(&Config::block, blocks, Default{std::min(is_roomy ? 512 : 256, blocks.back())});
   space.choose(&Config::vector, powers_of_two(1, 16 / element_bytes), Default{1});
-  space.choose(&Config::unroll, {1, 2, 4, 6, 8, 12, 16}, Default{8});
+  space.choose(&Config::unroll, {1, 2, 4, 6, 8, 12, 16}, Default{is_roomy ? 16 : 8});
   space.choose(&Config::window, can_look_back ? std::vector{0, 1, 2, 4} : std::vector{0},
-               Default{can_look_back ? 1 : 0});
+               Default{can_look_back ? (is_roomy ? 2 : 1) : 0});
   space.choose(&Config::loads, load_hints(device), Default{Cache::normal});
   space.choose(&Config::stores, store_hints(device), Default{Cache::normal});
   // The block's scan takes some too.

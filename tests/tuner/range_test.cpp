@@ -219,6 +219,15 @@ TEST_CASE("a range that was cut short still takes its relative over") {
     CHECK(range.block_for(n) == best_block(n));
 }
 
+TEST_CASE("a tuning of a problem or two takes its relative over") {
+  ScriptedRange range;
+  range.bench.options.slice = {};
+  tune_elsewhere_first(range, {"n", 10, 10'000'000});
+  range.bench.options.budget = 4;
+  CHECK(range.tune().problems < 4);
+  for (const std::int64_t n : {10, 3001, 10'000'000}) CHECK(range.block_for(n) == best_block(n));
+}
+
 TEST_CASE(
     "the nearest relative differs in its type rather than in a field, and has known configs") {
   Store store;

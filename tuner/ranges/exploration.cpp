@@ -120,21 +120,11 @@ class Exploration {
   }
 
   void compile_ahead(std::size_t number) {
-    // A processor times nothing while it compiles.
-    if (work_.device.kind == DeviceKind::cpu) return;
     const Settings problem = work_.domain.problem(evidence_.samples[number].sizes);
-    const DynamicSpace space = work_.workload.space(problem, work_.device);
-    for (const int config : usual_configs(number, problem, space)) {
-      if (evidence_.samples[number].times.contains(config) ||
-          !valid_point(space, evidence_.configs[config].settings))
-        continue;
-      try {
-        work_.setup.evaluator.submit({.task = Task::compile,
-                                      .plans = {evidence_.plan_of(config, problem)},
-                                      .is_for_later_problem = true});
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its trial reports that.
-      }
-    }
+    std::vector<int> configs =
+        usual_configs(number, problem, work_.workload.space(problem, work_.device));
+    std::erase_if(configs, [&](int own) { return evidence_.samples[number].times.contains(own); });
+    work_.compile_ahead(evidence_.samples[number].sizes, configs);
   }
 
   /// Of some problems that are drawn, the one furthest from all the samples. Searches are few, so

@@ -54,9 +54,9 @@ class Settlement {
       const double margin =
           is_relative && held_out ? 0.03 / std::sqrt(double(held_out->problems)) : 0;
       if (is_relative) old->held_out = before;
-      if ((is_relative && !before) ||
-          (held_out && (!before || held_out->mean > before->mean + margin)))
-        old.reset();
+      const bool is_beaten = (is_relative && !before) ||
+                             (held_out && (!before || held_out->mean > before->mean + margin));
+      if (is_beaten && !(is_relative && needs_no_contest(*old))) old.reset();
     }
     if (old && (old->is_stored || serves_here(*old)) && passes(*old))
       return with_checks(std::move(*old));
@@ -70,6 +70,15 @@ class Settlement {
   }
 
  private:
+  /// A fit to fewer problems than it may have configs wins only by luck, unless the relative is of
+  /// no use here.
+  [[nodiscard]] bool needs_no_contest(const Outcome& relative) const {
+    constexpr double of_no_use = 0.7;
+    const auto shares = shares_of(relative, true);
+    return evidence_.timed_count() < work_.domain.range.max_configs && shares &&
+           shares->mean > of_no_use;
+  }
+
   /// Recorded problems have all been timed, so a relative knows nothing more of them.
   std::optional<Outcome> rival_of(const TunedRange* stored) {
     const TunedRange* relative = work_.relative;
@@ -120,6 +129,7 @@ class Settlement {
       if (first == leaf.end()) return false;
       if (seen.insert(outcome.configs[*first]).second) due.emplace(sizes, outcome.configs[*first]);
     }
+    for (const auto& [sizes, config] : due) work_.compile_ahead(sizes, {&config, 1});
     for (const auto& [sizes, config] : due) verify_at(sizes, {config}, false);
     return true;
   }
@@ -129,7 +139,9 @@ class Settlement {
       if (std::isinf(evidence_.samples[i].best_time())) continue;
       std::vector<int> missing;
       for (const Outcome* own : {&trained, old ? &*old : nullptr}) {
-        if (own == nullptr || own->configs.empty() || !Evidence::is_held_out(i)) continue;
+        if (own == nullptr || own->configs.empty()) continue;
+        // A relative was fitted to none of them.
+        if (!Evidence::is_held_out(i) && (own == &trained || own->is_stored)) continue;
         evidence_.rule_out(own->configs);
         const int config = selected(own->selector, own->configs, evidence_.samples[i]);
         if (config >= 0 && !evidence_.samples[i].times.contains(config)) missing.push_back(config);
@@ -142,11 +154,12 @@ class Settlement {
   }
 
   /// A problem on which its config has failed counts as a large loss.
-  [[nodiscard]] std::optional<HeldOut> shares_of(const Outcome& outcome) const {
+  [[nodiscard]] std::optional<HeldOut> shares_of(const Outcome& outcome,
+                                                 bool on_all = false) const {
     HeldOut shares{.worst = 1};
     for (std::size_t i = 0; i < evidence_.samples.size() && !outcome.configs.empty(); ++i) {
       const Sample& sample = evidence_.samples[i];
-      if (!Evidence::is_held_out(i) || std::isinf(sample.best_time())) continue;
+      if (!(on_all || Evidence::is_held_out(i)) || std::isinf(sample.best_time())) continue;
       const auto time = sample.times.find(selected(outcome.selector, outcome.configs, sample));
       const double share =
           time != sample.times.end() ? sample.best_time() / time->second : std::exp(-1.0);
@@ -196,16 +209,24 @@ class Settlement {
 
   bool passes(const Outcome& outcome) {
     const auto needs_alignment = [&](int config) { return !evidence_.is_general(config); };
-    for (const std::int64_t step : {std::int64_t{1}, aligned_step}) {
-      const std::vector<Sizes> edges = work_.domain.edges(step);
-      for (const Sizes& sizes : edges) {
-        const bool is_first = &sizes == edges.data();
-        std::vector<int> due =
-            due_at(sizes, outcome, is_first || work_.domain.bytes_of(sizes) <= small_edge_bytes);
-        if (step > 1) std::erase_if(due, std::not_fn(needs_alignment));
-        verify_at(sizes, due, is_first);
+    const auto for_edges = [&](const auto& visit) {
+      for (const std::int64_t step : {std::int64_t{1}, aligned_step}) {
+        const std::vector<Sizes> edges = work_.domain.edges(step);
+        for (const Sizes& sizes : edges) {
+          const bool is_first = &sizes == edges.data();
+          std::vector<int> due =
+              due_at(sizes, outcome, is_first || work_.domain.bytes_of(sizes) <= small_edge_bytes);
+          if (step > 1) std::erase_if(due, std::not_fn(needs_alignment));
+          visit(sizes, due, is_first);
+        }
       }
-    }
+    };
+    for_edges([&](const Sizes& sizes, const std::vector<int>& due, bool) {
+      work_.compile_ahead(sizes, due);
+    });
+    for_edges([&](const Sizes& sizes, const std::vector<int>& due, bool is_first) {
+      verify_at(sizes, due, is_first);
+    });
     for (const auto& [config, sizes] : places_) {
       if (outcome.is_stored && evidence_.configs[config].verified_at.empty())
         verify_at(sizes, {config}, false);

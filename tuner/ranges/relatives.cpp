@@ -20,7 +20,7 @@ std::array<int, 5> differences(const Settings& tags, const SizeRange& own,
   }
   const bool has_its_limits = own.sizes == other.sizes && own.min_bytes == other.min_bytes &&
                               own.max_bytes == other.max_bytes;
-  return {of_fields, is_proven(tuned) ? 0 : 1, covers(other, own) ? 0 : 1, of_tags,
+  return {is_proven(tuned) ? 0 : 1, of_fields, covers(other, own) ? 0 : 1, of_tags,
           has_its_limits ? 0 : 1};
 }
 

@@ -62,6 +62,22 @@ JournalWriter RangeWork::writer_for(const Settings& problem) {
           options.journal.empty() ? [this](const std::string& text) { warn(text); } : Warn()};
 }
 
+void RangeWork::compile_ahead(const Sizes& sizes, std::span<const int> configs) {
+  // A processor times nothing while it compiles.
+  if (device.kind == DeviceKind::cpu) return;
+  const Settings problem = domain.problem(sizes);
+  const DynamicSpace space = workload.space(problem, device);
+  for (const int config : configs) {
+    if (!valid_point(space, evidence.configs[config].settings)) continue;
+    try {
+      setup.evaluator.submit({.task = Task::compile,
+                              .plans = {evidence.plan_of(config, problem)},
+                              .is_for_later_problem = true});
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its trial reports that.
+    }
+  }
+}
+
 void RangeWork::warn(const std::string& message) {
   if (warnings_.insert(message).second) detail::warn(options.warn, message);
 }

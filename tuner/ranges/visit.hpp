@@ -37,6 +37,8 @@ class RangeWork {
   [[nodiscard]] std::optional<std::int64_t> budget() const;
   [[nodiscard]] Conditions conditions_of(const Settings& problem) const;
   JournalWriter writer_for(const Settings& problem);
+  /// Starts to compile those of the configs that apply to a problem that is visited later.
+  void compile_ahead(const Sizes& sizes, std::span<const int> configs);
   /// Each once, since many problems may give the same.
   void warn(const std::string& message);
 

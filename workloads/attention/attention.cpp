@@ -71,8 +71,12 @@ template <class T>
 AttentionKernel<T> attention_variant(std::string_view name, const AttentionVariant& variant,
                                      Location where) {
   using namespace tiles;
-  // The test data lies in [-1, 1), so with this scale a few keys stand out.
-  constexpr double example_scale = 0.5;
+  // Rounding the weights costs a row a share of its own size, and the tolerance goes by that of
+  // all. So where some rows see few keys, the scores are such that a few keys decide in every row.
+  const float spread = variant.first_key || variant.end_key || variant.score ? 22 : 5.6F;
+  const auto set_scale = [spread](const Sizes& sizes, auto, auto, auto, auto, float& scale) {
+    scale = spread / std::sqrt(float(std::max<std::int64_t>(sizes["dim"], 1)));
+  };
   const auto body = [variant](Output<T> out, Input<T> query, Input<T> key, Input<T> value,
                               Scalar<float> scale) {
     detail::attend(variant, out, query, key, value, scale);
@@ -83,7 +87,7 @@ AttentionKernel<T> attention_variant(std::string_view name, const AttentionVaria
               {"query", "batch", "heads", "queries", "dim"},
               {"key", "batch", "kv_heads", "keys", "dim"},
               {"value", "batch", "kv_heads", "keys", "dim"},
-              {"scale", example_scale}},
+              {"scale", 1}},
              body, where)
           .tag("type", std::string(to_string(type_of<T>)))
           .default_problem({{"batch", 1},
@@ -92,6 +96,7 @@ AttentionKernel<T> attention_variant(std::string_view name, const AttentionVaria
                             {"dim", 128},
                             {"kv_heads", "heads"},
                             {"keys", "queries"}})
+          .inputs(set_scale)
           .require("kv_heads divides heads", has_groups)
           .require("dim is up to 256",
                    [](const Sizes& sizes) { return sizes["dim"] <= detail::longest_head; }),

@@ -29,8 +29,8 @@ void multiply(tiles::InputOutput<T> c, tiles::Input<T> a, tiles::Input<T> b, Sca
 /// Each layout, with rows that are aligned. A linear layer's, in bf16, is worth the most.
 std::vector<SizeRange> gemm_ranges(Type type) {
   constexpr std::int64_t shortest = 256, longest = 16384, aligned = 8;
-  // Which tile fills the last wave of blocks changes quickly with the sizes.
-  constexpr int configs = 48;
+  // On tensor cores, which tile fills the last wave of blocks changes quickly with the sizes.
+  const int configs = type == Type::f32 ? 16 : 48;
   std::vector<SizeRange> ranges;
   for (const bool transpose_a : {false, true}) {
     for (const bool transpose_b : {true, false}) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "dsl/ir/fragments.hpp"
 #include "dsl/tiles/schedule/estimate.hpp"
@@ -47,9 +48,6 @@ void aim(const Situation& situation, const Choices& choices, Schedule& schedule,
 
 /// Adds what helps any shape: stages, a cluster, bands and persistence.
 void round_off(const Situation& situation, Schedule& schedule) {
-  const auto runs = [&](const Schedule& own) {
-    return Geometry(situation.analysis, situation.device, own).flaw == nullptr;
-  };
   const bool has_waves = situation.tiles(schedule) > situation.device.compute_units;
   const bool by_groups = schedule.instruction == Instruction::wgmma;
   schedule.order = has_waves ? 8 : 1;
@@ -57,14 +55,12 @@ void round_off(const Situation& situation, Schedule& schedule) {
   Schedule more = schedule;
   more.cluster = 2;
   if (const Geometry paired(situation.analysis, situation.device, more);
-      has_waves && paired.flaw == nullptr &&
+      has_waves && !schedule.overlap && paired.flaw == nullptr &&
       estimated_time(situation, paired) <
           estimated_time(situation, Geometry(situation.analysis, situation.device, schedule))) {
     schedule = more;
   }
-  more = schedule;
-  more.turns = true;
-  if (runs(more)) schedule = more;
+
   const int most = by_groups ? (situation.analysis.products.size() > 1 ? 4 : 8)
                    : situation.device.features().async_copies ? 3
                                                               : 2;
@@ -133,7 +129,7 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
       if (const Geometry geometry(analysis, situation.device, schedule);
           geometry.flaw != nullptr ||
           geometry.tile_registers >
-              (is_chained ? geometry.register_limit * 4 / 5 : geometry.register_limit * 2 / 3) ||
+              (is_chained ? geometry.register_limit * 5 / 6 : geometry.register_limit * 2 / 3) ||
           geometry.compiles_slowly())
         continue;
       round_off(situation, schedule);
@@ -178,7 +174,12 @@ Schedule likely_without_products(const Situation& situation, const Choices& choi
   for (const auto& accesses : {analysis.loads, analysis.stores}) {
     for (const Id id : accesses) element = std::min(element, size_of(analysis.program[id].type));
   }
-  schedule.vector = std::min(8, piece_bytes / element);
+  const int widest = schedule.vector = std::min(8, piece_bytes / element);
+  // A thread whose neighbours cannot be moved together had better have none.
+  for (const int span : members(analysis.tile_spans)) {
+    if (situation.is_inner(span) && !(analysis.can_be_cut && span != analysis.streamable))
+      schedule.vector = int(std::gcd(schedule.vector, situation.size_along(span)));
+  }
   const auto largest = [&] {
     double most = 1;
     for (const SpanSet family : analysis.families) {
@@ -188,12 +189,12 @@ Schedule likely_without_products(const Situation& situation, const Choices& choi
     }
     return most;
   };
-  const double enough = 256.0 * 4 * schedule.vector;
+  const double enough = 256.0 * 4 * widest;
   for (const bool only_inner : {true, false}) {
     for (int extent = 2; extent <= 8192; extent *= 2) {
       for (const int span : members(analysis.tile_spans)) {
         const bool is_wanted =
-            only_inner ? situation.is_inner(span) && extent <= 64 * schedule.vector : true;
+            only_inner ? situation.is_inner(span) && extent <= 64 * widest : true;
         if (is_wanted && largest() < enough && extent > schedule.extents[span] &&
             extent < 2 * situation.size_along(span))
           aim(situation, choices, schedule, span, extent);
@@ -204,7 +205,7 @@ Schedule likely_without_products(const Situation& situation, const Choices& choi
   const double of_a_block = largest() / schedule.cluster / schedule.split;
   for (const int threads : thread_counts(analysis, situation.device)) {
     const int vectors = threads <= 256 ? 2 : schedule.cluster * schedule.split > 1 ? 8 : 4;
-    if (threads * schedule.vector * vectors <= of_a_block &&
+    if (threads * widest * vectors <= of_a_block &&
         (threads <= 512 || schedule.cluster * schedule.split == 1))
       schedule.threads = threads;
   }

@@ -29,6 +29,7 @@ class LookBack {
         monoid_(std::move(monoid)),
         lanes_(lanes),
         window_(window),
+        takes_one_round_(tiles <= lanes * window),
         board_(plan.counters<std::uint64_t>("board", tiles * words)),
         counts_(plan.counters<int>("counts", 2)) {}
 
@@ -37,6 +38,8 @@ class LookBack {
   [[nodiscard]] Index draw_tile() const {
     const Shared<int> drawn("drawn", 1);
     when(thread_id() == 0, [&] {
+      // That brings the board to the cache, beside the ticket.
+      static_cast<void>(extras::atomic_load(board_[block_id() * words]));
       const Value<int> ticket = atomic_add(counts_[0], 1);
       drawn[0] = ticket;
       when(Index(ticket) == tiles() - 1, [&] { atomic_exchange(counts_[0], 0); });
@@ -49,10 +52,10 @@ class LookBack {
   [[nodiscard]] Value<T> exchange(const Index& tile, const Value<T>& total) const {
     const Shared<T> found("before", 1);
     when(thread_id() < lanes_, [&] {
-      when(thread_id() == 0, [&] { post(tile, own_total, total); });
+      when(all(thread_id() == 0, tile < tiles() - 1), [&] { post(tile, own_total, total); });
       const Value<T> before = read_back(tile);
       when(thread_id() == 0, [&] {
-        post(tile, running_total, monoid_.combine(before, total));
+        if (!takes_one_round_) post(tile, running_total, monoid_.combine(before, total));
         found[0] = before;
       });
     });
@@ -65,11 +68,11 @@ class LookBack {
     when(thread_id() < lanes_, [&] {
       Var<int> others("others", 0);
       when(thread_id() == 0, [&] {
-        fence();
+        if (!takes_one_round_) fence();
         others = atomic_add(counts_[1], 1);
       });
       when(Index(shuffle(others, 0, lanes_)) == tiles() - 1, [&] {
-        fence();
+        if (!takes_one_round_) fence();
         when(thread_id() == 0, [&] { atomic_exchange(counts_[1], 0); });
         for (const Index word : range(thread_id(), tiles() * words, lanes_))
           atomic_exchange(board_[word], 0);
@@ -148,6 +151,9 @@ class LookBack {
   Size tiles_;
   Monoid<T> monoid_;
   int lanes_, window_;
+  /// If so, no running total is posted, and the last tile reads all that is. So the wiping needs no
+  /// fence to come after the posts.
+  bool takes_one_round_;
   InOut<std::uint64_t> board_;
   /// Of the blocks that have drawn a tile, and of those that are done with the board.
   InOut<int> counts_;
