@@ -104,7 +104,7 @@ bool is_made_up(const Slot& slot, std::size_t position, std::span<const std::byt
       const auto given = read_only<T>(values);
       parallel_for(std::ssize(given), [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t i = begin; i < end && is_same.load(std::memory_order_relaxed); ++i) {
-          if (!agrees(given[i], made_up<T>(position, i), {})) is_same = false;
+          if (to_bits(given[i]) != to_bits(made_up<T>(position, i))) is_same = false;
         }
       });
     }

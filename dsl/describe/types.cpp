@@ -17,11 +17,13 @@ f16::f16(float value) {
   unsigned rest = 0x7C00;
   if (std::isnan(value)) {
     rest = 0x7FFF;
+  } else if (magnitude < 0x1p-14F) {
+    // The last place of this sum is that of a subnormal half.
+    rest = std::bit_cast<std::uint32_t>(magnitude + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
   } else if (magnitude < 65520.0F) {
-    // In units of the last place, a carry out of the fraction raises the exponent by itself.
-    const int exponent = magnitude < 0x1p-14F ? -14 : std::ilogb(magnitude);
-    const auto units = static_cast<unsigned>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
-    rest = (static_cast<unsigned>(exponent + 14) << 10U) + units;
+    // A carry out of the fraction raises the exponent by itself.
+    const auto word = std::bit_cast<std::uint32_t>(magnitude * 0x1p-112F);
+    rest = (word + 0xFFFU + ((word >> 13U) & 1U)) >> 13U;
   }
   bits = static_cast<std::uint16_t>((std::signbit(value) ? 0x8000U : 0U) | rest);
 }
