@@ -34,7 +34,12 @@ hone_add_bench(opencl_vs_cuda hone_bench_cuda)
 hone_add_bench(gemv_unseen hone_bench_cuda hone::tuner)
 hone_add_bench(launch_cost hone_bench_cuda)
 
-# It compiles every shipped kernel, which takes minutes, so it is built only when asked for by name.
+# It compiles every shipped GEMV kernel, which takes minutes, so it is built only when asked for by name.
 hone_add_bench(embedded_gemv hone::workloads CUDA::cudart CUDA::cublas)
-hone_embed(embedded_gemv CONFIGS ${PROJECT_SOURCE_DIR}/tuned_configs CUDA_ARCHITECTURES 90)
+file(GLOB shipped_gemv ${PROJECT_SOURCE_DIR}/tuned_configs/gemv/cuda-*.json)
+foreach(file IN LISTS shipped_gemv)
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} gemv_configs/gemv/${name} COPYONLY)
+endforeach()
+hone_embed(embedded_gemv CONFIGS ${CMAKE_CURRENT_BINARY_DIR}/gemv_configs CUDA_ARCHITECTURES 90)
 set_target_properties(embedded_gemv PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -16,6 +16,8 @@ hone_add_example(own_strategy hone::tuner)
 hone_add_example(kernels_tool hone::tuner hone::workloads)
 hone_add_example(smooth hone::tuner)
 target_compile_definitions(smooth PRIVATE KERNEL_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/hand_written")
+hone_add_example(patterns hone::runtime)
+hone_add_example(layers hone::workloads)
 hone_add_example(tensor_and_tour hone::workloads)
 hone_add_example(opencl_queue hone::workloads OpenCL::OpenCL)
 

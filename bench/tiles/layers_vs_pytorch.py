@@ -1,7 +1,8 @@
 """Attention and the row operations against what PyTorch has, in one process and by one clock.
 
-Usage: HONE_CONFIGS=examples/tuned_configs layers_vs_pytorch.py build/bench/libtile_layers.so PART...
-The parts are attention, local_attention and rows.
+Usage: layers_vs_pytorch.py build/bench/libtile_layers.so PART...
+The parts are attention, rows and local_attention. The last has its configs in
+examples/tuned_configs, so give that as HONE_CONFIGS.
 """
 
 import json
@@ -49,7 +50,9 @@ def compare(title: str, peers: list[Peer], own: Run, out: Tensor) -> list[float]
 
 
 def summarise(peer: str, ratios: list[float]) -> None:
-    print(f"{peer}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}")
+    print(
+        f"{peer}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}"
+    )
 
 
 def attention() -> None:

@@ -196,6 +196,9 @@ void Plan::include(std::string_view stage, int times, Location where) {
   if (found == state_->data.stages.end())
     fail(where, fmt::format("there is no stage '{}' yet", stage));
   const std::vector<detail::Launch> launches = found->launches;
+  for (const auto& [pair, is_written] : state_->offers) {
+    if (is_written && times > 0) std::erase(state_->data.in_place, pair);
+  }
   auto& own = state_->current_stage().launches;
   if (times < 0 || std::ssize(own) + times * std::ssize(launches) > max_stage_launches) {
     fail(where, fmt::format("'{}' cannot be included {} times: a stage holds up to {} launches",

@@ -23,7 +23,7 @@ from hone._tensors import (
     histogram,
     rms_norm,
     scan,
-    select,
+    select_between,
     softmax,
     transpose,
 )
@@ -55,7 +55,7 @@ __all__ = [
     "run_kernel",
     "saved",
     "scan",
-    "select",
+    "select_between",
     "softmax",
     "strategies",
     "transpose",

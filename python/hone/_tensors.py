@@ -30,8 +30,8 @@ def attention(
     query: Array,
     key: Array,
     value: Array,
-    out: Array | None = None,
     *,
+    out: Array | None = None,
     causal: bool = False,
     scale: float | None = None,
     device: str | None = None,
@@ -47,7 +47,7 @@ def attention(
     return workloads.attention(out, query, key, value, scale, causal=bool(causal), device=device)
 
 
-def softmax(x: Array, out: Array | None = None, *, device: str | None = None) -> Array:
+def softmax(x: Array, *, out: Array | None = None, device: str | None = None) -> Array:
     """Along the last axis. With `out`, both are matrices."""
     return _along_rows(workloads.softmax, x, out, device=device)
 
@@ -55,8 +55,8 @@ def softmax(x: Array, out: Array | None = None, *, device: str | None = None) ->
 def rms_norm(
     x: Array,
     weight: Array,
-    out: Array | None = None,
     *,
+    out: Array | None = None,
     eps: float = 1e-5,
     device: str | None = None,
 ) -> Array:
@@ -65,31 +65,31 @@ def rms_norm(
 
 
 def cross_entropy(
-    x: Array, target: Array, out: Array | None = None, *, device: str | None = None
+    x: Array, target: Array, *, out: Array | None = None, device: str | None = None
 ) -> Array:
     """The loss of each row of logits, as float32. `target` is int64, and a negative one gives 0."""
     return workloads.cross_entropy(out, x, target, device=device)
 
 
-def scan(x: Array, out: Array | None = None, *, device: str | None = None) -> Array:
+def scan(x: Array, *, out: Array | None = None, device: str | None = None) -> Array:
     """The sum of each element and all before it, in the type of x."""
     return workloads.scan(out, x, device=device)
 
 
-def select(x: Array, low: float, high: float, *, device: str | None = None) -> Array:
+def select_between(x: Array, low: float, high: float, *, device: str | None = None) -> Array:
     """The elements from `low` to `high`, in order. It waits for the device, to learn how many."""
-    room = _arrays.empty(x, (math.prod(_shape("select", "x", x)),))
+    room = _arrays.empty(x, (math.prod(_shape("select_between", "x", x)),))
     out, count = workloads.select(room, None, x, low, high, device=device)
     return out[: int(count[0])]
 
 
 def histogram(
-    x: Array, bins: int = 256, out: Array | None = None, *, device: str | None = None
+    x: Array, bins: int = 256, *, out: Array | None = None, device: str | None = None
 ) -> Array:
     """How often each integer from 0 to `bins - 1` occurs, as int64."""
     return workloads.histogram(out, x, bins=bins, device=device)
 
 
-def transpose(x: Array, out: Array | None = None, *, device: str | None = None) -> Array:
+def transpose(x: Array, *, out: Array | None = None, device: str | None = None) -> Array:
     """A matrix with its rows and columns swapped in memory."""
     return workloads.transpose(out, x, device=device)

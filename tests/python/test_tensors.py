@@ -49,7 +49,7 @@ def test_patterns_equal_numpys(library):
     own = to_library(library, x)
     for result, expected in [
         (hone.scan(own), x.cumsum()),
-        (hone.select(own, -3, 7), x[(x >= -3) & (x <= 7)]),
+        (hone.select_between(own, -3, 7), x[(x >= -3) & (x <= 7)]),
         (hone.histogram(own, 9), np.bincount(x[(x >= 0) & (x < 9)])),
         (hone.transpose(own.reshape(40, 75)), x.reshape(40, 75).T),
     ]:

@@ -1,6 +1,6 @@
 hone_add_test_program(tile_tests
   SOURCES trial.cpp attention_test.cpp estimate_test.cpp examples_test.cpp gemm_test.cpp launch_test.cpp misuse_test.cpp
-    plans_test.cpp products_test.cpp reductions_test.cpp rows_test.cpp
+    plans_test.cpp products_test.cpp reductions_test.cpp rows_test.cpp splits_test.cpp
   LIBRARIES hone::workloads hone::tuner)
 
 hone_add_test(tiles.host tile_tests --test-suite=host)

@@ -143,6 +143,21 @@ TEST_CASE("a score of minus infinity hides its key, and a row without keys is ze
   }
 }
 
+TEST_CASE("a score may be hidden by a huge negative number") {
+  for (const float mask : {-1e9F, -1e20F}) {
+    const auto late =
+        attention_variant<f16>("late", {.score = [=](Value<float> score, const ScorePosition& at) {
+                                 return select(at.key < 64, mask, score);
+                               }});
+    Trial trial(late, sizes_of(1, 1, 1, 9, 80, 16), 1);
+    trial.fixed = {{"tile_keys", 16}};
+    if (trial.run())
+      expect_attention(trial, [](double score, std::int64_t, std::int64_t j) {
+        return j < 64 ? -HUGE_VAL : score;
+      });
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -217,7 +217,7 @@ struct TwoMaps {
   }
   static void plan(Plan& plan, const Length& p, const Config& c, InOut<float> out, In<float> x) {
     const InOut<float> between = in_out ? out : plan.scratch<float>("between", p.n);
-    map("next", [](Value<float> own) { return own + 1.F; }).plan(plan, p, c, between, x);
+    map("next", [](Value<float> own) noexcept { return own + 1.F; }).plan(plan, p, c, between, x);
     map("times", [](Value<float> a, Value<float> b) {
       return a * b;
     }).plan(plan, p, c, out, between, x);
@@ -232,6 +232,21 @@ TEST_CASE_TEMPLATE("two maps follow each other in one plan, which then is not in
   CHECK(out.download(stream()) == std::vector<float>{2, 6, 12});
   check_holds(message_of<UsageError>([&] { launch(stream(), {3}, x, x); }), "overlap");
   CHECK(check(W{}, {{"n", 3000}}, {.sample = 2}).ok());
+}
+
+struct RepeatedMap : TwoMaps<false> {
+  static void plan(Plan& plan, const Length& p, const Config& c, InOut<float> out, In<float> x) {
+    plan.stage("once", [&] {
+      map("next", [](Value<float> own) { return own + 1.F; }).plan(plan, p, c, out, x);
+    });
+    plan.include("once", 2);
+  }
+};
+
+TEST_CASE("a map that runs twice is not in place") {
+  Buffer<float> x(stream(), std::vector<float>{1, 2, 3});
+  check_holds(message_of<UsageError>([&] { Launcher<RepeatedMap>{}(stream(), {3}, x, x); }),
+              "overlap");
 }
 
 TEST_CASE("a device on which blocks may not wait gets a scan in two launches") {

@@ -67,7 +67,7 @@ void launch_attention(const Stream& stream, const tiles::Tensor<T>& out,
 
 }  // namespace
 
-template <class T>
+template <detail::AnyOf<bf16, f16> T>
 AttentionKernel<T> attention_variant(std::string_view name, const AttentionVariant& variant,
                                      Location where) {
   using namespace tiles;
@@ -105,7 +105,7 @@ AttentionKernel<T> attention_variant(std::string_view name, const AttentionVaria
       });
 }
 
-template <class T>
+template <detail::AnyOf<bf16, f16> T>
 const AttentionKernel<T>& attention_kernel(bool causal) {
   return causal ? detail::lasting<make_attention<T, true>>()
                 : detail::lasting<make_attention<T, false>>();

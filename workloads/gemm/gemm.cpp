@@ -90,7 +90,7 @@ tiles::Shape strides_of(const char* name, std::int64_t rows, std::int64_t cols, 
 
 }  // namespace
 
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const GemmKernel<T>& gemm_kernel() {
   return detail::lasting<make_gemm<T>>();
 }

@@ -178,7 +178,7 @@ const Launcher<W>& primitive_launcher() {
   return detail::lasting<make_launcher<W>>();
 }
 
-template <class T>
+template <detail::AnyOf<float, double, bf16, f16, std::int32_t> T>
 const TransposeKernel<T>& transpose_kernel() {
   return detail::lasting<make_transpose<T>>();
 }

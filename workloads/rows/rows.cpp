@@ -67,15 +67,15 @@ CrossEntropyKernel<T> make_cross_entropy() {
 
 }  // namespace
 
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const SoftmaxKernel<T>& softmax_kernel() {
   return detail::lasting<make_softmax<T>>();
 }
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const RmsNormKernel<T>& rms_norm_kernel() {
   return detail::lasting<make_rms_norm<T>>();
 }
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const CrossEntropyKernel<T>& cross_entropy_kernel() {
   return detail::lasting<make_cross_entropy<T>>();
 }

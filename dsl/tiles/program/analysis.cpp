@@ -125,6 +125,13 @@ Subscript Analysis::subscript_of(Id node, int axis) const {
   return result;
 }
 
+SpanSet Analysis::dealt_spans() const {
+  SpanSet dealt = 0;
+  for (const int span : launch.spans)
+    dealt |= program.spans[span].kind == SpanInfo::Kind::dealt ? only(span) : 0;
+  return dealt & ~each_;
+}
+
 SpanSet Analysis::bound_spans(int span) const {
   const Id loop = program.spans[span].loop;
   return loop >= 0 ? spans(loop) : 0;

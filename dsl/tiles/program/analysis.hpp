@@ -113,6 +113,8 @@ class Analysis {
   /// The loop or branch, or the launch, whose body holds the node.
   [[nodiscard]] Id parent(Id id) const { return parents_[id]; }
   [[nodiscard]] int uses(Id id) const { return uses_[id]; }
+  /// Those that are dealt out to blocks, but for those of `each`.
+  [[nodiscard]] SpanSet dealt_spans() const;
   /// Those of the bounds of a stepped span's loop.
   [[nodiscard]] SpanSet bound_spans(int span) const;
   [[nodiscard]] const std::vector<Subscript>& subscripts(Id access) const {

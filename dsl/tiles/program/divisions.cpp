@@ -2,10 +2,25 @@
 // pieces.
 
 #include <algorithm>
+#include <cmath>
 
 #include "dsl/tiles/program/analysis.hpp"
 
 namespace hone::tiling {
+
+namespace {
+
+/// Every part starts its maximum anew, and may meet nothing but padding. From minus infinity or
+/// from zero, its factor would then be a NaN, though the whole loop's is not.
+bool starts_harmlessly(const Program& program, Id maximum) {
+  const Node& initial = program[program[maximum].operands[0]];
+  const double value = initial.type == Type::f64
+                           ? std::bit_cast<double>(initial.bits)
+                           : std::bit_cast<float>(std::uint32_t(initial.bits));
+  return initial.op == Op::constant && std::isfinite(value) && value != 0;
+}
+
+}  // namespace
 
 bool Analysis::follows_from_maximum(Id factor, const Total& maximum) const {
   const int span = program[parent(maximum.updated)].detail;
@@ -51,8 +66,8 @@ std::optional<Total> Analysis::total_of(Id assignment) const {
     if (!is_old(terms[0]) && !is_old(terms[1])) continue;
     const Id factor = terms[is_old(terms[0]) ? 1 : 0];
     for (const Total& maximum : totals) {
-      if (maximum.op == Op::max && follows_from_maximum(factor, maximum) &&
-          is_of_the_step(part, maximum.updated))
+      if (maximum.op == Op::max && starts_harmlessly(program, maximum.variable) &&
+          follows_from_maximum(factor, maximum) && is_of_the_step(part, maximum.updated))
         return Total{variable, Op::add, factor, maximum.variable};
     }
   }
@@ -67,11 +82,8 @@ void Analysis::find_summing_loop() {
       body, [&](Id id) { return is_statement(program[id].op) && program[id].op != Op::declare; });
   if (first == body.end() || program[*first].op != Op::each_step || has_state(*first)) return;
   const Id loop = *first;
-  SpanSet dealt = 0, launched = 0;
-  for (const int span : launch.spans) {
-    launched |= only(span);
-    dealt |= program.spans[span].kind == SpanInfo::Kind::dealt ? only(span) & ~each_ : 0;
-  }
+  SpanSet launched = 0;
+  for (const int span : launch.spans) launched |= only(span);
   Body statements = program[loop].body;
   std::erase_if(statements, [&](Id id) { return !is_statement(program[id].op); });
   if (std::ranges::any_of(statements, [&](Id id) { return program[id].op != Op::assign; })) return;
@@ -82,14 +94,14 @@ void Analysis::find_summing_loop() {
     const std::optional<Total> total = total_of(assignment);
     if (!total || std::ranges::count(totals, total->variable, &Total::variable) > 0) return false;
     totals.push_back(*total);
-    const auto reads_anew = [&](Id id) {
+    const auto reads_another_value = [&](Id id) {
       return program[id].op == Op::read && program[id].operands[0] == total->variable &&
-             precedes(assignment, id);
+             (precedes(id, loop) || (is_inside(id, loop) && precedes(assignment, id)));
     };
     // The parts go to a tensor, with one more axis for them.
     const SpanSet set = spans(total->variable);
-    return covers(set, dealt) && !is_inside(total->variable, loop) &&
-           std::ranges::none_of(program[loop].body, reads_anew) &&
+    return covers(set, dealt_spans()) && !is_inside(total->variable, loop) &&
+           std::ranges::none_of(order_, reads_another_value) &&
            members(set | launched).size() < detail::most_tensor_axes;
   };
   const auto is_in_loop = [&](const Product& each) { return is_inside(each.node, loop); };
@@ -127,8 +139,9 @@ void Analysis::find_streamable() {
                std::ranges::all_of(along, [&](Id id) { return parent(id) == launch.node; });
   SpanSet launched = 0;
   for (const int span : launch.spans) launched |= only(span) & ~only(streamable);
+  // What is loaded from the parts has every dealt span, so the reduction must have had it too.
   const auto fits_a_tensor = [&](Id id) {
-    return program[id].type != Type::index &&
+    return program[id].type != Type::index && covers(spans(id), dealt_spans()) &&
            members(spans(id) | launched).size() < detail::most_tensor_axes;
   };
   can_be_split = can_be_cut && std::ranges::all_of(along, fits_a_tensor) &&

@@ -93,11 +93,8 @@ class LaunchSpace {
       : space_(space),
         situation_(std::move(situation)),
         analysis_(situation_->analysis),
-        likely_(likely) {
-    for (const int span : analysis_.launch.spans)
-      dealt_ |= analysis_.program.spans[span].kind == SpanInfo::Kind::dealt ? only(span) : 0;
-    dealt_ &= analysis_.tile_spans;
-  }
+        likely_(likely),
+        dealt_(analysis_.dealt_spans()) {}
 
   void add_parameters() {
     const DeviceInfo& device = situation_->device;
@@ -365,7 +362,7 @@ class LaunchSpace {
   std::shared_ptr<const Situation> situation_;
   const Analysis& analysis_;
   Schedule likely_;
-  SpanSet dealt_ = 0;
+  SpanSet dealt_;
 };
 
 }  // namespace

@@ -59,6 +59,42 @@ TEST_CASE("an arrival hands on its own thread's writes, and a warp's only after 
   });
 }
 
+TEST_CASE("what another block sends may be read only after the wait for its bytes") {
+  expect_found(Kind::in_flight, "send", [](const Trial& t) {
+    const auto out = t.plan.scratch<float>("out", 128);
+    t.launch(
+        32,
+        [&] {
+          const Shared<float> inbox("inbox", 32);
+          const Barriers filled("filled", 1, 1), sent("sent", 1, 32);
+          cluster_start();
+          when(thread_id() == 0, [&] { filled[0].arrive_and_expect(32 * 4); });
+          send_to(1 - cluster_rank(), address(inbox, thread_id()), 1.F, filled[0]);
+          sent[0].arrive_at(1 - cluster_rank());
+          sent[0].wait(0);
+          if (!t.bug) filled[0].wait(0);
+          out[global_id()] = inbox[t.blame(31 - thread_id())];
+          if (t.bug) filled[0].wait(0);
+        },
+        2);
+  });
+}
+
+TEST_CASE("the start of a cluster orders no shared memory") {
+  expect_found(Kind::race, "no barrier lies between them", [](const Trial& t) {
+    const auto out = t.plan.scratch<float>("out", 256);
+    t.launch(
+        64,
+        [&] {
+          const Shared<float> data("data", 64);
+          data[thread_id()] = 1.F;
+          t.bug ? cluster_start() : cluster_barrier();
+          out[global_id()] = data[t.blame(63 - thread_id())];
+        },
+        2);
+  });
+}
+
 TEST_CASE("a warp that only arrives at a named barrier does not wait there") {
   expect_found(Kind::deadlock, "for 32 more of the 96 threads of a named_barrier",
                [](const Trial& t) {

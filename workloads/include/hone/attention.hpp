@@ -31,7 +31,7 @@ using AttentionKernel = tiles::Kernel<tiles::Output<T>, tiles::Input<T>, tiles::
                                       tiles::Input<T>, Scalar<float>>;
 
 /// The kernel behind `attention`, to configure it or tune it.
-template <class T>
+template <detail::AnyOf<bf16, f16> T>
 const AttentionKernel<T>& attention_kernel(bool causal);
 
 /// Whose score it is. A query's position is counted among the keys, as for `causal`.
@@ -50,7 +50,7 @@ struct AttentionVariant {
 };
 
 /// A workload of the caller's own, with the space and the checks of `attention`.
-template <class T>
+template <detail::AnyOf<bf16, f16> T>
 AttentionKernel<T> attention_variant(std::string_view name, const AttentionVariant& variant,
                                      Location where = Location::current());
 

@@ -25,7 +25,7 @@ using GemmKernel = tiles::Kernel<tiles::InputOutput<T>, tiles::Input<T>, tiles::
                                  Scalar<float>, Scalar<float>>;
 
 /// The kernel behind `gemm`, to configure it, tune it, or launch it with any strides.
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const GemmKernel<T>& gemm_kernel();
 
 /// Queues C = alpha A B + beta C with the best config that is known. The sums are floats. With a

@@ -22,9 +22,11 @@ struct Primitive : Pattern {
 
 }  // namespace detail
 
-/// The workload `scan`, for u32, i32, i64, float and double.
+/// The workload `scan`.
 template <class T>
 struct PrefixSums : detail::Primitive<T, patterns::Scan<T, Value<T>>> {
+  static_assert(detail::AnyOf<T, std::uint32_t, std::int32_t, std::int64_t, float, double>,
+                "hone: scan comes in u32, i32, i64, float and double; patterns::scan takes others");
   static constexpr auto summary = "the sum of each element and all before it";
   PrefixSums();
   static Length default_problem(const DeviceInfo&);
@@ -33,9 +35,12 @@ struct PrefixSums : detail::Primitive<T, patterns::Scan<T, Value<T>>> {
   static Tolerance reference(const Length&, std::span<T> out, std::span<const T> x);
 };
 
-/// The workload `select`, for the same types.
+/// The workload `select`.
 template <class T>
 struct SelectBetween : detail::Primitive<T, patterns::Select<T, Value<T>, Scalar<T>, Scalar<T>>> {
+  static_assert(detail::AnyOf<T, std::uint32_t, std::int32_t, std::int64_t, float, double>,
+                "hone: select_between comes in u32, i32, i64, float and double; patterns::select "
+                "takes others");
   static constexpr auto summary = "the elements that lie between two bounds, in order";
   SelectBetween();
   static Length default_problem(const DeviceInfo&);
@@ -48,9 +53,11 @@ struct SelectBetween : detail::Primitive<T, patterns::Select<T, Value<T>, Scalar
                              std::span<const T> x, T low, T high);
 };
 
-/// The workload `histogram`, for u8, u32, i32 and i64.
+/// The workload `histogram`.
 template <class T>
 struct ValueCounts : detail::Primitive<T, patterns::Histogram<T, Value<T>>> {
+  static_assert(detail::AnyOf<T, std::uint8_t, std::uint32_t, std::int32_t, std::int64_t>,
+                "hone: histogram comes in u8, u32, i32 and i64; patterns::histogram takes others");
   static constexpr auto summary = "how often each integer from 0 up to the number of bins occurs";
   ValueCounts();
   static patterns::Bins default_problem(const DeviceInfo&);
@@ -68,8 +75,8 @@ const Launcher<W>& primitive_launcher();
 template <class T>
 using TransposeKernel = tiles::Kernel<tiles::Output<T>, tiles::Input<T>>;
 
-/// The workload `transpose`, for float, double, bf16, f16 and i32.
-template <class T>
+/// The workload `transpose`.
+template <detail::AnyOf<float, double, bf16, f16, std::int32_t> T>
 const TransposeKernel<T>& transpose_kernel();
 
 /// out[i] = x[0] + ... + x[i]. `out` may be `x`.

@@ -21,11 +21,11 @@ using CrossEntropyKernel =
 
 // The kernels behind the calls below, to configure them or tune them.
 
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const SoftmaxKernel<T>& softmax_kernel();
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const RmsNormKernel<T>& rms_norm_kernel();
-template <class T>
+template <detail::AnyOf<bf16, f16, float> T>
 const CrossEntropyKernel<T>& cross_entropy_kernel();
 
 // Each call queues its kernel with the best config that is known. Name the type, as in

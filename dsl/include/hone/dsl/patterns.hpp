@@ -109,8 +109,10 @@ std::vector<std::vector<Result>> evaluate_vectors(
 /// Lets `out` be any of the sources that has its type.
 template <class T, class... Sources>
 void offer_in_place(Plan& plan, const Out<T>& out, const Sources&... sources) {
-  ((std::same_as<Sources, In<T>> ? plan.offer_in_place(out.handle(), sources.handle()) : void()),
-   ...);
+  [[maybe_unused]] const auto offer = [&]<class Source>(const Source& source) {
+    if constexpr (std::same_as<Source, In<T>>) plan.offer_in_place(out, source);
+  };
+  (offer(sources), ...);
 }
 
 /// `apply(first, count, width)` maps `count` vectors, which are a block's vectors apart.

@@ -138,16 +138,19 @@ class Plan {
     allow_in_place(written.handle(), read.handle(), where);
   }
 
+  /// As `allow_in_place`, for a part of a plan that does not know the rest. It holds if both
+  /// buffers are the caller's, nothing has been launched yet, and no launch uses `read` after one
+  /// has used `written`.
+  template <class T>
+  void offer_in_place(const Memory<T>& written, const ConstMemory<T>& read) {
+    offer_in_place(written.handle(), read.handle());
+  }
+
   /// The handle of the caller's argument at that position.
   [[nodiscard]] detail::MemoryHandle handle(int position) const;
   [[nodiscard]] detail::PlanData data() &&;
 
   [[nodiscard]] const detail::TraceOptions& trace_options() const;
-
-  /// As `allow_in_place`, for a pattern that may be only a part of the plan. It holds if both are
-  /// the caller's, nothing has been launched yet, and no launch uses `read` after one has used
-  /// `written`.
-  void offer_in_place(detail::MemoryHandle written, detail::MemoryHandle read);
 
   // For plans whose sizes are symbols.
   [[nodiscard]] detail::Size symbol(int position, std::int64_t value);
@@ -165,6 +168,7 @@ class Plan {
 
   detail::MemoryHandle add_buffer(detail::Slot slot, detail::Size count, Location where);
   void allow_in_place(detail::MemoryHandle written, detail::MemoryHandle read, Location where);
+  void offer_in_place(detail::MemoryHandle written, detail::MemoryHandle read);
 
   struct State;
   std::unique_ptr<State> state_;

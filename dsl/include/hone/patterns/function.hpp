@@ -32,16 +32,30 @@ struct PatternFunction {
   }
 };
 
-/// A lambda's result, and a pattern with its parameters.
-template <class Function>
-struct LambdaParts : LambdaParts<decltype(&Function::operator())> {};
-
-template <class Returned, class Function, class... Parameters>
-struct LambdaParts<Returned (Function::*)(Parameters...) const> {
+template <class Returned, class... Parameters>
+struct PartsOf {
   using Result = Returned;
   template <template <class, class...> class Pattern, class First>
   using Instance = Pattern<First, std::remove_cvref_t<Parameters>...>;
 };
+
+template <class Result, class Function, class... Parameters>
+PartsOf<Result, Parameters...> parts_of(Result (Function::*)(Parameters...) const);
+
+template <class Function>
+concept TypedLambda = requires { parts_of(&Function::operator()); };
+
+template <class Function>
+auto lambda_parts() {
+  static_assert(
+      TypedLambda<Function>,
+      "hone: a pattern takes a lambda that names its parameters' types: Value<T> or Scalar<T>");
+  return decltype(parts_of(&Function::operator())){};
+}
+
+/// A lambda's result, and a pattern with its parameters.
+template <class Function>
+using LambdaParts = decltype(lambda_parts<Function>());
 
 template <class Pattern, class Function>
 std::function<typename Pattern::ElementFunction> function_of(Function function) {

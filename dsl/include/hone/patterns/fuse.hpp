@@ -42,9 +42,9 @@ struct Fusion<Next, T, std::tuple<Rest...>, Parameters...> {
 /// A tuple of the parameters that follow those in `Taken`.
 template <class Taken, class... Parameters>
 struct ParametersAfter {
-  static_assert(
-      never<Taken>,
-      "hone: the results of a map must have the types of the next function's first parameters");
+  static_assert(never<Taken>,
+                "hone: a map fuses into what map, reduce, scan, select or histogram returns, if "
+                "its results have the types of that function's first parameters");
   using type = std::tuple<>;
 };
 template <class... Parameters>

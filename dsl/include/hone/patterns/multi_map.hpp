@@ -5,7 +5,9 @@
 namespace hone::patterns {
 
 template <class Results, class... Parameters>
-struct MultiMap;
+struct MultiMap {
+  static_assert(detail::never<Results>, "hone: each member of a map's tuple is a Value");
+};
 
 /// A Map whose function gives a tuple. It is launched with a buffer for each member, and then the
 /// function's arguments. An output may be one of the inputs.
@@ -67,7 +69,7 @@ struct MultiMap<std::tuple<Value<T>...>, Parameters...>
 namespace hone {
 
 /// A MultiMap of a lambda that returns a std::tuple of Values.
-template <class Function>
+template <detail::TypedLambda Function>
   requires detail::is_tuple<typename detail::LambdaParts<Function>::Result>
 auto map(std::string name, Function function) {
   using Parts = detail::LambdaParts<Function>;

@@ -2,6 +2,15 @@
 
 #include "hone/patterns/prefixes.hpp"
 
+namespace hone::detail {
+
+template <class Result>
+inline constexpr bool is_selection = std::same_as<Result, Value<bool>>;
+template <class T>
+inline constexpr bool is_selection<std::tuple<Value<bool>, Value<T>>> = true;
+
+}  // namespace hone::detail
+
 namespace hone::patterns {
 
 /// The function gives a condition and a value for each element. The values whose condition holds go
@@ -102,6 +111,9 @@ struct Select : detail::PatternFunction<std::tuple<Value<bool>, Value<T>>, Param
 template <class Function>
 auto select(std::string name, Function function) {
   using Parts = detail::LambdaParts<Function>;
+  static_assert(
+      detail::is_selection<typename Parts::Result>,
+      "hone: a select's function gives a condition, or a tuple of a condition and a Value");
   if constexpr (detail::is_tuple<typename Parts::Result>) {
     using Pattern = typename Parts::template Instance<
         Select, detail::element_t<std::tuple_element_t<1, typename Parts::Result>>>;

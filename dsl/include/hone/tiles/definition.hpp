@@ -51,6 +51,10 @@ struct ParameterTraits<tiles::Output<T>> : BufferTraits<T, Role::output> {};
 template <class T>
 struct ParameterTraits<tiles::InputOutput<T>> : BufferTraits<T, Role::in_out> {};
 
+/// The types that a built-in workload comes in.
+template <class T, class... Types>
+concept AnyOf = (std::same_as<T, Types> || ...);
+
 struct TileDefinition {
   struct Requirement {
     std::string name;

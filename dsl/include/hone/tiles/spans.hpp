@@ -49,8 +49,8 @@ Axis axis(std::string_view name, detail::Size size, Location where = Location::c
 Index size(Axis axis, Location where = Location::current());
 
 /// The size as a Size of <hone/sizes.hpp>, so that plain C++ can compute with it and branch on it.
-/// The kernel is traced again for sizes that go another way. Its parameters and launches must be
-/// the same either way.
+/// `argument(name, size)` takes one to the device. The kernel is traced again for sizes that go
+/// another way. A config serves both ways only if they have the same parameters.
 detail::Size host_size(Axis axis, Location where = Location::current());
 
 /// The part of an axis that a tile covers. As a value it is the tile of its coordinates, so `i + 1`
