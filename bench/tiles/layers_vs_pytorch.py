@@ -79,7 +79,7 @@ def attention() -> None:
 
 
 def local_attention() -> None:
-    def capped(score: Tensor, *_: Tensor) -> Tensor:
+    def capped(score: Tensor, _batch: Tensor, _head: Tensor, _i: Tensor, _j: Tensor) -> Tensor:
         return 50 * torch.tanh(score / 50)
 
     def sees(_batch: Tensor, _head: Tensor, query: Tensor, key: Tensor) -> Tensor:
