@@ -56,6 +56,8 @@ class Cluster {
     /// What the last phase hands on, and when the one before it ended.
     Ordering::SharedClock last;
     Moment end_before_last = 0;
+    /// By warp, its latest wait for that one.
+    std::map<const Warp*, Stamp> waits;
 
     // Of the present phase.
     int missing = 0;
@@ -160,6 +162,7 @@ class Cluster {
   void arrive(Id id, const Node& node, const Lanes& active);
   void wait_for_phase(Id id, const Node& node, const Lanes& active);
   void send(Id id, const Node& node, const Lanes& active);
+  void require_waits_over(Phases& phases);
   void end_phase(Phases& phases);
   bool land_boxes();
 

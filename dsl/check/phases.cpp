@@ -84,7 +84,28 @@ void Cluster::arrive(Id id, const Node& node, const Lanes& active) {
   }
 }
 
+/// A wait that came after the next phase's end would never return. A warpgroup's product starts
+/// only once all its warps have come to it, but its other calls do not hold them together.
+void Cluster::require_waits_over(Phases& phases) {
+  for (const auto& [warp, wait] : std::exchange(phases.waits, {})) {
+    const auto is_past = [&, moment = wait.moment](Lane agent) {
+      return phases.clock.known[agent] > moment;
+    };
+    const auto has_gone_on = [&, first = warp->strand->block->first](Lane lane) {
+      return is_past(first + lane);
+    };
+    if (is_past(agents_.products(wait.thread)) || std::ranges::any_of(warp->lanes, has_gone_on))
+      continue;
+    halt(Finding::Kind::wrong_phase, wait,
+         fmt::format(" to wait for phase {}, but nothing keeps it from coming after phase {} has "
+                     "ended, when this wait never returns",
+                     phases.ended - 1, phases.ended),
+         phases.view, phases.index);
+  }
+}
+
 void Cluster::end_phase(Phases& phases) {
+  require_waits_over(phases);
   phases.end_before_last = phases.last ? phases.last->known[phases.agent] : 0;
   phases.clock.known[phases.agent] = ordering_.tick();
   phases.last = std::make_shared<const Clock>(std::exchange(phases.clock, {}));
@@ -130,8 +151,8 @@ void Cluster::wait_for_phase(Id id, const Node& node, const Lanes& active) {
     return;
   }
   for (const Lane t : active) {
-    const Phases& phases = phases_at(id, 0, t, own_rank());
-    const Stamp own = machine_.stamp(id, t);
+    Phases& phases = phases_at(id, 0, t, own_rank());
+    const Stamp own = phases.waits[warp_] = machine_.stamp(id, t);
     const Moment seen = ordering_.clock(own.thread)->known[phases.agent];
     if (seen < phases.end_before_last) {
       halt(Finding::Kind::wrong_phase, own,

@@ -60,7 +60,7 @@ TEST_CASE("an arrival hands on its own thread's writes, and a warp's only after 
 }
 
 TEST_CASE("what another block sends may be read only after the wait for its bytes") {
-  expect_found(Kind::in_flight, "send", [](const Trial& t) {
+  expect_found(Kind::in_flight, "no wait for that phase of its barrier", [](const Trial& t) {
     const auto out = t.plan.scratch<float>("out", 128);
     t.launch(
         32,
@@ -130,6 +130,22 @@ TEST_CASE("a barrier that a role never reaches is a divergence") {
                         [&] { begin_products(t.blame(Location::current())); });
                  });
                });
+}
+
+TEST_CASE("a wait that could come a phase late is found, though it came in time") {
+  expect_found(Kind::wrong_phase, "when this wait never returns", [](const Trial& t) {
+    t.launch(
+        64,
+        [&] {
+          const Barriers steps("steps", 1, 1);
+          when(thread_id() == 0, [&] { steps[0].arrive(); });
+          barrier();
+          when(thread_id() >= 32, [&] { steps[t.blame(0)].wait(0); });
+          t.bug ? cluster_start() : barrier();
+          when(thread_id() == 0, [&] { steps[0].arrive(); });
+        },
+        2);
+  });
 }
 
 TEST_CASE("a wait that could come two phases early is found, though it came in time") {
