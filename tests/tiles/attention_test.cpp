@@ -90,6 +90,9 @@ TEST_CASE("each way to overlap, take turns and split the keys gives the same att
            2, 130, 150},
           {"tile_queries=192,tile_keys=48,threads=384,overlap=true,turns=true,persistent=0,split=1",
            1, 250, 100},
+          {"tile_queries=192,tile_keys=16,threads=384,overlap=true,turns=false,persistent=1,split="
+           "1",
+           1, 200, 100},
           {"tile_queries=128,tile_keys=32,threads=128,overlap=true,turns=false,persistent=1,split="
            "3",
            1, 140, 128},

@@ -166,6 +166,11 @@ Settings Trial::random_config(const Workload& workload, const Settings& problem)
     constexpr std::size_t longest_source = 30'000;
     for (int attempt = 0;; ++attempt) {
       Settings config = space.config(configs.sample(random));
+      // Every part of a split works on a whole tile, which the interpreter has no time for.
+      const auto number = [&](std::string_view name) {
+        return config.find(name) == nullptr ? 1 : std::get<std::int64_t>(*config.find(name));
+      };
+      if (attempt < 100 && number("tile_rows") * number("split") > 4096) continue;
       if (traced_device().kind != DeviceKind::cpu ||
           workload.source(problem, config, traced_device()).size() <
               longest_source * (1 + attempt / 20))

@@ -46,6 +46,8 @@ void in_one_thread(const Condition& is_the_warp, const std::function<void()>& bo
   });
 }
 
+void meet_in_group(const Index& group) { hardware::named_barrier(group + 2, warpgroup_threads); }
+
 bool has_boxes(const Arrangement& arrangement, Id access, int col_span) {
   const TensorView& tensor = arrangement.tensor_of(access);
   const auto& subscripts = arrangement.analysis.subscripts(access);
@@ -166,12 +168,6 @@ void Channel::take() {
   full_[own].wait(stage_and_phase_[1]);
   for (OperandBuffer* buffer : buffers_) buffer->current = own.operand();
   advance();
-}
-
-void Channel::take_again() const {
-  const Index next = stage();
-  full_[select(next > 0, next - 1, stages_ - 1)].wait(
-      select(next > 0, stage_and_phase_[1], stage_and_phase_[1] ^ 1));
 }
 
 void Channel::hand_back(int age, const Condition& condition) const {

@@ -13,6 +13,9 @@ bool has_boxes(const Arrangement& arrangement, Id access, int col_span);
 /// Records the body for the first thread of one warp, which is a whole one.
 void in_one_thread(const Condition& is_the_warp, const std::function<void()>& body);
 
+/// Waits for the warps of the thread's warpgroup, which has that number.
+void meet_in_group(const Index& group);
+
 /// The tensor map of an access whose subscripts are two spans of their own axes, and uniform
 /// values.
 class AccessMap {
@@ -48,8 +51,6 @@ class Channel {
   void produce(Evaluator& evaluator);
   /// Waits for the next stage, and makes it the buffers' current copy.
   void take();
-  /// Waits once more for the stage that was taken last, which takes no time.
-  void take_again() const;
   /// Hands back the stage that was taken last, or that many before it.
   void hand_back(int age, const Condition& condition = true) const;
 

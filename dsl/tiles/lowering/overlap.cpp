@@ -6,7 +6,7 @@
 namespace hone::tiling {
 namespace {
 
-/// The barriers below it are those of exchanges and of staged stores.
+/// The barriers below it are those of exchanges and of each warpgroup.
 constexpr int first_turn_barrier = 6;
 constexpr int threads_at_a_turn = 2 * detail::warpgroup_threads;
 

@@ -20,6 +20,7 @@ Products::Products(Evaluator& evaluator)
                                     (thread_id() / detail::warpgroup_threads).operand(),
                                     Index(0).operand(), detail::warp_threads);
   }
+  if (geometry_.lagging != nullptr) always_open_.emplace("open", 1, 1);
   for (const Multiplication& own : geometry_.multiplications) {
     std::map<Id, std::vector<OperandBuffer*>> by_site;
     for (int side = 0; side < 2; ++side) {
@@ -122,6 +123,8 @@ void Products::hand_back(Id site, int age, const Condition& condition) const {
 void Products::around_loop(Id loop, const std::function<void()>& record) {
   bring(loop);
   record();
+  // The loop may have made no product, and then nothing shows that all warps have taken the stage.
+  if (std::ranges::count(channels_, loop, &Channel::site) > 0) meet_in_group(group());
   hand_back(loop, 0);
 }
 
@@ -209,9 +212,7 @@ void Products::catch_up() {
   evaluator_.all(operand, layout, analysis_.spans(operand));
   if (!lag_->is_due) return;
   // ptxas moves a wait for products up to the last branch, so a loop has to stand in its way.
-  for (const Channel& channel : channels_) {
-    if (channel.site() == geometry_.lagging->node) channel.take_again();
-  }
+  (*always_open_)[0].wait(1);
   finish_lagging(*lag_);
 }
 

@@ -73,6 +73,8 @@ class Products {
   std::deque<Channel> channels_;
   std::map<Id, Loop> loops_;
   std::unique_ptr<Lag> lag_;
+  /// Nothing arrives at it, so a wait for the parity 1 returns at once.
+  std::optional<hardware::Barriers> always_open_;
   Operand group_;
 };
 

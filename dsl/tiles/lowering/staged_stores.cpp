@@ -167,7 +167,7 @@ void StagedStores::store(Evaluator& evaluator, Id store) const {
     const Index start = (group * 2 + buffer) * shape.count();
     branch_on(leads_its_group(),
               [&] { hardware::wait_for_stores(piece == 0 && buffer == 1 ? 0 : 1); });
-    hardware::named_barrier(group + 2, warpgroup_threads);
+    meet_in_group(group);
     for (int i = 0; i < std::ssize(words); ++i) {
       const Index at = target.is_transposed ? shape.at(col + 16 * i + line, row)
                                             : shape.at(row + line, col + 16 * i);
@@ -175,7 +175,7 @@ void StagedStores::store(Evaluator& evaluator, Id store) const {
                              target.is_transposed);
     }
     if (target.map) hardware::fence_async();
-    hardware::named_barrier(group + 2, warpgroup_threads);
+    meet_in_group(group);
     if (!target.map) copy_out(evaluator, store, target, piece, start);
     // An empty group is committed too, since another store's wait counts on one for each piece.
     branch_on(leads_its_group(), [&] {

@@ -237,6 +237,7 @@ const char* Geometry::budget_shared() {
         shared_bytes += 2 * round_up(8 * own.copies[side], piece_bytes);
     }
   }
+  if (lagging != nullptr) shared_bytes += piece_bytes;
   // There is one array for each type.
   std::array<std::int64_t, std::size_t(Type::f64) + 1> exchanged{};
   const auto exchange = [&](Id id, std::int64_t count) {
