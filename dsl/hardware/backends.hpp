@@ -29,6 +29,8 @@ struct BackendTraits {
   bool is_cpp;
   /// Whether a shift past the width takes its count modulo that. If not, it shifts every bit out.
   bool shifts_wrap;
+  /// Whether its compiler can be told how many blocks to leave registers for.
+  bool takes_min_blocks;
   /// Whether its compiler needs only DeviceInfo::architecture, and makes binaries that are shared
   /// and embedded by that. If not, an open device compiles for itself.
   bool compiles_for_architecture;
@@ -49,6 +51,7 @@ inline constexpr std::array backends{
                   .has_pointers = true,
                   .is_cpp = true,
                   .shifts_wrap = false,
+                  .takes_min_blocks = true,
                   .compiles_for_architecture = true,
                   // Most of NVRTC's time for a small kernel is spent once a program.
                   .kernels_per_program = 4,
@@ -62,6 +65,7 @@ inline constexpr std::array backends{
                   .has_pointers = false,
                   .is_cpp = false,
                   .shifts_wrap = true,
+                  .takes_min_blocks = false,
                   .compiles_for_architecture = false,
                   .kernels_per_program = 1,
                   .strict_macros = "#pragma clang diagnostic error \"-Wmacro-redefined\""}};

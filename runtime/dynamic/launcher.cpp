@@ -109,9 +109,11 @@ void Launcher::State::check_counts(Values values, const Settings& fields) const 
 Settings Launcher::State::whole_problem(Device device, Values values,
                                         const Settings& fields) const {
   const auto& all = workload.model().fields;
+  const auto is_open = [&](const detail::ProblemField& field) {
+    return field.is_size() && fields.find(field.name) == nullptr;
+  };
   const auto size = std::ranges::find_if(all, &detail::ProblemField::is_size);
-  if (std::ranges::count_if(all, &detail::ProblemField::is_size) != 1 ||
-      fields.find(size->name) != nullptr)
+  if (std::ranges::count_if(all, is_open) != 1 || !is_open(*size))
     return workload.problem(fields, device.info());
 
   // The size is that of some array. If none suits them all, the best one gives the clearest error.

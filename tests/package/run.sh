@@ -59,7 +59,10 @@ for target in cuda opencl; do
   for problem in "stream --type f32,f64 --config vector=2" \
     "gemv --type f32,f64,i32 --transpose=false,true --cols 4,932,100000 --config chunk=3,vector=2" \
     "gemv --transpose=false,true --config baked=true,split=0" \
-    "gemm --type bf16,f32 --m 16,1000 --n 777,1024 --transpose-b=false,true"; do
+    "gemm --type bf16,f32 --m 16,1000 --n 777,1024 --transpose-b=false,true" \
+    "attention --causal=false,true --queries 3,1000 --keys 5000 --kv-heads 4" \
+    {softmax,rms_norm,cross_entropy}" --rows 2,4000 --cols 777,131072,9000000" \
+    {scan,select}" --type u32,f64 --n 1e4,5e9" "scan --config window=0" "histogram --bins 256,1000000"; do
     read -ra words <<<"emit $problem --target $target"
     "$build_dir/bin/hone" "${words[@]}" >first.txt 2>/dev/null
     "$work/prefix/bin/hone" "${words[@]}" >second.txt 2>/dev/null

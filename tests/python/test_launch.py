@@ -115,7 +115,7 @@ A, X, Y = reals(4, 3), reals(3), reals(4)
         (lambda: hone.workloads.stream(Y, Y, Y), "choose one of these by keywords"),
         (lambda: hone.workloads.gemm(None, A[None], A.T[None], 1, 1), "'c' is read, so it must"),
         (lambda: hone.workloads.gemm(A), r"takes 5 arguments \(c, a, b, alpha, beta\), not 1"),
-        (lambda: hone.workloads["gevm"], "valid names: gemm, gemv"),
+        (lambda: hone.workloads["gevm"], "valid names: attention, .*gemm, gemv"),
     ],
 )
 def test_a_wrong_argument_is_named(call, message):

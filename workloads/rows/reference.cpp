@@ -22,11 +22,13 @@ void reference_of_a_row(const Plan& plan, RowOperation operation, const Index& r
       Out<T>(plan.handle(0))[row * cols + j] = cast<T>(element(j));
   };
   if (operation == RowOperation::rms_norm) {
-    const Value<Real> mean =
-        sum_of([&](const Index& j) { return at(j) * at(j); }) / cast<Real>(cols);
+    const Value<Real> count = cast<Real>(cols),
+                      mean = sum_of([&](const Index& j) { return at(j) * at(j); }) / count;
     const Value<Real> norm = sqrt(mean + cast<Real>(Scalar<float>(plan.handle(3))));
-    return store(
-        [&](const Index& j) { return at(j) / norm * cast<Real>(In<T>(plan.handle(2))[j]); });
+    return store([&](const Index& j) {
+      const Value<Real> weight = cast<Real>(In<T>(plan.handle(2))[j]);
+      return at(j) / norm * weight;
+    });
   }
   Var<Real> highest("highest", Real(-INFINITY));
   for (const Index j : range(thread_id(), cols, threads)) highest = max(highest, at(j));

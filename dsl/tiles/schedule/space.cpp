@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "dsl/hardware/backends.hpp"
 #include "dsl/tiles/schedule/estimate.hpp"
 #include "dsl/tiles/schedule/warning.hpp"
 
@@ -125,7 +126,7 @@ class LaunchSpace {
       choose("vector", powers_of_two(1, 8), likely_.vector);
       if (analysis_.can_be_cut)
         choose("cluster", powers_of_two(1, device.features().clusters ? 8 : 1), likely_.cluster);
-      if (analysis_.can_be_cut && device.backend == Backend::cuda)
+      if (analysis_.can_be_cut && detail::traits_of(device.backend).takes_min_blocks)
         choose("lean", {false, true}, Setting(likely_.lean));
     }
     if (std::popcount(dealt_) > 1) choose("order", {1, 4, 8, 16}, likely_.order);

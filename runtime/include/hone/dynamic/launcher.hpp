@@ -52,8 +52,8 @@ using Values = std::span<const Value>;
 ///
 /// A tile kernel's problem follows from its arrays, which may have any strides from 0 up. Another
 /// workload is given the fields of its problem, and takes dense arrays of just the sizes that those
-/// ask for. If it has only one size, that follows from the arrays. A wrong type, shape, stride or
-/// device throws UsageError with the argument's name.
+/// ask for. Its first size follows from the arrays if all others are given. A wrong type, shape,
+/// stride or device throws UsageError with the argument's name.
 class Launcher {
  public:
   struct Parameter {
