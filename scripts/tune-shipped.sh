@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Tunes, on this machine's GPU, the problems whose configs ship with hone.
 #
-#   scripts/tune-shipped.sh [stream] [benchmark] [ranges] [gemm] [examples] [opencl] [irregular] [prp]
-#                           [-- TUNE_OPTIONS]
+#   scripts/tune-shipped.sh [stream] [benchmark] [ranges] [gemm] [layers] [patterns] [examples]
+#                           [opencl] [irregular] [prp] [-- TUNE_OPTIONS]
 #
 # With no set named it tunes all of them. After a change to the generated code,
 # `hone tune --refresh` on each back end is enough.
@@ -14,7 +14,7 @@ sets=()
 while [[ $# -gt 0 && $1 != -- ]]; do sets+=("$1") && shift; done
 [[ $# -gt 0 ]] && shift
 extra=("$@")
-[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark ranges gemm examples opencl irregular prp)
+[[ ${#sets[@]} -gt 0 ]] || sets=(stream benchmark ranges gemm layers patterns examples opencl irregular prp)
 
 tune() { "$build/bin/hone" tune --configs tuned_configs "$@" "${extra[@]}"; }
 
@@ -48,13 +48,23 @@ for set in "${sets[@]}"; do
         tune gemv --all --type "${run%:*}" --device cuda --time "${run#*:}"
       done
       tune gemm --all --type bf16 --transpose-a=false --transpose-b --device cuda --time 4m
+      tune gemm --all --type f32 --transpose-a=false --transpose-b --device cuda --time 2m
+      # The other forms start from those two.
+      for form in {bf16,f16,f32}:{false,true}:{false,true}; do
+        IFS=: read -r type a b <<<"$form"
+        [[ $form == bf16:false:true || $form == f32:false:true ]] ||
+          tune gemm --all --type "$type" --transpose-a="$a" --transpose-b="$b" --device cuda --time 40s
+      done
       ;;
     gemm)
-      # The other 16-bit forms are as fast with their default configs.
-      "$build/bench/gemm_vs_cublas" --problems | grep -E 'f32|bf16 .*[0-9] --transpose-b$' | while read -ra problem; do
+      "$build/bench/gemm_vs_cublas" --problems | while read -ra problem; do
         tune gemm "${problem[@]}" --device cuda --budget 200
       done
       ;;
+    layers)
+      for file in bench/tiles/{attention,rows}.json; do tune --problems "$file" --device cuda --budget 40; done
+      ;;
+    patterns) tune --problems bench/patterns/problems.json --device cuda --budget 60 ;;
     examples)
       example() { "$build/examples/kernels_tool" tune "$@" --device cuda --configs examples/tuned_configs "${extra[@]}"; }
       example linear_gelu --m 4096 --n 4096 --k 4096 --time 60s
@@ -73,6 +83,6 @@ for set in "${sets[@]}"; do
     prp)
       for part in default benchmark large grid opencl; do bench/prp/tune-shipped.sh $part "${extra[@]}"; done
       ;;
-    *) echo "unknown set '$set'; valid sets: stream, benchmark, ranges, gemm, examples, opencl, irregular, prp" >&2 && exit 2 ;;
+    *) echo "unknown set '$set'; valid sets: stream, benchmark, ranges, gemm, layers, patterns, examples, opencl, irregular, prp" >&2 && exit 2 ;;
   esac
 done
