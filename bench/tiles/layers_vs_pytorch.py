@@ -11,14 +11,14 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from timing import Run, hone, median_us
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, flex_attention, sdpa_kernel
 
-Tensor = torch.Tensor
+Tensor: TypeAlias = torch.Tensor
 Peer = Callable[[], Tensor]
 
 

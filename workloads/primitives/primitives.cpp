@@ -129,7 +129,7 @@ std::optional<Work> SelectBetween<T>::work(const Length& p) {
 template <class T>
 void SelectBetween<T>::inputs(const Length&, std::span<T> out, std::span<std::int64_t>,
                               std::span<T> x, T& low, T& high) {
-  constexpr int quarter = 1 << 22;
+  constexpr std::int64_t quarter = 1 << 22;
   fill_with_integers(out, 0, 1);
   fill_with_integers(x, 0, 4 * quarter);
   low = T(quarter), high = T(3 * quarter);
