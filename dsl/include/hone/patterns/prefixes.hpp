@@ -80,7 +80,8 @@ struct Preceding {
 template <class T>
 Preceding<T> scan_lanes(const Value<T>& value, int lanes, const Monoid<T>& monoid) {
   const Value<T> through = group_scan(value, lanes, monoid.combine);
-  return {{select(thread_id() % lanes == 0, monoid.identity, shuffle_up(through, 1, lanes))},
+  const Value<T> to_the_left = shuffle_up(through, 1, lanes);
+  return {{select(thread_id() % lanes == 0, monoid.identity, to_the_left)},
           shuffle(through, lanes - 1, lanes)};
 }
 
