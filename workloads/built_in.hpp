@@ -1,6 +1,6 @@
 #pragma once
 
-// What the tile kernels that come with hone have in common.
+// What the workloads that come with hone have in common.
 
 #include "hone/tiles.hpp"
 
@@ -32,6 +32,16 @@ const auto& lasting() {
   static const std::shared_ptr<void> at_end(nullptr,
                                             [](void*) { kernel.configure(kernel.options()); });
   return kernel;
+}
+
+template <class W>
+Launcher<W> new_launcher() {
+  return {};
+}
+
+template <class W>
+const Launcher<W>& lasting_launcher() {
+  return lasting<new_launcher<W>>();
 }
 
 }  // namespace hone::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "dsl/describe/pattern_space.hpp"
 #include "hone/dsl/error.hpp"
 
 namespace hone::detail {
@@ -75,10 +76,7 @@ class BlockCounts {
 void histogram_space(Space<patterns::HistogramConfig>& space, const DeviceInfo& device,
                      int element_bytes) {
   using Config = patterns::HistogramConfig;
-  const std::vector<int> blocks =
-      powers_of_two(std::min(device.max_block / 2 + 1, 64), std::min(device.max_block, 1024));
-  space.choose(&Config::block, blocks, Default{std::min(512, blocks.back())});
-  space.choose(&Config::vector, powers_of_two(1, 16 / element_bytes), Default{1});
+  choose_block_and_vector(space, device, element_bytes, 512);
   space.choose(&Config::blocks_per_unit, powers_of_two(1, 16), Default{4});
   space.choose(&Config::unroll, powers_of_two(1, 8), Default{4});
   space.choose(&Config::copies, powers_of_two(1, 32),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dsl/describe/pattern_space.hpp"
 #include "dsl/trace/trace.hpp"
 #include "hone/detail/workload_model.hpp"
 #include "hone/dsl/error.hpp"
@@ -21,17 +22,6 @@ std::vector<Cache> store_hints(const DeviceInfo& device) {
 }
 
 namespace detail {
-namespace {
-
-template <class Config>
-void choose_block_and_vector(Space<Config>& space, const DeviceInfo& device, int element_bytes) {
-  const int most = std::min(device.max_block, 1024);
-  const std::vector<int> blocks = powers_of_two(std::min(most / 2 + 1, 64), most);
-  space.choose(&Config::block, blocks, Default{std::min(256, blocks.back())});
-  space.choose(&Config::vector, powers_of_two(1, 16 / element_bytes), Default{1});
-}
-
-}  // namespace
 
 void map_space(Space<MapConfig>& space, const DeviceInfo& device, int element_bytes) {
   choose_block_and_vector(space, device, element_bytes);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "dsl/describe/pattern_space.hpp"
+
 namespace hone::detail {
 
 int blocks_that_fit(const patterns::ScanConfig& config, int element_bytes) {
@@ -16,10 +18,7 @@ void scan_space(Space<patterns::ScanConfig>& space, const DeviceInfo& device, in
   const bool can_look_back =
       features.blocks_can_wait && features.device_fence && device.has_64_bit_atomics;
   const bool is_roomy = device.kind == DeviceKind::gpu && device.max_shared_bytes >= 96 << 10;
-  const std::vector<int> blocks =
-      powers_of_two(std::min(device.max_block / 2 + 1, 64), std::min(device.max_block, 1024));
-  space.choose(&Config::block, blocks, Default{std::min(is_roomy ? 512 : 256, blocks.back())});
-  space.choose(&Config::vector, powers_of_two(1, 16 / element_bytes), Default{1});
+  choose_block_and_vector(space, device, element_bytes, is_roomy ? 512 : 256);
   space.choose(&Config::unroll, {1, 2, 4, 6, 8, 12, 16}, Default{is_roomy ? 16 : 8});
   space.choose(&Config::window, can_look_back ? std::vector{0, 1, 2, 4} : std::vector{0},
                Default{can_look_back ? (is_roomy ? 2 : 1) : 0});

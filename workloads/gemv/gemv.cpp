@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "hone/scaled_gemv.hpp"
+#include "workloads/built_in.hpp"
 #include "workloads/families.hpp"
 #include "workloads/gemv/kernel.hpp"
 #include "workloads/gemv/reference.hpp"
@@ -13,14 +14,7 @@
 namespace hone {
 namespace {
 
-template <class W>
-const Launcher<W>& lasting_launcher() {
-  // A static destructor may call it, so at the end it only saves its record and lets go.
-  static const auto& launcher = *new Launcher<W>;
-  static const std::shared_ptr<void> at_end(nullptr,
-                                            [](void*) { launcher.configure(launcher.options()); });
-  return launcher;
-}
+using detail::lasting_launcher;
 
 /// Both directions, on 10^5 to 10^8 elements. A processor takes too long over the largest.
 std::vector<SizeRange> gemv_ranges(const DeviceInfo& device, std::int64_t element_bytes,

@@ -31,11 +31,6 @@ void fill_with_integers(std::span<T> x, std::int64_t least, std::uint64_t count)
   });
 }
 
-template <class W>
-Launcher<W> make_launcher() {
-  return {};
-}
-
 template <class T>
 TransposeKernel<T> make_transpose() {
   const auto on_host = [](const tiles::Sizes& sizes, std::span<T> y, std::span<const T> x) {
@@ -175,7 +170,7 @@ void ValueCounts<T>::reference(const patterns::Bins& p, std::span<std::int64_t> 
 
 template <class W>
 const Launcher<W>& primitive_launcher() {
-  return detail::lasting<make_launcher<W>>();
+  return detail::lasting_launcher<W>();
 }
 
 template <detail::AnyOf<float, double, bf16, f16, std::int32_t> T>

@@ -173,7 +173,7 @@ void Products::walk(Id loop, const std::function<void()>& body) {
 
 /// The first step has no product of an earlier one to start, and so stands ahead of the loop.
 void Products::walk_with_lag(int span, const Stretch& stretch, const std::function<void()>& step) {
-  const Multiplication& own = multiplication_of(*geometry_.lagging);
+  const Multiplication& own = geometry_.multiplication_of(*geometry_.lagging);
   lag_ = std::make_unique<Lag>(Lag{own, KeptWords(evaluator_.arrangement, buffer(own, 0))});
   {
     const Evaluator::Scope scope(evaluator_);
@@ -216,17 +216,13 @@ void Products::catch_up() {
   finish_lagging(*lag_);
 }
 
-const Multiplication& Products::multiplication_of(const Product& product) const {
-  return *std::ranges::find(geometry_.multiplications, &product, &Multiplication::product);
-}
-
 Index Products::position_of_group() const {
   return group_.node >= 0 && geometry_.schedule.threads > detail::warpgroup_threads ? group()
                                                                                     : Index(0);
 }
 
 void Products::run(const Product& product, detail::MemoryHandle sums, bool adds) {
-  const Multiplication& own = multiplication_of(product);
+  const Multiplication& own = geometry_.multiplication_of(product);
   if (&product == geometry_.lagging) {
     lag_->sums = sums;
     return lag_->words.keep(held_words(evaluator_, buffer(own, 0), buffer(own, 1)));

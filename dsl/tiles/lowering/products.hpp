@@ -57,7 +57,6 @@ class Products {
   void walk_with_lag(int span, const Stretch& stretch, const std::function<void()>& step);
   void start_lagging(Lag& lag);
   void finish_lagging(const Lag& lag) const;
-  [[nodiscard]] const Multiplication& multiplication_of(const Product& product) const;
   [[nodiscard]] Index position_of_group() const;
   [[nodiscard]] OperandBuffer& buffer(const Multiplication& own, int side);
   [[nodiscard]] bool starts_sums(const Product& product) const;

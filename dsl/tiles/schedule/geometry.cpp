@@ -77,6 +77,12 @@ bool Geometry::is_multicast(const Multiplication& own, int side) const {
          covers[own.factors[side]->own_span] % (8 * schedule.cluster) == 0;
 }
 
+const Multiplication& Geometry::multiplication_of(const Product& product) const {
+  return *std::ranges::find(multiplications, &product, &Multiplication::product);
+}
+
+int Geometry::room_for_stores() const { return schedule.threads * group_rows; }
+
 const char* Geometry::cut_whole_span() {
   if (schedule.cluster > 1 && !(analysis.can_be_cut && device.features().clusters))
     return "a cluster has no span to share";
@@ -192,11 +198,8 @@ const char* Geometry::budget_registers() {
   if (std::max(sums, others) > most_slots) return "a thread would hold too much of the tile";
   operations = others * analysis.operations_per_element;
   if (operations > most_operations) return "the kernel would be too long";
-  if (lagging != nullptr) {
-    const Multiplication& own =
-        *std::ranges::find(multiplications, lagging, &Multiplication::product);
-    sums += slots(analysis.spans(own.factors[0]->node)) / 2;
-  }
+  if (lagging != nullptr)
+    sums += slots(analysis.spans(multiplication_of(*lagging).factors[0]->node)) / 2;
   tile_registers = int(multiplications.empty() ? others : sums);
 
   // Each quarter of a multiprocessor has 512 registers for a lane, which its warps share.
@@ -271,7 +274,6 @@ const char* Geometry::budget_shared() {
 
 /// With a second copy of what a loop keeps, the producer can go on to the block's next tile.
 void Geometry::load_ahead_of_tiles() {
-  const std::int64_t for_stores = std::int64_t{schedule.threads} * group_rows;
   for (Multiplication& own : multiplications) {
     const auto is_kept = [&](int side) {
       return own.feeds[side] == Feed::boxes && own.factors[side]->site != own.product->node;
@@ -281,7 +283,7 @@ void Geometry::load_ahead_of_tiles() {
     const Id node = own.factors[side]->node;
     const std::int64_t bytes =
         elements(analysis.spans(node)) * size_of(analysis.program[node].type);
-    if (shared_bytes + bytes + for_stores > shared_limit) continue;
+    if (shared_bytes + bytes + room_for_stores() > shared_limit) continue;
     shared_bytes += bytes;
     own.copies[side] = 2;
   }

@@ -69,7 +69,7 @@ void round_off(const Situation& situation, Schedule& schedule) {
     more.stages = stages;
     const Geometry geometry(situation.analysis, situation.device, more);
     // Its tiles are short, so their stores need room too.
-    const int spare = schedule.overlap ? schedule.threads * group_rows : 0;
+    const int spare = schedule.overlap ? geometry.room_for_stores() : 0;
     if (stages <= most && geometry.flaw == nullptr &&
         geometry.shared_bytes + spare <= geometry.shared_limit)
       schedule = more;
@@ -153,8 +153,7 @@ Schedule likely_with_products(const Situation& situation, const Choices& choices
 void cut_long_span(const Situation& situation, Schedule& schedule) {
   constexpr std::int64_t held_by_a_block = 16384, worth_a_launch = 16 * held_by_a_block;
   const std::int64_t size = situation.size_along(situation.analysis.streamable);
-  const int most = situation.device.features().clusters ? 8 : 1,
-            units = situation.device.compute_units;
+  const int most = largest_cluster(situation.device), units = situation.device.compute_units;
   while (schedule.cluster < most && size > held_by_a_block * schedule.cluster)
     schedule.cluster *= 2;
   if (!situation.analysis.can_be_split || size <= worth_a_launch ||

@@ -101,6 +101,9 @@ class Geometry {
   [[nodiscard]] std::int64_t elements(SpanSet set) const;
   /// Whether the blocks of a cluster share this operand.
   [[nodiscard]] bool is_multicast(const Multiplication& own, int side) const;
+  [[nodiscard]] const Multiplication& multiplication_of(const Product& product) const;
+  /// The shared memory to leave free, so that a tile's stores can be staged.
+  [[nodiscard]] int room_for_stores() const;
 
  private:
   /// Those that its tiles must leave room for.

@@ -11,27 +11,24 @@
 namespace hone::tiling {
 namespace {
 
-struct NumberField {
+template <class T>
+struct ScheduleField {
   std::string_view name;
-  int Schedule::* member;
+  T Schedule::* member;
 };
-constexpr std::array<NumberField, 8> number_fields{{{"threads", &Schedule::threads},
-                                                    {"vector", &Schedule::vector},
-                                                    {"across", &Schedule::across},
-                                                    {"stages", &Schedule::stages},
-                                                    {"cluster", &Schedule::cluster},
-                                                    {"order", &Schedule::order},
-                                                    {"persistent", &Schedule::persistent},
-                                                    {"split", &Schedule::split}}};
+constexpr std::array<ScheduleField<int>, 8> number_fields{{{"threads", &Schedule::threads},
+                                                           {"vector", &Schedule::vector},
+                                                           {"across", &Schedule::across},
+                                                           {"stages", &Schedule::stages},
+                                                           {"cluster", &Schedule::cluster},
+                                                           {"order", &Schedule::order},
+                                                           {"persistent", &Schedule::persistent},
+                                                           {"split", &Schedule::split}}};
 
-struct FlagField {
-  std::string_view name;
-  bool Schedule::* member;
-};
-constexpr std::array<FlagField, 4> flag_fields{{{"swap", &Schedule::swap},
-                                                {"overlap", &Schedule::overlap},
-                                                {"turns", &Schedule::turns},
-                                                {"lean", &Schedule::lean}}};
+constexpr std::array<ScheduleField<bool>, 4> flag_fields{{{"swap", &Schedule::swap},
+                                                          {"overlap", &Schedule::overlap},
+                                                          {"turns", &Schedule::turns},
+                                                          {"lean", &Schedule::lean}}};
 
 constexpr std::string_view no_tile_fits = "the default alone, since no tile fits the device";
 
@@ -50,13 +47,13 @@ std::vector<std::pair<std::string, Setter>> setters_of(const Analysis& analysis)
                            schedule.extents[span] = number_in(value);
                          });
   }
-  for (const NumberField& field : number_fields) {
+  for (const auto& field : number_fields) {
     setters.emplace_back(name_in(analysis.launch, field.name),
                          [field](Schedule& schedule, const Setting& value) {
                            schedule.*field.member = number_in(value);
                          });
   }
-  for (const FlagField& field : flag_fields) {
+  for (const auto& field : flag_fields) {
     setters.emplace_back(name_in(analysis.launch, field.name),
                          [field](Schedule& schedule, const Setting& value) {
                            schedule.*field.member = std::get<bool>(value);
@@ -125,7 +122,7 @@ class LaunchSpace {
     } else {
       choose("vector", powers_of_two(1, 8), likely_.vector);
       if (analysis_.can_be_cut)
-        choose("cluster", powers_of_two(1, device.features().clusters ? 8 : 1), likely_.cluster);
+        choose("cluster", powers_of_two(1, largest_cluster(device)), likely_.cluster);
       if (analysis_.can_be_cut && detail::traits_of(device.backend).takes_min_blocks)
         choose("lean", {false, true}, Setting(likely_.lean));
     }
@@ -141,8 +138,7 @@ class LaunchSpace {
   void add_constraints(const Choices& choices) {
     if (!settle(analysis_, situation_->device, likely_)) {
       return prefer(std::string(no_tile_fits), analysis_.tile_spans,
-                    {"instruction", "threads", "vector", "across", "stages", "swap", "overlap",
-                     "turns", "lean", "cluster", "order", "persistent", "split"},
+                    {reserved_names.begin(), reserved_names.end()},
                     [only_one = likely_](const Situation&, const Schedule& schedule) {
                       return schedule == only_one;
                     });
@@ -224,7 +220,7 @@ class LaunchSpace {
     };
     Schedule roomiest = schedule;
     roomiest.threads = std::min(own.device.max_block, 256);
-    roomiest.cluster = own.device.features().clusters ? 8 : 1;
+    roomiest.cluster = largest_cluster(own.device);
     return schedule.split > 1 || is_held(schedule) || !is_held(roomiest);
   }
 
@@ -316,16 +312,17 @@ class LaunchSpace {
     choose(name, std::move(values), Setting(std::int64_t{default_value}));
   }
 
-  void prefer(std::string name, SpanSet spans, std::initializer_list<std::string_view> own,
+  void prefer(std::string name, SpanSet spans, const std::vector<std::string_view>& own,
               Test test) {
     add(std::move(name), false, spans, own, std::move(test));
   }
 
   /// The test sees the extents of these spans and those parameters of the layer. The rest of its
   /// schedule asks for the least.
-  void add(std::string name, bool required, SpanSet spans,
-           std::initializer_list<std::string_view> own, Test test) {
+  void add(std::string name, bool required, SpanSet spans, const std::vector<std::string_view>& own,
+           Test test) {
     std::vector<std::string> read;
+    read.reserve(own.size());
     for (const std::string_view parameter : own)
       read.push_back(name_in(analysis_.launch, parameter));
     for (const int span : members(spans)) {

@@ -47,5 +47,7 @@ inline constexpr std::array stage_counts{2, 3, 4, 5, 6, 8, 10, 12, 16};
 inline constexpr std::array split_counts{1, 2, 3, 4, 6, 8, 16, 32, 64, 128};
 /// Into which a whole span can be split.
 inline constexpr int most_parts = 1024;
+/// The most blocks that can hold one together.
+inline int largest_cluster(const DeviceInfo& device) { return device.features().clusters ? 8 : 1; }
 
 }  // namespace hone::tiling
