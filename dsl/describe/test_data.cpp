@@ -42,25 +42,24 @@ T element_at(const std::byte* bytes) {
 
 /// The root mean square of up to 65,536 evenly spaced elements. A few huge ones must not loosen the
 /// check of all the rest, so it is at most three times the magnitude that nine in ten stay below,
-/// and markers such as FLT_MAX do not count.
+/// and markers such as FLT_MAX do not count. Nor do zeros: masked rows say nothing of the others.
 template <class T>
 double typical_magnitude(std::span<T> values) {
   constexpr double least_marker = sizeof(T) == sizeof(double) ? 1e150 : 1e30;
   std::vector<double> magnitudes;
-  double squares = 0, count = 0;
+  double squares = 0;
   // The step is odd, so that it does not keep to one column.
   for (std::size_t i = 0; i < values.size(); i += (values.size() >> 16U) | 1U) {
     const double magnitude =
         std::abs(static_cast<double>(static_cast<real_t<std::remove_const_t<T>>>(values[i])));
-    if (!(magnitude < least_marker)) continue;
-    if (magnitude > 0) magnitudes.push_back(magnitude);
+    if (!(magnitude > 0 && magnitude < least_marker)) continue;
+    magnitudes.push_back(magnitude);
     squares += magnitude * magnitude;
-    ++count;
   }
   if (magnitudes.empty()) return 0;
   const auto high = magnitudes.begin() + (std::ssize(magnitudes) - 1) * 9 / 10;
   std::ranges::nth_element(magnitudes, high);
-  return std::min(std::sqrt(squares / count), 3 * *high);
+  return std::min(std::sqrt(squares / double(magnitudes.size())), 3 * *high);
 }
 
 template <class T>

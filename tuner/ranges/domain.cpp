@@ -37,7 +37,7 @@ std::int64_t size_near(const SizeRange::Bounds& bounds, double octaves, std::int
 
 /// Real sizes are most often round. But a search on a round one finds configs that need alignment,
 /// and on another it finds those that serve both.
-Sizes any_sizes(const SizeRange& range, Random& random) {
+Sizes independent_sizes(const SizeRange& range, Random& random) {
   const bool is_round = random.below(3) == 0;
   Sizes sizes;
   for (const SizeRange::Bounds& bounds : range.sizes) {
@@ -45,6 +45,20 @@ Sizes any_sizes(const SizeRange& range, Random& random) {
         std::lerp(std::log2(double(bounds.low)), std::log2(double(bounds.high)), random.uniform());
     const int zeros = is_round ? std::min(int(octaves) - 1, 3 + int(random.below(5))) : 0;
     sizes.push_back(size_near(bounds, octaves, 1 << std::max(zeros, 0), false));
+  }
+  return sizes;
+}
+
+/// A size whose default is another, as attention's keys follow its queries, often is that other.
+Sizes any_sizes(const Settings& defaults, const SizeRange& range, Random& random) {
+  Sizes sizes = independent_sizes(range, random);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const auto* name = std::get_if<std::string>(defaults.find(range.sizes[i].name));
+    if (name == nullptr) continue;
+    const auto other = std::ranges::find(range.sizes, *name, &SizeRange::Bounds::name);
+    if (other == range.sizes.end() || random.below(3) != 0) continue;
+    const double octaves = std::log2(double(sizes[other - range.sizes.begin()]));
+    sizes[i] = size_near(range.sizes[i], octaves, 1, false);
   }
   return sizes;
 }
@@ -89,7 +103,7 @@ Settings fields_without_sizes(const Workload& workload, const SizeRange& range,
   for (int draw = 0, found = 0; draw < most_draws && found < enough; ++draw) {
     Settings problem, own;
     try {
-      problem = problem_at(workload, range, any_sizes(range, random), device);
+      problem = problem_at(workload, range, independent_sizes(range, random), device);
     } catch (const UsageError& error) {
       reason = error.what();
       continue;
@@ -142,16 +156,38 @@ Domain::Domain(const Workload& workload, SizeRange whole, const DeviceInfo& devi
       workload_(workload),
       device_(device),
       placed_(PlacedRange::of(workload.model(), range).value()),
-      recorded_(std::move(recorded)),
-      most_bytes_(double(range.max_bytes.value_or(INT64_MAX))) {
+      defaults_(workload.model().default_problem(device).value_or(Settings())),
+      recorded_(std::move(recorded)) {
   std::erase_if(recorded_, [&](const Sample& own) { return !bytes_of(own.sizes); });
-  if (range.max_bytes || !recorded_.empty()) return;
-  // Making the inputs of a huge problem would take all the time.
+  // The inputs or the reference of a huge problem would take all the time.
+  const bool is_gpu = device.kind == DeviceKind::gpu;
+  of_largest_ = limits_near(is_gpu ? Limits{0x1p31, 0x1p42} : Limits{0x1p28, 0x1p36});
+  of_samples_ = is_gpu ? limits_near({0x1p29, 0x1p40}) : of_largest_;
+  of_corners_ = is_gpu ? limits_near({0x1p27, 0x1p37}) : of_largest_;
+}
+
+Domain::Limits Domain::limits_near(Limits usual) const {
+  if (range.max_bytes || !recorded_.empty())
+    return {double(range.max_bytes.value_or(INT64_MAX)), HUGE_VAL};
   Sizes least;
   for (const SizeRange::Bounds& bounds : range.sizes)
     least.push_back(size_near(bounds, 0, 1, false));
-  const double usual = device.kind == DeviceKind::gpu ? 0x1p31 : 0x1p28;
-  most_bytes_ = std::max({usual, 4 * bytes_of(least).value_or(0), 4 * double(range.min_bytes)});
+  const auto bytes = bytes_of(least);
+  // With a limit below, the least problem is another, and its work is not known.
+  const bool is_known = bytes && double(range.min_bytes) <= *bytes;
+  return {std::max({usual.bytes, 4 * bytes.value_or(0), 4 * double(range.min_bytes)}),
+          is_known ? std::max(usual.operations, 8 * operations_of(least)) : HUGE_VAL};
+}
+
+double Domain::operations_of(const Sizes& sizes) const {
+  return work_of(workload_, problem(sizes)).operations;
+}
+
+bool Domain::is_within(const Limits& limits, const Sizes& sizes, std::string* reason) const {
+  const auto bytes = bytes_of(sizes, reason);
+  if (!bytes) return false;
+  if (reason != nullptr) *reason = fmt::format("one has {} bytes", *bytes);
+  return *bytes <= limits.bytes && operations_of(sizes) <= limits.operations;
 }
 
 Settings Domain::problem(const Sizes& sizes) const {
@@ -179,10 +215,7 @@ std::optional<double> Domain::bytes_of(const Sizes& sizes, std::string* reason) 
 
 /// As the workload has them, which may round.
 std::optional<Sizes> Domain::accepted(const Sizes& sizes, std::string& reason) const {
-  const auto bytes = bytes_of(sizes, &reason);
-  if (!bytes) return std::nullopt;
-  reason = fmt::format("one has {} bytes", *bytes);
-  return *bytes <= most_bytes_ ? sizes_of(problem(sizes)) : std::nullopt;
+  return is_within(of_samples_, sizes, &reason) ? sizes_of(problem(sizes)) : std::nullopt;
 }
 
 Sizes Domain::draw(Random& random) const {
@@ -197,7 +230,7 @@ Sizes Domain::draw(Random& random) const {
   }
   std::string reason;
   for (int draw = 0; draw < most_draws; ++draw) {
-    if (auto sizes = accepted(any_sizes(range, random), reason)) return *sizes;
+    if (auto sizes = accepted(any_sizes(defaults_, range, random), reason)) return *sizes;
   }
   throw UsageError(
       fmt::format("{}: of {} random problems in {}, none is valid and within its limits: {}",
@@ -216,7 +249,8 @@ std::vector<Sample> Domain::population() const {
   std::string reason;
   std::vector<Sample> drawn;
   for (int draw = 0; draw < most_draws && drawn.size() < enough; ++draw) {
-    if (auto sizes = accepted(any_sizes(range, random), reason)) drawn.push_back({*sizes});
+    if (auto sizes = accepted(any_sizes(defaults_, range, random), reason))
+      drawn.push_back({*sizes});
   }
   return drawn;
 }
@@ -231,7 +265,8 @@ Sizes Domain::less_aligned(Sizes sizes, std::int64_t step) const {
 
 /// A corner has 0 for a size's lower bound and 1 for its upper. It moves towards the smallest or
 /// the largest problem, as far as it must.
-Sizes Domain::within_bytes(const std::vector<double>& corner, std::int64_t step) const {
+Sizes Domain::moved_within(const Limits& limits, const std::vector<double>& corner,
+                           std::int64_t step) const {
   const auto moved = [&](double goal, double share) {
     Sizes sizes;
     for (std::size_t i = 0; i < corner.size(); ++i) {
@@ -246,14 +281,14 @@ Sizes Domain::within_bytes(const std::vector<double>& corner, std::int64_t step)
   const auto bytes = [&](const Sizes& sizes) { return bytes_of(sizes).value_or(HUGE_VAL); };
   const bool grows = bytes(moved(0, 0)) < double(range.min_bytes);
   const double goal = grows ? 1 : 0;
-  const auto is_within = [&](double share) {
-    const double own = bytes(moved(goal, share));
-    return grows ? own >= double(range.min_bytes) : own <= most_bytes_;
+  const auto fits = [&](double share) {
+    const Sizes own = moved(goal, share);
+    return grows ? bytes(own) >= double(range.min_bytes) : is_within(limits, own);
   };
-  double outside = 0, inside = is_within(0) ? 0 : 1;
+  double outside = 0, inside = fits(0) ? 0 : 1;
   while (inside - outside > 1e-3) {
     const double middle = (outside + inside) / 2;
-    (is_within(middle) ? inside : outside) = middle;
+    (fits(middle) ? inside : outside) = middle;
   }
   return moved(goal, inside);
 }
@@ -267,8 +302,9 @@ std::vector<Sizes> Domain::edges(std::int64_t step) const {
     corner.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
       corner.push_back(double(number >> (i % most_whole) & 1));
-    const Sizes sizes = within_bytes(corner, step);
-    if (const auto bytes = bytes_of(sizes); bytes && *bytes <= most_bytes_) found.insert(sizes);
+    const Limits& limits = std::ranges::min(corner) == 1 ? of_largest_ : of_corners_;
+    const Sizes sizes = moved_within(limits, corner, step);
+    if (is_within(limits, sizes)) found.insert(sizes);
   }
   return smallest_first({found.begin(), found.end()});
 }

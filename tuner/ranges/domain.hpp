@@ -34,7 +34,7 @@ class Domain {
   /// Slightly smaller sizes that are odd multiples of `step`, for those that are rounder and not
   /// small.
   [[nodiscard]] Sizes less_aligned(Sizes sizes, std::int64_t step) const;
-  /// The corners, moved within the limits on bytes, smallest first. Each size is an odd multiple of
+  /// The corners, moved within the limits, smallest first. Each size is an odd multiple of
   /// `step`, where its bounds allow.
   [[nodiscard]] std::vector<Sizes> edges(std::int64_t step) const;
   /// By their bytes. Equals keep their order.
@@ -46,15 +46,26 @@ class Domain {
   std::optional<double> bytes_of(const Sizes& sizes, std::string* reason = nullptr) const;
 
  private:
+  struct Limits {
+    double bytes = 0, operations = 0;
+  };
+
+  /// The range's own, or else the usual ones with room for its least problems.
+  [[nodiscard]] Limits limits_near(Limits usual) const;
+  [[nodiscard]] double operations_of(const Sizes& sizes) const;
+  /// False for a problem that is not valid.
+  bool is_within(const Limits& limits, const Sizes& sizes, std::string* reason = nullptr) const;
   [[nodiscard]] std::optional<Sizes> accepted(const Sizes& sizes, std::string& reason) const;
-  [[nodiscard]] Sizes within_bytes(const std::vector<double>& corner, std::int64_t step) const;
+  [[nodiscard]] Sizes moved_within(const Limits& limits, const std::vector<double>& corner,
+                                   std::int64_t step) const;
 
   const Workload& workload_;
   const DeviceInfo& device_;
   PlacedRange placed_;
+  Settings defaults_;
   std::vector<Sample> recorded_;
-  /// No larger problem is timed.
-  double most_bytes_;
+  /// For the problems that are timed, the largest corner, and the other corners.
+  Limits of_samples_, of_largest_, of_corners_;
 };
 
 }  // namespace hone::detail

@@ -79,7 +79,8 @@ std::vector<SizeTest> quotients_of(int sizes) {
 /// The number of blocks with each config's tile, on which its waves depend.
 std::vector<SizeTest> block_counts_of(std::span<const int> configs, Guide& guide) {
   std::set<Sizes> tiles;
-  for (const int config : configs) tiles.insert(guide.tile_of(config));
+  for (const int config : configs)
+    std::ranges::move(guide.tiles_of(config), std::inserter(tiles, tiles.end()));
   std::vector<SizeTest> tests;
   for (const Sizes& tile : tiles) {
     SizeTest test;

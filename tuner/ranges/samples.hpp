@@ -48,8 +48,9 @@ class Guide {
 
   /// In any unit.
   virtual std::vector<double> times(const Sizes& sizes, std::span<const int> configs) = 0;
-  /// Beside the sizes: how much of each one block takes, or 0 if blocks do not share it out.
-  virtual Sizes tile_of(int config) = 0;
+  /// Beside the sizes: how much of each one block takes, or 0 if blocks do not share it out. There
+  /// are several where the kernel changes with the sizes that `times` has seen.
+  virtual std::vector<Sizes> tiles_of(int config) = 0;
 };
 
 /// A config's loss on a problem is the logarithm of its time over the best that is known there. It

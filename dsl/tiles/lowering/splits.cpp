@@ -223,9 +223,8 @@ Program stage_of_span(const Analysis& analysis, const Parts& parts, const std::m
 /// Each block takes some pieces of a whole span. They are read again in each launch.
 std::vector<Stage> split_span(const Analysis& analysis, Schedule schedule,
                               Surroundings& surroundings) {
-  constexpr int shortest_part = 64;
-  const int count = std::min(std::exchange(schedule.split, 1),
-                             schedule.extents[analysis.streamable] / shortest_part);
+  const int count = parts_of_span(schedule, schedule.extents[analysis.streamable]);
+  schedule.split = 1;
   const Schedule unsplit = schedule;
   if (count < 2) return {{analysis.program, unsplit}};
   const std::map<Id, int> levels = levels_of(analysis);

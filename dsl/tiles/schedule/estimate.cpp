@@ -15,11 +15,6 @@ constexpr double elements_per_cycle = 24, cycles_per_reduction = 200;
 constexpr double cycles_per_step = 25, cycles_per_load = 1160, cycles_per_launch = 7800,
                  cycles_per_cluster = 2250, cycles_per_merge = 3500;
 
-/// Work that goes on at the same time takes a little longer than its longest part.
-double overlapped(double a, double b, double c) {
-  return std::cbrt(a * a * a + b * b * b + c * c * c);
-}
-
 /// For each term: the time to multiply, and to read its part's rows and columns from shared memory.
 double cycles_per_term(Instruction instruction, double part_rows, double part_cols) {
   const double multiplying = std::array{1. / 128, 1. / 1280, 1. / 2048}[int(instruction)];
@@ -56,7 +51,15 @@ double blocks_of(const Situation& situation, const Geometry& geometry) {
 
 }  // namespace
 
+bool has_estimate(const Analysis& analysis) {
+  return !analysis.products.empty() ||
+         (analysis.can_be_cut && !analysis.loads.empty() &&
+          std::ranges::none_of(members(analysis.tile_spans),
+                               [&](int span) { return analysis.program.spans[span].loop >= 0; }));
+}
+
 double estimated_time(const Situation& situation, const Geometry& geometry) {
+  if (geometry.multiplications.empty()) return estimated_row_time(situation, geometry);
   const Schedule& schedule = geometry.schedule;
   double computing = 0, between = 0, waiting = 0, sums = 0, outputs = 0;
   double block_bytes = 0, cached_bytes = 0, distinct_bytes = 0;
@@ -131,18 +134,9 @@ int dealt_extent(const Geometry& geometry, int axis) {
 Estimator::Estimator(const std::shared_ptr<const Program>& program, const DeviceInfo& device,
                      const std::vector<std::int64_t>& sizes) {
   for (int position = 0; position < std::ssize(program->launches); ++position) {
-    if (situations_.emplace_back(program, position, device, sizes).analysis.products.empty())
+    if (!has_estimate(situations_.emplace_back(program, position, device, sizes).analysis))
       situations_.pop_back();
   }
-}
-
-bool Estimator::holds_whole(int axis) const {
-  return std::ranges::any_of(situations_, [&](const Situation& own) {
-    return std::ranges::any_of(members(own.analysis.tile_spans), [&](int span) {
-      const SpanInfo& info = own.program->spans[span];
-      return info.axis == axis && info.extent.kind == ExtentRule::Kind::whole;
-    });
-  });
 }
 
 Estimator::Geometries Estimator::geometries_of(const Settings& config) const {

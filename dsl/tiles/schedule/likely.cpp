@@ -165,6 +165,36 @@ void cut_long_span(const Situation& situation, Schedule& schedule) {
     schedule.split *= 2;
 }
 
+/// Few or short rows are quicker in more blocks, or with fewer of them to a thread.
+Schedule spread_rows(const Situation& situation, const Choices& choices, const Schedule& usual) {
+  constexpr double worth_a_change = 0.9;
+  constexpr int most_threads = 256;
+  const Analysis& analysis = situation.analysis;
+  const auto time = [&](const Schedule& schedule) {
+    const Geometry geometry(analysis, situation.device, schedule);
+    const bool suits =
+        geometry.flaw == nullptr && geometry.streamed < 0 &&
+        schedule.threads <=
+            std::max<std::int64_t>(geometry.elements(analysis.tile_spans) / schedule.vector, 32);
+    return suits ? estimated_time(situation, geometry) : HUGE_VAL;
+  };
+  double least = worth_a_change * time(usual);
+  if (std::isinf(least)) return usual;
+  Schedule best = usual;
+  for (const int span : members(analysis.dealt_spans())) {
+    Schedule other = best;
+    for (int extent = other.extents[span]; extent >= 1; extent /= 2) {
+      aim(situation, choices, other, span, extent);
+      for (const int threads : thread_counts(analysis, situation.device)) {
+        other.threads = threads;
+        if (const double own = time(other); threads <= most_threads && own < least)
+          least = own, best = other;
+      }
+    }
+  }
+  return best;
+}
+
 /// Grows the tile, along its inner spans first, until each thread has a few vectors in flight.
 Schedule likely_without_products(const Situation& situation, const Choices& choices,
                                  Schedule schedule) {
@@ -213,7 +243,10 @@ Schedule likely_without_products(const Situation& situation, const Choices& choi
         situation.summed_steps(schedule) >= 16 * std::int64_t{split})
       schedule.split = split;
   }
-  return schedule;
+  return has_estimate(analysis) && situation.device.kind == DeviceKind::gpu &&
+                 schedule.cluster * schedule.split == 1
+             ? spread_rows(situation, choices, schedule)
+             : schedule;
 }
 
 }  // namespace

@@ -35,6 +35,12 @@ struct Schedule {
 /// The extent at which a whole axis is held. Nearby sizes share one, and so one kernel.
 int whole_extent(Size size);
 
+/// Into how many `split` cuts a whole span of that extent.
+inline int parts_of_span(const Schedule& schedule, int extent) {
+  constexpr int shortest_part = 64;
+  return std::max(std::min(schedule.split, extent / shortest_part), 1);
+}
+
 /// How an operand reaches the instruction.
 enum class Feed : std::uint8_t {
   /// A producer copies it to shared memory through a tensor map.

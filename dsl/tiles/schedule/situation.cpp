@@ -7,16 +7,19 @@
 
 namespace hone::tiling {
 
+std::vector<std::int64_t> sizes_of_axes(const Program& program, std::vector<std::int64_t> sizes) {
+  for (std::size_t axis = sizes.size(); axis < program.axes.size(); ++axis)
+    sizes.push_back(for_now(program.axes[axis].size.value_or(1)));
+  for (std::int64_t& size : sizes) size = std::max<std::int64_t>(size, 1);
+  return sizes;
+}
+
 Situation::Situation(std::shared_ptr<const Program> first, int position, DeviceInfo target,
                      std::vector<std::int64_t> axis_sizes)
     : program(std::move(first)),
       analysis(*program, position),
       device(std::move(target)),
-      sizes(std::move(axis_sizes)) {
-  for (std::size_t axis = sizes.size(); axis < program->axes.size(); ++axis)
-    sizes.push_back(for_now(program->axes[axis].size.value_or(1)));
-  for (std::int64_t& size : sizes) size = std::max<std::int64_t>(size, 1);
-}
+      sizes(sizes_of_axes(*program, std::move(axis_sizes))) {}
 
 bool Situation::is_inner(int span) const {
   for (const auto& accesses : {analysis.loads, analysis.stores}) {

@@ -176,6 +176,9 @@ class LaunchSpace {
     }
     if (!analysis_.products.empty() && situation_->device.kind == DeviceKind::gpu)
       prefer_promising(choices);
+    if (analysis_.products.empty() && has_estimate(analysis_) &&
+        situation_->device.kind == DeviceKind::gpu)
+      prefer_promising_rows();
     prefer("bands of tiles share data", dealt_, {"order"},
            [dealt = members(dealt_)](const Situation& own, const Schedule& schedule) {
              if (schedule.order == 1) return true;
@@ -283,6 +286,20 @@ class LaunchSpace {
     prefer("the instruction is the fastest", 0, {"instruction"},
            [fastest = likely_.instruction](const Situation&, const Schedule& schedule) {
              return schedule.instruction >= fastest;
+           });
+  }
+
+  /// Some tiles take a thousand times as long as others, and timing them would fill a search.
+  void prefer_promising_rows() {
+    constexpr double most_loss = 2.5;
+    const auto time = [](const Situation& own, const Schedule& schedule) {
+      return estimated_time(own, Geometry(own.analysis, own.device, schedule));
+    };
+    prefer("the tile may be among the fastest", analysis_.tile_spans,
+           {"threads", "vector", "cluster", "lean", "persistent", "split"},
+           [=, most = most_loss * time(*situation_, likely_)](const Situation& own,
+                                                              const Schedule& schedule) {
+             return time(own, schedule) <= most;
            });
   }
 

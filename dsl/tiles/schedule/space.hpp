@@ -8,6 +8,9 @@
 
 namespace hone::tiling {
 
+/// Those of the arguments' axes, and then of the program's own. An empty one counts as 1.
+std::vector<std::int64_t> sizes_of_axes(const Program& program, std::vector<std::int64_t> sizes);
+
 /// What the choice of a schedule goes by.
 struct Situation {
   Situation(std::shared_ptr<const Program> first, int position, DeviceInfo target,
@@ -16,7 +19,7 @@ struct Situation {
   std::shared_ptr<const Program> program;
   Analysis analysis;
   DeviceInfo device;
-  /// By axis. An empty one counts as 1.
+  /// By axis.
   std::vector<std::int64_t> sizes;
 
   [[nodiscard]] std::int64_t size_along(int span) const { return sizes[program->spans[span].axis]; }
