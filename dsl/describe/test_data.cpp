@@ -132,7 +132,9 @@ Tolerance tolerance_for(Type type, std::span<const std::byte> expected,
   const double typical = with_element_type(
       type, [&]<class T>(T) { return typical_magnitude(read_only<T>(expected)); });
   const double relative = std::max(default_relative(type), asked ? asked->relative : 0);
-  return {relative * typical, relative};
+  // Below its normal numbers, f16 rounds in steps that do not shrink.
+  const double step = type == Type::f16 && typical > 0 ? 0x1p-24 : 0;
+  return {std::max(relative * typical, step), relative};
 }
 
 std::int64_t find_mismatch(Type type, std::span<const std::byte> actual,

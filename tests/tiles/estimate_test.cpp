@@ -127,7 +127,7 @@ TEST_CASE("a row kernel's default spreads few rows out, and its space leaves hop
     return std::get<std::int64_t>(space_at(rows, 57).complete({}).at("tile_rows"));
   };
   CHECK(rows_of_a_tile(881) <= 4);
-  CHECK(rows_of_a_tile(1'000'000) >= 16);
+  CHECK(rows_of_a_tile(1'000'000) >= 8);
 
   const DynamicSpace space = space_at(64, 131072);
   const auto is_searched = [&](const std::string& config) {

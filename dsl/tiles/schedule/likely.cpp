@@ -187,8 +187,10 @@ Schedule spread_rows(const Situation& situation, const Choices& choices, const S
       aim(situation, choices, other, span, extent);
       for (const int threads : thread_counts(analysis, situation.device)) {
         other.threads = threads;
-        if (const double own = time(other); threads <= most_threads && own < least)
-          least = own, best = other;
+        for (other.vector = usual.vector; other.vector <= 8 && threads <= most_threads;
+             other.vector *= 2) {
+          if (const double own = time(other); own < least) least = own, best = other;
+        }
       }
     }
   }
