@@ -7,7 +7,7 @@
 //
 // A factor of 0 shows what a trial costs rank 0.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "bench/cuda_support.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -166,7 +166,8 @@ int run(const std::function<bool()>& body) {
     return 77;
   }
   try {
-    fmt::print("{}, {}\n", device.name, hone::detail::nvrtc_version());
+    fmt::print("{}, {}\n", device.name,
+               hone::detail::nvrtc_version(10 * device.major + device.minor));
     return body() ? 0 : 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

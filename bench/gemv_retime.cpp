@@ -2,7 +2,7 @@
 //
 //   gemv_retime ROWS COLS CONFIG...
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/gemv_cases.hpp"
 

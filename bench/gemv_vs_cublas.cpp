@@ -1,6 +1,6 @@
 // hone::gemv with its tuned configs against cuBLAS: 10 shapes, 2 types and 2 directions.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The same workloads on one GPU through both back ends, each with its own tuned configs, timed by
 // Bound::time with a cold cache.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/gemv_cases.hpp"
 #include "hone/stream.hpp"

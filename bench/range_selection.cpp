@@ -6,7 +6,7 @@
 // The columns are rows, cols, transpose, config and time_us. A config that is valid for a shape but
 // has no time there would leave the GPU idle, and counts as four times slower than the best.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>

@@ -2,7 +2,7 @@
 
 // How long a search takes on a simulated clock to come close to the optimum.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <span>

@@ -1,6 +1,6 @@
 #include "bench/search_plot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <fstream>

@@ -1,6 +1,6 @@
 // Measures every strategy on recorded spaces. docs/search.md describes the method.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

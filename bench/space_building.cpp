@@ -2,7 +2,7 @@
 //
 //   space_building FILE.json...
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

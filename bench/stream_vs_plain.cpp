@@ -1,6 +1,6 @@
 // hone's tuned STREAM kernels against plain CUDA kernels and a device-to-device cudaMemcpy.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/cuda_support.hpp"
 #include "hone/stream.hpp"

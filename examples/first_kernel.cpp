@@ -16,13 +16,14 @@ int main() {
   const auto matmul =
       kernel("matmul", {{"c", "m", "n"}, {"a", "m", "k"}, {"b", "k", "n"}}, multiply);
   const int n = 200;
-  const hone::Stream stream;
-  hone::Buffer<bf16> ones(stream, std::vector(n * n, bf16(1)));
-  hone::Buffer<float> c(stream.device(), n * n);
+  const hone::Device device;
 
   // Tunes at the first start on this device. Later starts find the saved config.
-  hone::tune(matmul, stream.device(), {{"m", n}, {"n", n}, {"k", n}},
-             {.budget = 4, .skip_if_tuned = true});
+  hone::tune(matmul, device, {{"m", n}, {"n", n}, {"k", n}}, {.budget = 4, .skip_if_tuned = true});
+
+  const hone::Stream stream(device);
+  hone::Buffer<bf16> ones(stream, std::vector(n * n, bf16(1)));
+  hone::Buffer<float> c(device, n * n);
   matmul(stream, {c, {n, n}}, {ones, {n, n}}, {ones, {n, n}});
   std::printf("c[0] = %g\n", c.download(stream)[0]);
 }

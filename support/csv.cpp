@@ -1,6 +1,6 @@
 #include "support/csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/detail/error.hpp"
 #include "support/text.hpp"

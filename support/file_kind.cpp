@@ -1,6 +1,6 @@
 #include "support/file_kind.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

@@ -15,6 +15,8 @@ target_include_directories(hone_tuner SYSTEM PRIVATE ${HONE_NLOPT_INCLUDE_DIR})
 # members for the whole program.
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O1)
+set_source_files_properties(cli/commands/doctor.cpp PROPERTIES
+  COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")
 add_subdirectory(mpi)
 add_subdirectory(research/page)
 

@@ -3,7 +3,7 @@
 //
 //   tns_reading [NONZEROS]...      by default 1000000 and 10000000
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

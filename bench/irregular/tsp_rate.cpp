@@ -2,7 +2,7 @@
 //
 //   tsp_rate [CITIES]      by default 17 on a GPU and 13 elsewhere; HONE_DEVICE picks the device
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

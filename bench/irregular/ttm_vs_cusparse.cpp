@@ -2,7 +2,7 @@
 // sides lay the tensor out before the timing.
 
 #include <cusparse.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -2,7 +2,7 @@
 // is a `reduce` that is tuned here. The select of odd values has the config of the workload
 // `select`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

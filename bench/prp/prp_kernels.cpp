@@ -7,7 +7,7 @@
 // column kernels alone, then the largest round-off and the residue after 100 squarings of 3. With
 // --compile, it only fills the binary cache, which many processes can do at once.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <iostream>

@@ -3,7 +3,7 @@
 // config. With `--random SEED [TYPE LAYOUT]` it takes 60 random shapes; a layout is NN, NT (the
 // default), TN or TT, where T is a transposed input.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // The loads and stores of tensor maps.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -2,7 +2,7 @@
 
 #include "dsl/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>

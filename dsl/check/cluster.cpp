@@ -2,7 +2,7 @@
 
 #include "dsl/check/cluster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 // Branches and loops. Their state is in a strand's frames, so that it can be suspended anywhere.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // A thread's asynchronous copies, groups of asynchronous operations, and their reads of arrays.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Says why no warp of a cluster can go on.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

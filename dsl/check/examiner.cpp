@@ -1,6 +1,6 @@
 #include "dsl/check/examiner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

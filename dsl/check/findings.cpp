@@ -1,6 +1,6 @@
 // Puts bugs into words.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // The instructions of tensor cores, by the tables of dsl/ir/fragments.hpp.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 // The barriers of warps, blocks and clusters, budgets of registers, and other blocks' arrays.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/check/cluster.hpp"
 

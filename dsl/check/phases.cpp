@@ -1,6 +1,6 @@
 // Barriers in shared memory.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Values and statements. A body runs for a list of threads, which a jump shortens.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

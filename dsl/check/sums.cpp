@@ -1,6 +1,6 @@
 // Which product of a warpgroup owns which elements of its Arrays.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/check/cluster.hpp"
 

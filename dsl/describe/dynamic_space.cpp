@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/dynamic_space.hpp"
 #include "hone/dsl/error.hpp"

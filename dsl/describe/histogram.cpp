@@ -1,6 +1,6 @@
 #include "hone/patterns/histogram.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

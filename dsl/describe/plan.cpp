@@ -1,6 +1,6 @@
 #include "hone/dsl/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "hone/detail/plan_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "hone/detail/reflect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"

@@ -1,6 +1,6 @@
 #include "hone/dsl/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "hone/dsl/space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

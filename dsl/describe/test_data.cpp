@@ -1,6 +1,6 @@
 #include "dsl/describe/test_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "dsl/describe/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/error.hpp"
 #include "support/reading.hpp"

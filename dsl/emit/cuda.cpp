@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/emit/dialect.hpp"
 #include "hone/dsl/error.hpp"

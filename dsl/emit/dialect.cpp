@@ -1,6 +1,6 @@
 #include "dsl/emit/dialect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "hone/dsl/error.hpp"

@@ -2,7 +2,7 @@
 
 #include "dsl/emit/emit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -2,7 +2,7 @@
 
 #include "dsl/emit/instructions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

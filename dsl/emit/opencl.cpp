@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -27,7 +27,9 @@ class OpenCl final : public Dialect {
       : Dialect(opencl_words, device),
         language_(device.fence_language),
         scoped_(has_scoped_atomics(device) && (usage.fences || usage.counts)),
-        has_fence_(usage.fences) {}
+        has_fence_(usage.fences),
+        shuffles_(usage.shuffles ? device.subgroup_shuffles : ""),
+        subgroup_(device.subgroup) {}
 
   [[nodiscard]] std::string vector_type(Type element, int width) const override {
     return type(element) + std::to_string(width);
@@ -39,8 +41,12 @@ class OpenCl final : public Dialect {
   }
 
   [[nodiscard]] std::string kernel_head(const std::array<int, 3>& block, int) const override {
-    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {}))) void\n",
-                       block[0], block[1], block[2]);
+    return fmt::format(
+        "{}__kernel __attribute__((reqd_work_group_size({}, {}, {}))) void\n",
+        shuffles_ == "intel"
+            ? fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", subgroup_)
+            : "",
+        block[0], block[1], block[2]);
   }
 
   [[nodiscard]] std::string extensions(bool f64, bool long_atomics) const override {
@@ -51,6 +57,7 @@ class OpenCl final : public Dialect {
     if (f64) enable("fp64");
     if (long_atomics) enable("int64_base_atomics");
     if (long_atomics) enable("int64_extended_atomics");
+    if (shuffles_ == "khr") enable("subgroups");
     return text.empty() ? text : text + "\n";
   }
 
@@ -92,7 +99,10 @@ class OpenCl final : public Dialect {
 
   std::string shuffle(Shuffle kind, Type element, const std::string& value, const std::string& lane,
                       int lanes) override {
-    return fmt::format("{}({}, {}, {})", ptx_shuffle(*this, kind, element), value, lane, lanes);
+    return fmt::format(
+        "{}({}, {}, {})",
+        shuffles_.empty() ? ptx_shuffle(*this, kind, element) : subgroup_shuffle(kind, element),
+        value, lane, lanes);
   }
 
   std::string fence() override {
@@ -110,13 +120,29 @@ class OpenCl final : public Dialect {
       return option.find("-cl-std=CL2") != std::string::npos ||
              option.find("-cl-std=CL3") != std::string::npos;
     });
-    if (!scoped_ || is_chosen) return given;
+    if (!(scoped_ || shuffles_ == "khr") || is_chosen) return given;
     std::erase_if(given, [](const std::string& option) { return option == "-cl-std=CL1.2"; });
-    given.push_back(fmt::format("-cl-std=CL{}.0", language_ / 100));
+    given.push_back(fmt::format("-cl-std=CL{}.0", language_ == 200 ? 2 : 3));
     return given;
   }
 
  private:
+  /// The lanes are a power of two. It counts from the thread's own, so a sub-group may be wider
+  /// than hone expects.
+  std::string subgroup_shuffle(Shuffle kind, Type element) {
+    static constexpr std::array names{"index", "xor", "up", "down"};
+    static constexpr std::array sources{"(lane & (lanes - 1))", "((own ^ lane) & (lanes - 1))",
+                                        "(lane <= own ? own - lane : own)",
+                                        "(lane < lanes - own ? own + lane : own)"};
+    const std::string name = type(element);
+    return helper(
+        name, fmt::format("hone_shuffle_{}_{}", names.at(int(kind)), to_string(element)),
+        fmt::format("{} value, uint lane, uint lanes", name),
+        fmt::format("const uint self = get_sub_group_local_id(), own = self & (lanes - 1);\n"
+                    "return {}sub_group_shuffle(value, self - own + {});",
+                    shuffles_ == "intel" ? "intel_" : "", sources.at(int(kind))));
+  }
+
   std::string atomic_function(Atomic kind, Type element, Storage storage) {
     static constexpr std::array names = {"add", "min", "max",  "and",
                                          "or",  "xor", "xchg", "cmpxchg"};
@@ -151,6 +177,9 @@ class OpenCl final : public Dialect {
   /// Whether this kernel orders accesses between blocks in that language. Any other stays in 1.2.
   bool scoped_;
   bool has_fence_;
+  /// DeviceInfo::subgroup_shuffles, if this kernel has any.
+  std::string shuffles_;
+  int subgroup_;
 };
 
 }  // namespace

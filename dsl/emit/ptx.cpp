@@ -1,6 +1,6 @@
 // Helper functions in inline PTX, for what neither CUDA C++ nor NVIDIA's OpenCL C can say.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/emit/dialect.hpp"
 

@@ -6,7 +6,7 @@
 // that has to order other accesses brings its own fences. The atomic itself is relaxed: any
 // stronger order is optional in OpenCL 3.0, except for a fence.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/emit/dialect.hpp"
 

@@ -1,6 +1,6 @@
 #include "dsl/emit/statements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

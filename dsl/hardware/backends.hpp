@@ -104,6 +104,17 @@ inline bool caches_on_load(const DeviceInfo& device) { return device.architectur
 /// target whose binaries run on no later architecture.
 inline std::string_view target_suffix(int architecture) { return architecture == 90 ? "a" : ""; }
 
+/// The threads that can shuffle in a block of this shape. OpenCL leaves it open whether a sub-group
+/// reaches from one of a block's rows into the next.
+inline int subgroup_in(const DeviceInfo& device, const std::array<int, 3>& block) {
+  const bool is_known = device.subgroup_shuffles.empty() || block[1] * block[2] == 1 ||
+                        block[0] % device.subgroup == 0;
+  return is_known ? device.subgroup : 1;
+}
+
+inline constexpr std::array<std::string_view, 5> profile_names{"h100", "opencl-1.2", "opencl-3.0",
+                                                               "amd", "intel"};
+
 inline DeviceInfo profile_of(Backend backend) { return device_profile(traits_of(backend).profile); }
 
 }  // namespace hone::detail

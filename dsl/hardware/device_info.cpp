@@ -1,6 +1,7 @@
 #include "hone/dsl/device_info.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
@@ -21,7 +22,9 @@ DeviceInfo::Features DeviceInfo::features() const {
     const bool scoped = detail::has_scoped_atomics(*this);
     return {.device_fence = scoped || is_cpu || backend == Backend::cuda,
             .ordered_atomics = scoped,
-            .blocks_can_wait = is_cpu};
+            .blocks_can_wait = is_cpu,
+            // The least of AMD's, which is GCN's 256 KiB.
+            .registers_per_unit = vendor == "amd" && kind == DeviceKind::gpu ? 1 << 16 : 0};
   }
   const int of_cuda = backend == Backend::cuda ? architecture : 0;
   return {.inline_ptx = true,
@@ -38,7 +41,9 @@ DeviceInfo::Features DeviceInfo::features() const {
           .warpgroup_products = of_cuda == 90,
           .max_registers_per_thread = 255,
           .max_block_shape = {max_block, max_block, 64},
-          .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF}};
+          .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF},
+          .registers_per_unit = 1 << 16,
+          .shared_bytes_reserved = 1024};
 }
 
 DeviceInfo device_profile(std::string_view name) {
@@ -69,8 +74,34 @@ DeviceInfo device_profile(std::string_view name) {
     device.fence_language = 300;
     return device;
   }
-  throw UsageError(
-      fmt::format("unknown profile '{}'; valid profiles: h100, opencl-1.2, opencl-3.0", name));
+  if (name == "amd") {
+    return {.name = "an AMD GPU with 64 lanes",
+            .vendor = "amd",
+            .compute_units = 104,
+            .max_block = 256,
+            .subgroup = 64,
+            .max_shared_bytes = 64 << 10,
+            .cache_bytes = 8 << 20,
+            .memory_bytes = 64LL << 30,
+            .max_allocation_bytes = 48LL << 30,
+            .fence_language = 200,
+            .subgroup_shuffles = "khr"};
+  }
+  if (name == "intel") {
+    return {.name = "an Intel GPU with 16 lanes",
+            .vendor = "intel",
+            .compute_units = 160,
+            .max_block = 1024,
+            .subgroup = 16,
+            .max_shared_bytes = 64 << 10,
+            .cache_bytes = 18 << 20,
+            .memory_bytes = 12LL << 30,
+            .max_allocation_bytes = 4LL << 30,
+            .fence_language = 300,
+            .subgroup_shuffles = "intel"};
+  }
+  throw UsageError(fmt::format("unknown profile '{}'; valid profiles: {}", name,
+                               fmt::join(detail::profile_names, ", ")));
 }
 
 }  // namespace hone

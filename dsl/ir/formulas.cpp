@@ -1,6 +1,6 @@
 #include "hone/detail/formulas.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -47,6 +47,7 @@ Usage::Usage(const Ir& ir)
     }
     f64 |= node.type == Type::f64;
     long_atomics |= node.op == Op::atomic && size_of(node.type) == 8;
+    shuffles |= node.op == Op::shuffle;
     fences |= node.op == Op::fence;
     counts |= node.op == Op::atomic && static_cast<Atomic>(node.detail) == Atomic::count;
     if (node.region >= 0) {

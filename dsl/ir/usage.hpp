@@ -28,6 +28,7 @@ struct Usage {
   bool long_atomics = false;
   /// Whether it has a fence, and whether it has an Atomic::count.
   bool fences = false, counts = false;
+  bool shuffles = false;
 };
 
 }  // namespace hone::detail

@@ -2,7 +2,7 @@
 
 #include "hone/hardware/copies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

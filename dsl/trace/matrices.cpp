@@ -2,7 +2,7 @@
 
 #include "hone/hardware/matrices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

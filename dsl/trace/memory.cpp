@@ -1,6 +1,6 @@
 // Records arrays, loads, stores and atomics.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 // Records shared arrays that have an alignment, a swizzle or a lifetime, and addresses.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

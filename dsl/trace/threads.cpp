@@ -1,10 +1,11 @@
 // The parts of thread cooperation that do not depend on an element type.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <numeric>
 
+#include "dsl/hardware/backends.hpp"
 #include "dsl/trace/trace.hpp"
 #include "hone/dsl/groups.hpp"
 
@@ -50,7 +51,7 @@ int shuffle_width(int lanes, Location where) {
   if (lanes < 1 || block % lanes != 0) {
     fail(where, fmt::format("a group of {} lanes does not divide the block of {}", lanes, block));
   }
-  const int subgroup = traced_device(where).subgroup;
+  const int subgroup = subgroup_in(traced_device(where), Trace::current(where).ir.block);
   return lanes % subgroup == 0 || subgroup % lanes == 0 ? std::gcd(lanes, subgroup) : 1;
 }
 

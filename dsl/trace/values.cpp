@@ -1,6 +1,6 @@
 // Records constants, arguments, pure operations and variables.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

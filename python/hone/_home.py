@@ -11,7 +11,7 @@ FOLDER = Path(_core.__file__).resolve().parent
 PROGRAM = FOLDER / "bin" / "hone"
 
 
-def _installed_nvrtc() -> Path | None:
+def _nvrtc_folders() -> list[str]:
     folders = [
         Path(root, "nvidia", package, "lib")
         for package in ("cu13", "cuda_nvrtc")
@@ -19,13 +19,13 @@ def _installed_nvrtc() -> Path | None:
         if root
     ]
     folders.append(Path(sys.prefix, "lib"))
-    libraries = (folder / f"libnvrtc.so.{major}" for folder in folders for major in (13, 12))
-    return next((library.resolve() for library in libraries if library.exists()), None)
+    return [str(folder.resolve()) for folder in folders if any(folder.glob("libnvrtc.so.*"))]
 
 
 def set_up() -> None:
     _core.set_home(str(FOLDER))
     # The workers inherit it.
-    if not os.environ.get("HONE_NVRTC") and (nvrtc := _installed_nvrtc()):
-        os.environ["HONE_NVRTC"] = str(nvrtc)
+    given = os.environ.get("HONE_NVRTC_PATH", "").split(":")
+    if folders := dict.fromkeys(filter(None, [*given, *_nvrtc_folders()])):
+        os.environ["HONE_NVRTC_PATH"] = ":".join(folders)
     atexit.register(_core.end_work)

@@ -1,7 +1,7 @@
 // Workloads as Python calls them: the built-in ones, a library's, and saved winners.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nanobind/stl/map.h>
 
 #include "hone/tuner/dynamic.hpp"

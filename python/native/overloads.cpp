@@ -1,6 +1,6 @@
 #include "python/native/overloads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // hone.gemv and hone.gemm: from arrays as NumPy's `@` takes them to the workloads' arguments.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "python/native/arguments.hpp"
 #include "python/native/interpreter.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/compile/binary_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/hardware/backends.hpp"
 #include "runtime/store/paths.hpp"

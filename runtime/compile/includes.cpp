@@ -1,6 +1,6 @@
 #include "runtime/compile/includes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <set>

@@ -3,15 +3,9 @@
 // NVRTC, loaded at run time. It needs no GPU.
 
 #include "hone/detail/plan_data.hpp"
+#include "runtime/compile/nvrtc_library.hpp"
 
 namespace hone::detail {
-
-/// "NVRTC 13.0", or "" if there is none. Loading the library takes 10 ms or more, so the answer
-/// comes from a note in the cache folder while the file that the note describes is unchanged.
-std::string nvrtc_version();
-
-/// Writes that note, if the library had to be loaded.
-void note_nvrtc_version();
 
 /// A CUBIN for the architecture, or PTX if it is newer than NVRTC. Throws CompileError.
 std::string compile_cuda(const KernelSource& source, int architecture);

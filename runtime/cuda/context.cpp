@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <map>
@@ -7,6 +7,7 @@
 
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/cuda/module.hpp"
+#include "runtime/cuda/observations.hpp"
 #include "runtime/devices/platform.hpp"
 #include "runtime/devices/process_state.hpp"
 
@@ -51,38 +52,40 @@ class CudaStopwatch final : public Stopwatch {
 
 class CudaContext final : public Context {
  public:
-  explicit CudaContext(int ordinal) {
-    int device = 0;
-    int bus = 0;
-    cuda().check(cuda().device_get, &device, ordinal);
-
-    cuda().check(cuda().device_attribute, &bus, CudaDriver::pci_bus, device);
-    cuda().check(cuda().retain_primary, &handle, device);
+  explicit CudaContext(int ordinal) : ordinal_(ordinal) {
+    Uuid uuid{};
+    cuda().check(cuda().device_get, &device_, ordinal);
+    cuda().check(cuda().device_uuid, uuid.data(), device_);
     id = fmt::format("cuda:{}", ordinal);
     info = cuda_devices().at(ordinal);
     driver = cuda_driver_version();
-    hardware = fmt::format("pci-{}", bus);
+    hardware = hardware_with(uuid);
   }
 
-  Handle handle = nullptr;
+  /// The context is made at its first use. Until then a worker can have a GPU that takes only one
+  /// process at a time.
+  [[nodiscard]] Handle handle() const {
+    const Handle known = handle_.load(std::memory_order_acquire);
+    return known != nullptr ? known : retain();
+  }
 
-  std::string toolchain() override { return nvrtc_version(); }
+  std::string toolchain() override { return nvrtc_version(info.architecture); }
   std::string compile(const KernelSource& source) override {
     refuse_if_ending(Backend::cuda);
     return compile_cuda(source, info.architecture);
   }
   std::shared_ptr<Module> load(std::string_view image) override {
     refuse_if_inherited(Backend::cuda);
-    return load_cuda_module(handle, image);
+    return load_cuda_module(handle(), image);
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
     refuse_if_inherited(Backend::cuda);
-    const Housekeeping scope(handle);
+    const Housekeeping scope(handle());
     CudaDriver::Pointer memory = 0;
     cuda().check(cuda().allocate, &memory, static_cast<std::size_t>(bytes));
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime API hands out the same as a pointer.
-    return {reinterpret_cast<void*>(memory), [context = handle](void* owned) {
+    return {reinterpret_cast<void*>(memory), [context = handle()](void* owned) {
               if (is_inherited(Backend::cuda)) return;
               const Housekeeping release(context);
               cuda().free(pointer({owned}));
@@ -108,31 +111,31 @@ class CudaContext final : public Context {
                   fill_with_zeros = 0;
     // Rows that start inside a line of the cache are slower with a wider fetch.
     const int fetch = strides[1] % 128 == 0 ? fetch_256_bytes : fetch_128_bytes;
-    call_hot(driver_, handle, driver_.encode_tensor_map, &map, kind,
+    call_hot(driver_, handle(), driver_.encode_tensor_map, &map, kind,
              unsigned(recipe.dimensions.size()), pointer(buffer), sizes.data(), &strides[1],
              box.data(), steps.data(), no_interleaving, swizzle, fetch, fill_with_zeros);
   }
 
   std::shared_ptr<void> create_stream() override {
     refuse_if_inherited(Backend::cuda);
-    const Housekeeping scope(handle);
+    const Housekeeping scope(handle());
     Handle stream = nullptr;
     const int status = cuda().stream_create(&stream, CudaDriver::stream_non_blocking);
     // A static destructor may want a stream only to wait on it, and must not have to catch.
     if (status == CudaDriver::shut_down) return nullptr;
     if (status != 0) cuda().fail(cuda().stream_create.name, status);
-    return {stream, [context = handle](Handle owned) {
+    return {stream, [context = handle()](Handle owned) {
               if (is_inherited(Backend::cuda)) return;
               const Housekeeping release(context);
               cuda().stream_destroy(owned);
             }};
   }
   std::unique_ptr<Stopwatch> create_stopwatch() override {
-    return std::make_unique<CudaStopwatch>(handle);
+    return std::make_unique<CudaStopwatch>(handle());
   }
   void synchronize(void* stream) override {
     refuse_if_inherited(Backend::cuda);
-    const Current current(handle);
+    const Current current(handle());
     const int status = cuda().stream_synchronize(stream);
     if (status != 0 && status != CudaDriver::shut_down)
       cuda().fail(cuda().stream_synchronize.name, status);
@@ -140,7 +143,7 @@ class CudaContext final : public Context {
 
   std::uint64_t capture(void* stream) override {
     int status = 0;
-    call_hot(driver_, handle, driver_.stream_capturing, stream, &status);
+    call_hot(driver_, handle(), driver_.stream_capturing, stream, &status);
     if (status == 0) return 0;
     std::uint64_t number = 0;
     call(driver_.stream_capture_info, stream, &status, &number, nullptr, nullptr, nullptr);
@@ -169,19 +172,47 @@ class CudaContext final : public Context {
   }
 
   void initialize(Address to, std::span<const std::byte> data, std::int64_t bytes) override {
-    const Housekeeping scope(handle);
+    const Housekeeping scope(handle());
     Context::initialize(to, data, bytes);
   }
 
  private:
+  /// Threads that meet here all get the one primary context.
+  Handle retain() const {
+    Handle made = nullptr;
+    const int status = cuda().retain_primary(&made, device_);
+    if (status != 0) {
+      constexpr int unavailable = 46, invalid_device = 101;
+      if (status == unavailable || status == invalid_device) refuse_for_its_mode();
+      cuda().fail(cuda().retain_primary.name, status);
+    }
+    handle_.store(made, std::memory_order_release);
+    return made;
+  }
+
+  void refuse_for_its_mode() const {
+    const int mode = cuda_attribute(ordinal_, CudaDriver::compute_mode);
+    if (mode == CudaDriver::prohibited_mode)
+      throw DeviceError(fmt::format("{} is in prohibited mode, so no process can use it", id));
+    if (mode != CudaDriver::exclusive_mode) return;
+    throw DeviceError(fmt::format(
+        "{} is in exclusive-process mode, and another process has a context on it. hone tunes in a "
+        "process of its own, so a program must tune before it makes a Stream or a Buffer, or uses "
+        "CUDA in any other way. Or record its problems with HONE_RECORD, and run `hone tune "
+        "--problems` after it has ended",
+        id));
+  }
+
   template <class Call, class... Arguments>
   void call(const Call& function, Arguments... arguments) const {
     refuse_if_inherited(Backend::cuda);
-    const Current current(handle);
+    const Current current(handle());
     cuda().check(function, arguments...);
   }
 
   const CudaDriver& driver_ = cuda();
+  int ordinal_, device_ = 0;
+  mutable std::atomic<Handle> handle_ = nullptr;
 };
 
 CudaContext& primary_context(int ordinal) {
@@ -197,14 +228,28 @@ class CudaPlatform final : public Platform {
   [[nodiscard]] std::vector<DeviceInfo> devices() const override { return cuda_devices(); }
   [[nodiscard]] Context& open(int ordinal) const override { return primary_context(ordinal); }
   [[nodiscard]] Target target(int ordinal) const override {
-    return {cuda_devices().at(ordinal), nvrtc_version(), cuda_driver_version()};
+    const DeviceInfo& device = cuda_devices().at(ordinal);
+    return {device, nvrtc_version(device.architecture), cuda_driver_version()};
+  }
+  [[nodiscard]] std::string trouble() const override {
+    const CudaStart& start = cuda_start();
+    return start.advice.empty() ? "" : fmt::format("{}. {}", start.cause, start.advice);
+  }
+  [[nodiscard]] bool is_exclusive(int ordinal) const override {
+    return cuda_attribute(ordinal, CudaDriver::compute_mode) == CudaDriver::exclusive_mode;
+  }
+  [[nodiscard]] std::vector<Observation> observe_drivers() const override {
+    return observe_cuda_driver();
+  }
+  [[nodiscard]] std::vector<Observation> observe(int ordinal) const override {
+    return observe_cuda_device(ordinal);
   }
   [[nodiscard]] std::string compile(const KernelSource& source, int architecture) const override {
     return compile_cuda(source, architecture);
   }
-  void note_toolchain() const override { note_nvrtc_version(); }
-  [[nodiscard]] std::string missing_toolchain() const override {
-    return "NVRTC was not found: install the CUDA Toolkit or set HONE_NVRTC";
+  void note_toolchain(int architecture) const override { note_nvrtc_version(architecture); }
+  [[nodiscard]] std::string missing_toolchain(int architecture) const override {
+    return find_nvrtc(architecture).failure;
   }
 };
 
@@ -216,18 +261,20 @@ Context& current_cuda_context() {
 
   const CudaDriver* driver = CudaDriver::get();
   if (driver == nullptr) {
-    throw DeviceError("a CUDA stream was given, but there is no CUDA driver with a device");
+    const std::string trouble = cuda_platform().trouble();
+    throw DeviceError("a CUDA stream was given, but there is no CUDA driver with a device" +
+                      (trouble.empty() ? "" : ": " + trouble));
   }
   thread_local CudaContext* last = nullptr;
   Handle current = nullptr;
   driver->context_current(&current);
-  if (last != nullptr && last->handle == current) return *last;
+  if (last != nullptr && last->handle() == current) return *last;
 
   // With no current context, the runtime API uses device 0 too.
   int device = 0;
   if (current != nullptr) driver->check(driver->context_device, &device);
   last = &primary_context(device);
-  if (current != nullptr && current != last->handle) {
+  if (current != nullptr && current != last->handle()) {
     throw UsageError(
         "the current CUDA context is not its device's primary one; use the runtime API or "
         "cuDevicePrimaryCtxRetain");

@@ -1,22 +1,82 @@
 #include "runtime/cuda/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <array>
 
 #include "runtime/devices/process_state.hpp"
 
 namespace hone::detail {
 
-const CudaDriver* CudaDriver::get() {
-  static const CudaDriver* const driver = []() -> const CudaDriver* {
-    void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (library == nullptr) return nullptr;
-    static const CudaDriver loaded{library};
-    if (loaded.init(0) != 0) return nullptr;
-    note_driver_in_use(Backend::cuda);
-    return &loaded;
+namespace {
+
+constexpr int no_cuda_device = 100;
+
+/// hone has its own words for these, since a driver that does not start may have none.
+CudaStart failed_start(std::string path, int status) {
+  const auto [cause, advice] = [&]() -> std::pair<const char*, const char*> {
+    switch (status) {
+      case 34:
+        return {"it is the toolkit's stub library, which is only for linking",
+                "Take its folder out of LD_LIBRARY_PATH"};
+      case no_cuda_device: return {"it sees no device", ""};
+      case 101: return {"a device's number is not valid", "Check CUDA_VISIBLE_DEVICES"};
+      case 802:
+        return {"the system is not ready", "Start nvidia-fabricmanager, at the driver's version"};
+      case 803:
+        return {"the library and the kernel's module are of different versions",
+                "After an upgrade of the driver, reboot. In a container, use the host's libcuda"};
+      case 804:
+        return {"this GPU cannot use a forward-compatibility library",
+                "Take cuda/compat out of LD_LIBRARY_PATH, or upgrade the driver"};
+      default:
+        return {"it does not start",
+                "See whether nvidia-smi works, and whether /dev/nvidia-uvm is there"};
+    }
   }();
-  return driver;
+  std::string text = fmt::format("cuInit of {} gives error {}: {}", path, status, cause);
+  return {nullptr, std::move(path), std::move(text), advice};
+}
+
+CudaStart start_driver() {
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) {
+    const std::string cause = dlerror();
+    // Any other name in it is that of a file that is there.
+    return {.cause = cause,
+            .advice = cause.starts_with("libcuda.so.1: cannot open")
+                          ? ""
+                          : "Install NVIDIA's driver again"};
+  }
+  Dl_info file{.dli_fname = "libcuda.so.1"};
+  dladdr(dlsym(library, "cuInit"), &file);
+  try {
+    if (const int status = CudaDriver::Call<unsigned>(library, "cuInit")(0); status != 0)
+      return failed_start(file.dli_fname, status);
+    note_driver_in_use(Backend::cuda);
+    static const CudaDriver loaded{library};
+    return {&loaded, file.dli_fname};
+  } catch (const DeviceError& error) {
+    return {nullptr, file.dli_fname, error.what(),
+            "Upgrade NVIDIA's driver to one for CUDA 12 or later"};
+  }
+}
+
+}  // namespace
+
+const CudaStart& cuda_start() {
+  // It is never destroyed, since a static destructor may open a device.
+  static const auto& start = *new auto(start_driver());
+  return start;
+}
+
+const CudaDriver* CudaDriver::get() { return cuda_start().driver; }
+
+int cuda_attribute(int ordinal, CudaDriver::Attribute which) {
+  const CudaDriver& cuda = *CudaDriver::get();
+  int device = 0, value = 0;
+  cuda.check(cuda.device_get, &device, ordinal);
+  cuda.check(cuda.device_attribute, &value, which, device);
+  return value;
 }
 
 void CudaDriver::fail(const char* function, int status) const {
@@ -51,9 +111,7 @@ std::vector<DeviceInfo> describe_cuda_devices() {
     int device = 0;
     cuda->check(cuda->device_get, &device, ordinal);
     const auto attribute = [&](CudaDriver::Attribute which) {
-      int value = 0;
-      cuda->check(cuda->device_attribute, &value, which, device);
-      return value;
+      return cuda_attribute(ordinal, which);
     };
     std::array<char, 256> name{};
     cuda->check(cuda->device_name, name.data(), static_cast<int>(name.size()) - 1, device);

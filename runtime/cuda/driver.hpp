@@ -23,13 +23,14 @@ struct CudaDriver {
     max_threads_per_block = 1,
     warp_size = 10,
     multiprocessors = 16,
-    pci_bus = 33,
+    compute_mode = 20,
     l2_bytes = 38,
     max_threads_per_multiprocessor = 39,
     capability_major = 75,
     capability_minor = 76,
     max_shared_bytes_opt_in = 97
   };
+  enum ComputeMode : int { shared_mode = 0, prohibited_mode = 2, exclusive_mode = 3 };
   enum FunctionAttribute : int {
     function_static_shared_bytes = 1,
     function_local_bytes = 3,
@@ -54,7 +55,7 @@ struct CudaDriver {
   /// The status of every call once the driver's own handler at the program's end has run.
   static constexpr int shut_down = 4;
 
-  /// The initialised driver, or null if there is none or it has no device.
+  /// The initialised driver, or null if there is none, it has no device, or it does not start.
   static const CudaDriver* get();
 
   /// Calls the function, and throws DeviceError if it fails.
@@ -73,6 +74,7 @@ struct CudaDriver {
   Call<int*, int> device_get{library, "cuDeviceGet"};
   Call<char*, int, int> device_name{library, "cuDeviceGetName"};
   Call<int*, int, int> device_attribute{library, "cuDeviceGetAttribute"};
+  Call<std::uint8_t*, int> device_uuid{library, "cuDeviceGetUuid_v2"};
   Call<std::size_t*, int> device_memory{library, "cuDeviceTotalMem_v2"};
   Call<Handle*, int> retain_primary{library, "cuDevicePrimaryCtxRetain"};
   Call<Handle*> context_current{library, "cuCtxGetCurrent"};
@@ -114,6 +116,19 @@ struct CudaDriver {
       encode_tensor_map{library, "cuTensorMapEncodeTiled"};
 };
 
+/// What became of the attempt to start the driver.
+struct CudaStart {
+  const CudaDriver* driver = nullptr;
+  /// Its file, if it was loaded.
+  std::string path;
+  /// Why there is no driver to use.
+  std::string cause;
+  /// What to do about that. Empty if the machine just has no such driver or no such device.
+  std::string advice;
+};
+const CudaStart& cuda_start();
+
+int cuda_attribute(int ordinal, CudaDriver::Attribute which);
 const std::vector<DeviceInfo>& cuda_devices();
 std::string cuda_driver_version();
 

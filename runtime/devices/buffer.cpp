@@ -1,6 +1,6 @@
 #include "hone/runtime/buffer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -75,6 +75,11 @@ class Module {
   virtual std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) = 0;
 };
 
+using Uuid = std::array<std::uint8_t, 16>;
+
+/// Context::hardware, for a device with that UUID.
+std::string hardware_with(const Uuid& uuid);
+
 /// A device in one of its driver's contexts. Contexts are never destroyed, since drivers shut down
 /// in an order of their own when a program ends.
 class Context {

@@ -1,6 +1,9 @@
 #include "hone/runtime/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <atomic>
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
@@ -8,11 +11,18 @@
 #include "runtime/devices/platform.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
+#include "support/warn.hpp"
 
 namespace hone {
 namespace {
 
 std::vector<DeviceListing> listings(Backend backend) {
+  // The program goes on with another device, which may be a hundred times slower.
+  static std::array<std::atomic_flag, detail::backends.size()> is_told;
+  if (const std::string trouble = detail::platform_of(backend).trouble();
+      !trouble.empty() && !is_told.at(std::size_t(backend)).test_and_set())
+    detail::warn(
+        fmt::format("no {} device can be used: {}", detail::traits_of(backend).title, trouble));
   std::vector<DeviceListing> result;
   for (DeviceInfo& info : detail::platform_of(backend).devices()) {
     result.push_back({fmt::format("{}:{}", to_string(backend), result.size()), std::move(info)});
@@ -26,13 +36,9 @@ const DeviceListing& best_of(const std::vector<DeviceListing>& devices) {
   });
 }
 
-int ordinal_of(const DeviceListing& device) {
-  return std::stoi(device.id.substr(device.id.find(':') + 1));
-}
-
 detail::Context& open_device(std::string_view id) {
   const DeviceListing device = detail::find_device(id);
-  return detail::platform_of(device.info.backend).open(ordinal_of(device));
+  return detail::platform_of(device.info.backend).open(detail::ordinal_of(device));
 }
 
 /// The first that has a device, or else the last.
@@ -60,6 +66,18 @@ std::vector<DeviceListing> list_devices() {
   return devices;
 }
 
+int detail::ordinal_of(const DeviceListing& device) {
+  return std::stoi(device.id.substr(device.id.find(':') + 1));
+}
+
+bool detail::is_exclusive(const DeviceListing& device) {
+  return platform_of(device.info.backend).is_exclusive(ordinal_of(device));
+}
+
+std::string detail::hardware_with(const Uuid& uuid) {
+  return fmt::format("{:02x}", fmt::join(uuid, ""));
+}
+
 detail::Target detail::target_of(const DeviceListing& device) {
   return platform_of(device.info.backend).target(ordinal_of(device));
 }
@@ -69,6 +87,9 @@ DeviceListing detail::find_device(std::string_view id) {
   // A back end is not touched unless it is needed: loading OpenCL's drivers takes a while.
   for (const BackendTraits& traits : backends) {
     if (!wanted.empty() && !wanted.starts_with(traits.name)) continue;
+    if (const std::string trouble = platform_of(traits.backend).trouble();
+        !wanted.empty() && !trouble.empty())
+      throw UsageError(fmt::format("there is no device '{}': {}", wanted, trouble));
     const auto devices = listings(traits.backend);
     if (devices.empty()) continue;
     if (wanted.empty() || wanted == traits.name) return best_of(devices);

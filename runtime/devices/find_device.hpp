@@ -14,5 +14,9 @@ std::vector<DeviceListing> find_devices(std::string_view list);
 
 /// With its toolchain and driver. The device is opened only if its back end needs that.
 Target target_of(const DeviceListing& device);
+/// Whether only one process at a time can use it.
+bool is_exclusive(const DeviceListing& device);
+/// Among those of its back end.
+int ordinal_of(const DeviceListing& device);
 
 }  // namespace hone::detail

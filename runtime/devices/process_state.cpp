@@ -1,6 +1,6 @@
 #include "runtime/devices/process_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "hone/dynamic/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/tiles/model/model.hpp"
 #include "hone/dsl/error.hpp"

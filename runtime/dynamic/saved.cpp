@@ -1,6 +1,6 @@
 // The winner of a SourceKernel in its entry, and the way from there to a launcher.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

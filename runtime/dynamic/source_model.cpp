@@ -1,6 +1,6 @@
 #include "runtime/dynamic/source_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <mutex>

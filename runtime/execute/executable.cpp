@@ -1,6 +1,6 @@
 #include "runtime/execute/executable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -16,7 +16,7 @@ std::shared_ptr<Module> load_module(Context& context, const KernelSource& source
     return context.load(image);
   }
   const BinaryCache cache(context.target());
-  platform_of(context.info.backend).note_toolchain();
+  platform_of(context.info.backend).note_toolchain(context.info.architecture);
   if (const std::string image = cache.find(source); !image.empty()) {
     try {
       return context.load(image);

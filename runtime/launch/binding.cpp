@@ -1,6 +1,6 @@
 #include "runtime/launch/binding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "hone/dsl/error.hpp"

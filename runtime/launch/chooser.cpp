@@ -1,6 +1,6 @@
 #include "runtime/launch/chooser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "dsl/describe/workload.hpp"
@@ -50,7 +50,7 @@ Found Chooser::find(Context& context, const Settings& problem, RawArguments argu
   const auto objection = [&](const PlanData& plan) -> std::string {
     if (can_load_kernels(context, plan)) return broken_assumption(plan, arguments);
     return "its kernels are not embedded, and " +
-           platform_of(context.info.backend).missing_toolchain();
+           platform_of(context.info.backend).missing_toolchain(context.info.architecture);
   };
   if (!workload.model().has_symbols || !may_reuse_plans(context.info))
     return look_up(workload, problem, context.target(), options, catalog, {objection});

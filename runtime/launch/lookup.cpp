@@ -1,6 +1,6 @@
 #include "runtime/launch/lookup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/coordinates.hpp"
 #include "dsl/describe/workload.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/launch/placed_range.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

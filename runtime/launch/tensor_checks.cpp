@@ -1,6 +1,6 @@
 #include "runtime/launch/tensor_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/container/static_vector.hpp>
 #include <numeric>

@@ -1,6 +1,6 @@
 // Turns the tensors of a launch into symbols, and finds their binding.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/tiles/model/model.hpp"
 #include "hone/dsl/error.hpp"

@@ -1,8 +1,11 @@
 #include "runtime/opencl/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <bit>
 
 #include "hone/dsl/error.hpp"
+#include "runtime/devices/context.hpp"
 #include "runtime/devices/process_state.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -13,9 +16,14 @@ namespace {
 // From the extension cl_nv_device_attribute_query.
 constexpr cl_device_info nvidia_capability_major = 0x4000;
 constexpr cl_device_info nvidia_capability_minor = 0x4001;
-constexpr cl_device_info nvidia_pci_bus = 0x4008;
 
-// From OpenCL 3.0.
+// From cl_khr_device_uuid, cl_amd_device_attribute_query and cl_intel_required_subgroup_size.
+constexpr cl_device_info device_uuid = 0x106A;
+constexpr cl_device_info amd_wavefront_width = 0x4043;
+constexpr cl_device_info intel_subgroup_sizes = 0x4108;
+
+// From OpenCL 2.1 and 3.0.
+constexpr cl_device_info most_subgroups = 0x105C;
 constexpr cl_device_info atomic_capabilities = 0x1063;
 constexpr cl_device_info fence_capabilities = 0x1064;
 constexpr cl_bitfield device_scope = 1U << 5U;
@@ -66,11 +74,28 @@ bool is_nvidia_driver(cl_device_id device) {
   return has_extension(device, "cl_nv_device_attribute_query");
 }
 
+bool is_pocl_on_a_cpu(cl_device_id device) {
+  return kind_of(device) == DeviceKind::cpu &&
+         lower(device_text(device, CL_DEVICE_VERSION)).find("pocl") != std::string::npos;
+}
+
+Subgroups subgroups_of(cl_device_id device) {
+  // PoCL's are made of barriers, which every thread of the block would have to reach.
+  if (is_nvidia_driver(device) || is_pocl_on_a_cpu(device)) return {};
+  std::size_t bytes = 0;
+  clGetDeviceInfo(device, intel_subgroup_sizes, 0, nullptr, &bytes);
+  std::vector<std::size_t> sizes(bytes / sizeof(std::size_t));
+  if (!sizes.empty()) clGetDeviceInfo(device, intel_subgroup_sizes, bytes, sizes.data(), nullptr);
+  return subgroups({.extensions = device_text(device, CL_DEVICE_EXTENSIONS),
+                    .intel_sizes = sizes,
+                    .amd_width = device_value<cl_uint>(device, amd_wavefront_width),
+                    .max_block = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                    .most_in_a_block = device_value<cl_uint>(device, most_subgroups)});
+}
+
 int fence_language_of(cl_device_id device) {
   // Both order their blocks in OpenCL C 1.2: see DeviceInfo::features().
-  const bool is_pocl =
-      lower(device_text(device, CL_DEVICE_VERSION)).find("pocl") != std::string::npos;
-  if (is_nvidia_driver(device) || (is_pocl && kind_of(device) == DeviceKind::cpu)) return 0;
+  if (is_nvidia_driver(device) || is_pocl_on_a_cpu(device)) return 0;
   return fence_language(device_text(device, CL_DEVICE_OPENCL_C_VERSION),
                         device_value<cl_bitfield>(device, fence_capabilities),
                         device_value<cl_bitfield>(device, atomic_capabilities));
@@ -119,7 +144,27 @@ int fence_language(std::string_view c_version, cl_bitfield fences, cl_bitfield a
   return c_version.starts_with("OpenCL C 2.") ? 200 : 0;
 }
 
+Subgroups subgroups(const SubgroupReport& report) {
+  const std::vector<std::string> extensions = split(report.extensions, ' ');
+  const auto has = [&](const char* name) { return std::ranges::count(extensions, name) > 0; };
+  // Intel's GPUs run 16 lanes best, and with 32 a thread has half the registers.
+  for (const int width : {16, 32, 8}) {
+    if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
+        std::ranges::count(report.intel_sizes, std::size_t(width)) > 0)
+      return {width, "intel"};
+  }
+  // The compiler chooses. Its narrowest choice divides every other.
+  const std::size_t width = report.amd_width > 0         ? report.amd_width
+                            : report.most_in_a_block > 0 ? report.max_block / report.most_in_a_block
+                                                         : 0;
+  constexpr std::size_t narrowest = 4, widest = 64;
+  return has("cl_khr_subgroup_shuffle") && std::has_single_bit(width) && width >= narrowest
+             ? Subgroups{int(std::min(width, widest)), "khr"}
+             : Subgroups{};
+}
+
 DeviceInfo describe(cl_device_id device) {
+  const Subgroups groups = subgroups_of(device);
   const auto bytes = [&](cl_device_info name) {
     return static_cast<std::int64_t>(device_value<cl_ulong>(device, name));
   };
@@ -136,7 +181,7 @@ DeviceInfo describe(cl_device_id device) {
           .max_block =
               static_cast<int>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
           // OpenCL 1.2 has no sub-groups, but NVIDIA's compiler takes shuffles as inline PTX.
-          .subgroup = architecture >= 70 ? 32 : 1,
+          .subgroup = architecture >= 70 ? 32 : groups.width,
           .max_shared_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE),
           .cache_bytes = bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
           .memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -144,13 +189,13 @@ DeviceInfo describe(cl_device_id device) {
           .has_f64 = has_extension(device, "cl_khr_fp64"),
           .has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
                                 has_extension(device, "cl_khr_int64_extended_atomics"),
-          .fence_language = fence_language_of(device)};
+          .fence_language = fence_language_of(device),
+          .subgroup_shuffles = groups.shuffles};
 }
 
 std::string hardware_of(cl_device_id device) {
-  if (is_nvidia_driver(device)) {
-    return fmt::format("pci-{}", device_value<cl_uint>(device, nvidia_pci_bus));
-  }
+  if (kind_of(device) != DeviceKind::cpu && has_extension(device, "cl_khr_device_uuid"))
+    return hardware_with(device_value<Uuid>(device, device_uuid));
   Hasher hasher;
   hasher << device_text(device, CL_DEVICE_NAME)
          << std::ranges::find(all_devices(), device) - all_devices().begin();

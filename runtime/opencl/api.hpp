@@ -43,6 +43,21 @@ const std::vector<cl_device_id>& all_devices();
 /// of atomics. A driver that is older than OpenCL 3.0 reports no capabilities.
 int fence_language(std::string_view c_version, cl_bitfield fences, cl_bitfield atomics);
 
+/// What a driver says of its sub-groups. A number that it does not know is 0.
+struct SubgroupReport {
+  std::string extensions;
+  std::vector<std::size_t> intel_sizes;
+  std::size_t amd_width = 0, max_block = 0, most_in_a_block = 0;
+};
+/// DeviceInfo::subgroup and DeviceInfo::subgroup_shuffles.
+struct Subgroups {
+  int width = 1;
+  std::string shuffles;
+
+  bool operator==(const Subgroups&) const = default;
+};
+Subgroups subgroups(const SubgroupReport& report);
+
 DeviceInfo describe(cl_device_id device);
 
 /// See Context::hardware.

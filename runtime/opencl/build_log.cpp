@@ -1,6 +1,6 @@
 #include "runtime/opencl/build_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

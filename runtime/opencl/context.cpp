@@ -1,16 +1,18 @@
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>
 #include <utility>
 
 #include "hone/dsl/error.hpp"
+#include "runtime/compile/compiling.hpp"
 #include "runtime/compile/includes.hpp"
 #include "runtime/devices/platform.hpp"
 #include "runtime/devices/process_state.hpp"
 #include "runtime/opencl/build_log.hpp"
 #include "runtime/opencl/module.hpp"
+#include "runtime/opencl/observations.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -83,6 +85,7 @@ class OpenClContext final : public Context {
             fmt::format(" -I /proc/self/fd/{}", folders.emplace_back(std::move(opened)).get());
       }
     }
+    const Compiling compiling;
     status = clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
       throw CompileError(fmt::format("{}: clBuildProgram failed (OpenCL error {})\n{}", source.name,
@@ -221,6 +224,12 @@ class OpenClPlatform final : public Platform {
   }
   [[nodiscard]] Context& open(int ordinal) const override {
     return context_for(opencl::all_devices().at(ordinal), nullptr);
+  }
+  [[nodiscard]] std::vector<Observation> observe_drivers() const override {
+    return opencl::observe_drivers();
+  }
+  [[nodiscard]] std::vector<Observation> observe(int ordinal) const override {
+    return opencl::observe(opencl::all_devices().at(ordinal));
   }
   [[nodiscard]] std::optional<std::int64_t> buffer_bytes(void* memory) const override {
     return query<std::size_t>(clGetMemObjectInfo, static_cast<cl_mem>(memory), CL_MEM_SIZE);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/compile/compiling.hpp"
 #include "runtime/devices/shared_memory.hpp"
 #include "runtime/opencl/first_launch.hpp"
 
@@ -139,6 +140,7 @@ std::shared_ptr<Module> load_module(cl_context context, cl_device_id device,
   cl_program created =
       clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, &status);
   Program program = own(created, clReleaseProgram, status, "clCreateProgramWithBinary");
+  const Compiling compiling;
   check(clBuildProgram(created, 1, &device, "", nullptr, nullptr), "clBuildProgram");
   return std::make_shared<OpenClModule>(std::move(program), device, std::move(signature));
 }

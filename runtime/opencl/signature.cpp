@@ -1,6 +1,6 @@
 #include "runtime/opencl/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"

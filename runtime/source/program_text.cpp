@@ -1,6 +1,6 @@
 #include "runtime/source/program_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"

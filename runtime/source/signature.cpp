@@ -1,6 +1,6 @@
 #include "runtime/source/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "hone/runtime/source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "runtime/store/catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "runtime/store/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -279,7 +279,9 @@ DeviceInfo device_at(const Json& object, const char* key) {
         .max_allocation_bytes = integer_at(device, "max_allocation_bytes"),
         .has_f64 = boolean_at(device, "has_f64"),
         .has_64_bit_atomics = boolean_at(device, "has_64_bit_atomics"),
-        .fence_language = fence_language_in(device)};
+        .fence_language = fence_language_in(device),
+        .subgroup_shuffles =
+            has(device, "subgroup_shuffles") ? text_at(device, "subgroup_shuffles") : ""};
   });
 }
 
@@ -309,6 +311,7 @@ Json to_json(const DeviceInfo& device) {
               {"has_f64", device.has_f64},
               {"has_64_bit_atomics", device.has_64_bit_atomics}};
   if (device.fence_language != 0) object["fence_language"] = device.fence_language;
+  if (!device.subgroup_shuffles.empty()) object["subgroup_shuffles"] = device.subgroup_shuffles;
   return object;
 }
 

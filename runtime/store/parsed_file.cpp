@@ -1,6 +1,6 @@
 #include "runtime/store/parsed_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "runtime/store/problem_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

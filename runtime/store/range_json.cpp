@@ -1,7 +1,7 @@
 // A tuned range as JSON. Its selector's tests are text, such as "rows*cols < 5e+05",
 // "ceil(m/128)*ceil(n/64) < 133" and "cols % 4 == 0".
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <climits>
 #include <cmath>

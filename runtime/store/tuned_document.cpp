@@ -1,6 +1,6 @@
 #include "runtime/store/tuned_document.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>

@@ -1,6 +1,6 @@
 #include "runtime/store/tuned_file_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/store/json.hpp"
 #include "support/file_lock.hpp"

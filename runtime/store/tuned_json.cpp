@@ -1,6 +1,6 @@
 #include "runtime/store/tuned_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/text.hpp"
 

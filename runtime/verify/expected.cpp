@@ -1,6 +1,6 @@
 #include "runtime/verify/expected.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cfloat>
 #include <cmath>

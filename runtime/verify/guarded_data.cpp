@@ -1,6 +1,6 @@
 #include "runtime/verify/guarded_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/verify/host_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

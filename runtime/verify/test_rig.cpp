@@ -1,6 +1,6 @@
 #include "runtime/verify/test_rig.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -44,7 +44,7 @@ const Stream& stream() {
 }
 
 void require_nvrtc() {
-  if (detail::nvrtc_version().empty()) skip_unless_gpu_is_required("there is no NVRTC");
+  if (detail::nvrtc_version(90).empty()) skip_unless_gpu_is_required("there is no NVRTC");
 }
 
 TempFolder::TempFolder() : path_(std::filesystem::temp_directory_path() / "hone-test-XXXXXX") {

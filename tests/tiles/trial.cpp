@@ -1,6 +1,6 @@
 #include "tests/tiles/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,6 @@
 // What NVRTC makes of source that was written for nvcc. No test here needs a GPU.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cfloat>
 #include <climits>

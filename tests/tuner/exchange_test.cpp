@@ -1,6 +1,6 @@
 // Shards, merging and exporting.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <set>

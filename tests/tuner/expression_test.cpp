@@ -2,7 +2,7 @@
 
 #include "tuner/t1/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/tuner.hpp"
 #include "support/text.hpp"

@@ -1,6 +1,6 @@
 // What commands write, and what they must leave alone.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <filesystem>

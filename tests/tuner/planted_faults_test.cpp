@@ -1,7 +1,7 @@
 // A property of tuning, on seeded faults in a hand-written kernel: no fault is saved in silence,
 // and a right config is never called wrong where the reference is right.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/elements.hpp"
 #include "hone/runtime/source.hpp"

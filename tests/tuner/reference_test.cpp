@@ -1,6 +1,6 @@
 // Which config is the reference, what is said of it, and what becomes of an entry that is wrong.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 #include "tests/tuner/problem_files.hpp"

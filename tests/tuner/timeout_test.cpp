@@ -1,7 +1,7 @@
 // The timeout is for each run: the worker says when one starts, and the tuner then counts anew.
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "tuner/cli/agenda.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <climits>
 

@@ -1,6 +1,6 @@
 // From a workload's name and the words of a problem to workloads and whole problems.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"

@@ -2,7 +2,7 @@
 
 // How `tune` and `run` say what they have verified.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/settings.hpp"
 #include "support/text.hpp"

@@ -78,6 +78,7 @@ struct Command {
 };
 
 Command devices_command();
+Command doctor_command();
 Command list_command();
 Command space_command();
 Command emit_command();
@@ -101,8 +102,8 @@ std::vector<Option> problem_options(const std::vector<Workload>& workloads,
 /// Makes a T1 file the subject. What the file asks for becomes the default of the options.
 void adopt_t1_file(Invocation& call, const std::string& command, const std::string& path);
 
-/// The values of --target.
-std::vector<std::string> backend_names();
+/// The values of --target: the back ends, which stand for their profiles, and the profiles.
+std::vector<std::string> target_names();
 
 /// A field's name on the command line, without dashes.
 std::string option_name(std::string field);

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
@@ -8,10 +8,11 @@
 
 namespace hone::cli {
 
-std::vector<std::string> backend_names() {
+std::vector<std::string> target_names() {
   std::vector<std::string> names;
-  names.reserve(detail::backends.size());
+  names.reserve(detail::backends.size() + detail::profile_names.size());
   for (const detail::BackendTraits& traits : detail::backends) names.emplace_back(traits.name);
+  names.insert(names.end(), detail::profile_names.begin(), detail::profile_names.end());
   return names;
 }
 
@@ -71,15 +72,17 @@ LaunchOptions Invocation::launch_options() const {
 }
 
 DeviceInfo Invocation::described_device() const {
-  const std::string target = one_of("target", backend_names());
+  const std::string target = one_of("target", target_names());
   if (has("device")) {
     DeviceInfo device = detail::find_device(text("device")).info;
     if (target.empty() || target == to_string(device.backend)) return device;
     throw UsageError(
         fmt::format("--target {} does not go with --device {}", target, text("device")));
   }
-  if (target.empty() && !list_devices().empty()) return detail::find_device("").info;
-  return detail::profile_of(detail::backend_named(target).value_or(detail::preferred_backend));
+  if (const auto backend = detail::backend_named(target)) return detail::profile_of(*backend);
+  if (!target.empty()) return device_profile(target);
+  return list_devices().empty() ? detail::profile_of(detail::preferred_backend)
+                                : detail::find_device("").info;
 }
 
 std::vector<std::string> Invocation::workload_names() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 
 #include "support/files.hpp"
@@ -7,8 +8,8 @@
 namespace hone::cli {
 
 /// For a command that runs kernels in its own process. While one is alive, a kernel that faults on
-/// a CPU device ends the process with status 1 and a message. If stdout is for data, what kernels
-/// print goes to stderr.
+/// a CPU device, or a compiler that crashes, ends the process with status 1 and a message. If
+/// stdout is for data, what kernels print goes to stderr.
 class KernelGuard {
  public:
   KernelGuard(bool prints_data, bool prints_json);
@@ -17,8 +18,10 @@ class KernelGuard {
   ~KernelGuard();
 
  private:
+  static constexpr std::array signals{SIGSEGV, SIGABRT, SIGILL};
+
   detail::Descriptor stdout_;
-  struct sigaction old_{};
+  std::array<struct sigaction, signals.size()> old_{};
 };
 
 }  // namespace hone::cli

@@ -1,6 +1,6 @@
 #include "tuner/cli/recordings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/reading.hpp"
 #include "support/warn.hpp"

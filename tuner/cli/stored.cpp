@@ -1,6 +1,6 @@
 #include "tuner/cli/stored.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

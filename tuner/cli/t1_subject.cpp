@@ -1,6 +1,6 @@
 // A T1 file as the subject of a command.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "tuner/cli/tune_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <cmath>
 
 #include "dsl/describe/value_list.hpp"

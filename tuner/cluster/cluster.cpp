@@ -1,6 +1,6 @@
 #include "tuner/cluster/cluster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,7 +20,7 @@ namespace {
 
 constexpr double roll_call_seconds = 60;
 
-bool is_bound_to_cores() { return core_count() < sysconf(_SC_NPROCESSORS_ONLN); }
+bool is_bound_to_cores() { return allowed_cores() < sysconf(_SC_NPROCESSORS_ONLN); }
 
 std::vector<DeviceGroup> groups_of(const TunerOptions& options, const Transport* transport) {
   std::vector<std::vector<DeviceListing>> models;
@@ -69,12 +69,12 @@ Cluster::Cluster(const TunerOptions& options, const Warn& warn)
     if (transport_ == nullptr) throw;
     trouble = error.what();
   }
-  if (transport_ != nullptr && leads() && is_bound_to_cores() && core_count() <= 2) {
+  if (transport_ != nullptr && leads() && is_bound_to_cores() && allowed_cores() <= 2) {
     warn(
         fmt::format("the launcher has bound each rank to {} of its machine's cores, and all of a "
                     "rank's compilers share that. "
                     "Use `mpirun --bind-to none`, or `srun --cpus-per-task`",
-                    core_count()));
+                    allowed_cores()));
   }
   meet(trouble, warn);
 }
@@ -124,9 +124,18 @@ void Cluster::meet(const std::string& trouble, const Warn& warn) {
   }
 }
 
-std::string Cluster::serve() { return follow(*transport_, groups_); }
+std::string Cluster::serve() {
+  std::string text = follow(*transport_, groups_);
+  rest();
+  return text;
+}
+
+void Cluster::rest() {
+  for (const DeviceGroup& group : groups_) group.evaluator->rest();
+}
 
 void Cluster::release(const std::string& text) {
+  rest();
   if (transport_ != nullptr) release_others(*transport_, text);
 }
 

@@ -32,6 +32,7 @@ class Cluster {
   void release(const std::string& text = "");
 
  private:
+  void rest();
   /// `trouble` says why this process has no devices.
   void meet(const std::string& trouble, const Warn& warn);
 

@@ -1,6 +1,6 @@
 #include "tuner/cluster/cluster_evaluator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -34,6 +34,10 @@ class ClusterEvaluator final : public Evaluator {
 
   void wake() override {
     if (own_) own_->wake();
+  }
+
+  void rest() override {
+    if (own_) own_->rest();
   }
 
   void begin(const HostData& data, const Rules& rules) override {

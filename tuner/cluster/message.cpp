@@ -1,6 +1,6 @@
 #include "tuner/cluster/message.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <set>

@@ -1,7 +1,9 @@
 #include "tuner/cluster/transport.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "hone/dsl/error.hpp"
 #include "runtime/store/paths.hpp"
@@ -63,7 +65,14 @@ Transport* launcher_transport() {
                     environment("SLURM_STEP_NUM_TASKS"), ways_without_mpi));
   }
   static Transport* const transport = start_mpi();
-  return transport->size > 1 ? transport : nullptr;
+  if (transport->size > 1) return transport;
+  const auto sizes = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+  if (!is_later_rank() && std::ranges::none_of(sizes, is_above_one)) return nullptr;
+  throw UsageError(fmt::format(
+      "a launcher has started several tasks, but MPI sees each as a job of one rank, so "
+      "each would do the same work. The launcher does not go with the MPI that hone was "
+      "built with: use that MPI's mpirun, or `srun --mpi=pmix`, {}",
+      ways_without_mpi));
 }
 
 }  // namespace hone::detail

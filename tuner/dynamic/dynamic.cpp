@@ -1,6 +1,6 @@
 #include "hone/tuner/dynamic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/dynamic/launcher_state.hpp"

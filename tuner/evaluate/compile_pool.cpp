@@ -1,6 +1,6 @@
 #include "tuner/evaluate/compile_pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -60,7 +60,7 @@ CompilePool::CompilePool(const Target& target, const std::string& device_id, int
       largest_batch_(traits_of(target.device.backend).kernels_per_program),
       cache_(target),
       workers_(jobs) {
-  platform_of(target.device.backend).note_toolchain();
+  platform_of(target.device.backend).note_toolchain(target.device.architecture);
 }
 
 std::shared_ptr<const Compilation> CompilePool::request(const KernelSource& source,

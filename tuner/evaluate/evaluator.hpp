@@ -73,6 +73,8 @@ class Evaluator {
   virtual void cancel() = 0;
   /// Does that too, and frees the devices' copies of the data.
   virtual void end() noexcept = 0;
+  /// After a call's last problem: lets go of a device that only one process at a time can have.
+  virtual void rest() {}
 };
 
 }  // namespace hone::detail

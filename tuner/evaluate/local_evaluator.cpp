@@ -1,12 +1,14 @@
 #include "tuner/evaluate/local_evaluator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>
 #include <set>
 
 #include "dsl/hardware/backends.hpp"
+#include "runtime/devices/find_device.hpp"
+#include "runtime/devices/platform.hpp"
 #include "support/clock.hpp"
 #include "support/parallel.hpp"
 #include "tuner/evaluate/plan_in_work.hpp"
@@ -59,14 +61,21 @@ struct LocalDevice {
 class LocalEvaluator final : public Evaluator {
  public:
   LocalEvaluator(const Target& target, const std::vector<std::string>& ids, int jobs)
-      : info_(target.device), pool_(target, ids.front(), jobs) {
-    for (const std::string& id : ids) devices_.push_back({id});
+      : info_(target.device),
+        has_toolchain_(!target.toolchain.empty()),
+        pool_(target, ids.front(), jobs) {
+    for (const std::string& id : ids) {
+      devices_.push_back({id});
+      is_exclusive_ |= is_exclusive(find_device(id));
+    }
   }
 
   [[nodiscard]] int devices() const override { return static_cast<int>(devices_.size()); }
   [[nodiscard]] int capacity() const override { return pool_.capacity() + devices(); }
 
   void wake() override {
+    if (!has_toolchain_)
+      throw CompileError(platform_of(info_.backend).missing_toolchain(info_.architecture));
     if (std::exchange(compiles_for_later_, false)) pool_.cancel();
     for (LocalDevice& device : devices_) start(device);
   }
@@ -138,6 +147,12 @@ class LocalEvaluator final : public Evaluator {
     waiting_.clear();
     finished_.clear();
     data_ = nullptr;
+  }
+
+  void rest() override {
+    for (LocalDevice& device : devices_) {
+      if (is_exclusive_) device = {std::move(device.id)};
+    }
   }
 
  private:
@@ -335,6 +350,7 @@ class LocalEvaluator final : public Evaluator {
   }
 
   DeviceInfo info_;
+  bool has_toolchain_, is_exclusive_ = false;
   CompilePool pool_;
   std::vector<LocalDevice> devices_;
   const HostData* data_ = nullptr;

@@ -1,7 +1,7 @@
 #include "tuner/evaluate/process.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -91,7 +91,9 @@ Reply WorkerProcess::last_words() {
   // It closed the socket as it ended, so its status is settled, and stop() does not change it.
   const std::string ending = stop();
   was_killed_ = tells_of_a_kill(ending);
-  return reply_of(Status::crash, ending);
+  return reply_of(Status::crash, is_compiling_ && !was_killed_
+                                     ? "the device's compiler has crashed: " + ending
+                                     : ending);
 }
 
 std::optional<Reply> WorkerProcess::next_reply() {

@@ -1,6 +1,6 @@
 #include "tuner/exchange/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,7 +1,7 @@
 #include "tuner/journal/journal.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "runtime/store/json.hpp"

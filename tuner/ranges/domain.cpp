@@ -1,6 +1,6 @@
 #include "tuner/ranges/domain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -129,7 +129,7 @@ class Settlement {
       if (first == leaf.end()) return false;
       if (seen.insert(outcome.configs[*first]).second) due.emplace(sizes, outcome.configs[*first]);
     }
-    for (const auto& [sizes, config] : due) work_.compile_ahead(sizes, {&config, 1});
+    for (const auto& [sizes, config] : due) work_.compile_ahead(sizes, {&config, 1}, true);
     for (const auto& [sizes, config] : due) verify_at(sizes, {config}, false);
     return true;
   }
@@ -222,7 +222,7 @@ class Settlement {
       }
     };
     for_edges([&](const Sizes& sizes, const std::vector<int>& due, bool) {
-      work_.compile_ahead(sizes, due);
+      work_.compile_ahead(sizes, due, true);
     });
     for_edges([&](const Sizes& sizes, const std::vector<int>& due, bool is_first) {
       verify_at(sizes, due, is_first);

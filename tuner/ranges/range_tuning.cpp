@@ -1,6 +1,6 @@
 #include "tuner/ranges/range_tuning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -71,7 +71,7 @@ std::string keep_range(const std::string& text, const SizeRange& range,
 std::vector<RangeResult> tune_tasks(
     TunerState& state, const std::function<std::vector<RangeTask>(const DeviceInfo&)>& tasks,
     const TuneOptions& options, bool installed_configs) {
-  const Json news = state.on_each_model([&](const DeviceGroup& group) {
+  const Json news = state.on_each_model(options, [&](const DeviceGroup& group) {
     Json all = Json::array();
     share_among(
         tasks(group.target.device), options, [&](const RangeTask& task, const TuneOptions& own) {
@@ -181,7 +181,7 @@ RangeResult tune_binder_range(Binder& binder, Device device, const SizeRange& ra
                               TuneOptions options) {
   RangeResult result;
   tune_for(binder, options, [&](bool installed_configs) {
-    Tuner tuner(device);
+    Tuner tuner(TunerOptions{device.id(), 0, options.mpi});
     result = tune_one(tuner, {binder.workload(), range}, options, installed_configs);
     return !result.saved.empty();
   });

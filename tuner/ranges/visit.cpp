@@ -1,6 +1,6 @@
 #include "tuner/ranges/visit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/measure/timer.hpp"
@@ -62,7 +62,7 @@ JournalWriter RangeWork::writer_for(const Settings& problem) {
           options.journal.empty() ? [this](const std::string& text) { warn(text); } : Warn()};
 }
 
-void RangeWork::compile_ahead(const Sizes& sizes, std::span<const int> configs) {
+void RangeWork::compile_ahead(const Sizes& sizes, std::span<const int> configs, bool to_verify) {
   // A processor times nothing while it compiles.
   if (device.kind == DeviceKind::cpu) return;
   const Settings problem = domain.problem(sizes);
@@ -72,6 +72,7 @@ void RangeWork::compile_ahead(const Sizes& sizes, std::span<const int> configs) 
     try {
       setup.evaluator.submit({.task = Task::compile,
                               .plans = {evidence.plan_of(config, problem)},
+                              .as_production = to_verify,
                               .is_for_later_problem = true});
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its trial reports that.
     }

@@ -38,7 +38,8 @@ class RangeWork {
   [[nodiscard]] Conditions conditions_of(const Settings& problem) const;
   JournalWriter writer_for(const Settings& problem);
   /// Starts to compile those of the configs that apply to a problem that is visited later.
-  void compile_ahead(const Sizes& sizes, std::span<const int> configs);
+  /// What is verified is compiled as in production, each kernel by itself.
+  void compile_ahead(const Sizes& sizes, std::span<const int> configs, bool to_verify = false);
   /// Each once, since many problems may give the same.
   void warn(const std::string& message);
 

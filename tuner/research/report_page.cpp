@@ -1,6 +1,6 @@
 #include "tuner/research/report_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tuner/journal/records.hpp"
 

@@ -1,6 +1,6 @@
 #include "tuner/search/first_point.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "tuner/search/recorded_results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

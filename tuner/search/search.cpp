@@ -1,6 +1,6 @@
 #include "tuner/search/search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"

@@ -1,6 +1,6 @@
 #include "hone/tuner/search_space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "tuner/t1/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // The only functions that an expression can call.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

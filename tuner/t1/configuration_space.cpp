@@ -1,6 +1,6 @@
 #include "tuner/t1/configuration_space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

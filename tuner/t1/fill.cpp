@@ -1,6 +1,6 @@
 #include "tuner/t1/fill.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "tuner/t1/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/hardware/backends.hpp"
 #include "hone/runtime/source.hpp"

@@ -1,6 +1,6 @@
 #include "tuner/t1/lexer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

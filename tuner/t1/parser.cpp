@@ -1,6 +1,6 @@
 // Recursive descent over Python's grammar of expressions, lowest precedence first.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

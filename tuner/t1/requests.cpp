@@ -1,6 +1,6 @@
 #include "tuner/t1/requests.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/text.hpp"
 #include "tuner/search/search.hpp"

@@ -1,6 +1,6 @@
 #include "tuner/t1/section.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

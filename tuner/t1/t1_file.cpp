@@ -1,6 +1,6 @@
 #include "tuner/t1/t1_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "tuner/tuning/control.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "tuner/tuning/dissent.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

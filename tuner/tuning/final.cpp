@@ -1,6 +1,6 @@
 #include "tuner/tuning/final.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tuner/tuning/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>

@@ -1,6 +1,6 @@
 #include "tuner/tuning/probing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/misuse.hpp"

@@ -1,6 +1,6 @@
 #include "tuner/tuning/references.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/verify/guarded_data.hpp"

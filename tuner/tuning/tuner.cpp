@@ -34,7 +34,7 @@ TuneResult tune_everywhere(detail::TunerState& state, const Workload& workload,
                            bool installed_configs, const Stream* stream,
                            detail::RawArguments arguments) {
   std::vector<TuneResult> results;
-  const Json news = state.on_each_model([&](const detail::DeviceGroup& group) {
+  const Json news = state.on_each_model(options, [&](const detail::DeviceGroup& group) {
     const TuneResult& result = results.emplace_back(detail::tune_problem(
         workload, problem, options,
         {group.target, *group.evaluator, installed_configs, stream, arguments, &state.files}));
@@ -52,7 +52,12 @@ TuneResult tune_everywhere(detail::TunerState& state, const Workload& workload,
 
 }  // namespace
 
-Json detail::TunerState::on_each_model(const std::function<Json(const DeviceGroup&)>& work) {
+Json detail::TunerState::on_each_model(const TuneOptions& options,
+                                       const std::function<Json(const DeviceGroup&)>& work) {
+  if (!options.mpi && cluster.has_others())
+    throw UsageError(
+        "this Tuner works with the other ranks; to tune alone, make one with TunerOptions::mpi "
+        "false");
   if (!cluster.leads()) {
     const std::string text = cluster.serve();
     if (text.empty()) throw Error("rank 0 has found no device to tune on");

@@ -14,7 +14,8 @@ struct TunerState {
 
   /// On the leader, runs `work` for each model, and returns what it gave for the first. Another
   /// rank measures meanwhile, and gets what it gave for that rank's model.
-  Json on_each_model(const std::function<Json(const DeviceGroup&)>& work);
+  Json on_each_model(const TuneOptions& options,
+                     const std::function<Json(const DeviceGroup&)>& work);
 };
 
 /// Gives the options the launcher's folder and warnings where they have none. `tune` returns

@@ -1,6 +1,6 @@
 #include "tuner/tuning/tuning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "hone/attention.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

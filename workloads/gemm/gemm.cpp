@@ -1,6 +1,6 @@
 #include "hone/gemm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/sizes.hpp"
 #include "workloads/built_in.hpp"

@@ -2,7 +2,7 @@
 
 #include "hone/gemv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/scaled_gemv.hpp"
 #include "workloads/built_in.hpp"

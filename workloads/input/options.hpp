@@ -2,7 +2,7 @@
 
 // Reading the options that a workload's `open` is given.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/dsl/error.hpp"
 #include "hone/dsl/settings.hpp"

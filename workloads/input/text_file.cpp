@@ -1,6 +1,6 @@
 #include "workloads/input/text_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <charconv>

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workloads/residency.hpp"
+
 namespace hone::mersenne {
 
 BlockTransform::BlockTransform(Stages stages, int batch, int threads)
@@ -60,18 +62,10 @@ void BlockTransform::write(const Butterfly& b, const Complexes& values) const {
 
 KernelOptions occupancy(const DeviceInfo& device, std::int64_t shared_bytes, int threads,
                         int values) {
-  // Those of NVIDIA's multiprocessors, the only ones that take the option.
-  constexpr int registers = 65536;
-  constexpr int reserved_bytes = 1024;
-  constexpr int most_threads = 1024;
-  constexpr int most_blocks = 16;
-  constexpr int spare_registers = 40;
-  const auto by_memory =
-      (device.max_shared_bytes + reserved_bytes) / (shared_bytes + reserved_bytes);
-  const int by_registers = registers / (threads * (4 * values + spare_registers));
-  const int blocks =
-      std::min({static_cast<int>(by_memory), by_registers, most_threads / threads, most_blocks});
-  return {.min_blocks = std::max(blocks, 1)};
+  constexpr int most_threads = 1024, most_blocks = 16, spare_registers = 40;
+  const int fitting =
+      detail::resident_blocks(device, threads, 4 * values + spare_registers, shared_bytes);
+  return {.min_blocks = std::max(std::min({fitting, most_threads / threads, most_blocks}), 1)};
 }
 
 }  // namespace hone::mersenne

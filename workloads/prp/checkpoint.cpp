@@ -1,6 +1,6 @@
 #include "workloads/prp/checkpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <charconv>

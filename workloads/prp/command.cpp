@@ -1,6 +1,6 @@
 // What `hone run prp` takes and prints.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

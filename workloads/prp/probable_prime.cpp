@@ -1,7 +1,7 @@
 // The probable-prime test from start to end: when to check and to save, and what to do when a check
 // fails.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/clock.hpp"
 #include "support/warn.hpp"

@@ -1,6 +1,6 @@
 // The problem, its inputs and its reference.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // TSP on the command line: its options, and `hone run`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 #include "workloads/tsp/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workloads/tsp/graph.hpp"
 #include "workloads/tsp/shape.hpp"

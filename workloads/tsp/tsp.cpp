@@ -1,6 +1,6 @@
 // TSP's problem, space, inputs and reference.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

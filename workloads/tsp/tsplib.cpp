@@ -1,6 +1,6 @@
 // Reads the TSP and ATSP files of TSPLIB95 (G. Reinelt).
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -3,6 +3,7 @@
 // which a second kernel adds to that segment's row. With several slabs, a third adds up the rows of
 // each fibre's segments. Nothing is atomic, so the order of the additions is fixed.
 
+#include "workloads/residency.hpp"
 #include "workloads/ttm/packed_tensor.hpp"
 
 namespace hone::detail {
@@ -11,8 +12,8 @@ namespace {
 using extras::RegisterTile;
 using extras::ValueTile;
 
-/// The threads that a multiprocessor runs at once when each may have 64 registers.
-constexpr int resident_threads = 1024;
+/// What a thread should be able to have.
+constexpr int wanted_registers = 64;
 
 template <class T>
 class ChunkSums {
@@ -24,8 +25,8 @@ class ChunkSums {
         packed_(packed),
         rows_(rows),
         carries_(carries),
-        warp_(let("warp", thread_id() / TtmLayout::warp)),
-        team_(let("team", thread_id() % TtmLayout::warp / c_.lanes)),
+        warp_(let("warp", thread_id() / job.layout.warp)),
+        team_(let("team", thread_id() % job.layout.warp / c_.lanes)),
         columns_(job, !job.layout.staged                             ? Index(0)
                       : job.layout.row_bytes < TtmLayout::bank_bytes ? team_ / 2
                                                                      : team_) {}
@@ -74,7 +75,7 @@ class ChunkSums {
     ValueTile<std::uint32_t> words;
   };
 
-  [[nodiscard]] int warps() const { return c_.block / TtmLayout::warp; }
+  [[nodiscard]] int warps() const { return c_.block / job_.layout.warp; }
 
   template <class E>
   ValueTile<E> load(const Memory<E>& memory, const Index& unit, const Index& step, int per_element,
@@ -196,13 +197,11 @@ void plan_by_nonzeros(Plan& plan, const TtmJob<T>& job) {
   if (layout.slabs > 1) rows = plan.scratch<T>("segment_sums", layout.segments * job.p.rank);
   const auto carries = plan.scratch<T>("carries", layout.chunks() * job.p.rank);
 
-  std::int64_t parts = ceil_div(layout.units, c.block / TtmLayout::warp);
+  std::int64_t parts = ceil_div(layout.units, c.block / layout.warp);
   int resident = 0;
   if (layout.staged) {
-    // Staging is dear, so there are only as many blocks as run at once. NVIDIA's each take 1 KiB
-    // more than they ask for.
-    const auto fitting = int(plan.device().max_shared_bytes / 1024 + 1) / (c.shared_kib + 1);
-    resident = std::clamp(resident_threads / c.block, 1, fitting);
+    // Staging is dear, so there are only as many blocks as run at once.
+    resident = resident_blocks(plan.device(), c.block, wanted_registers, c.shared_kib * 1024);
     parts = std::min(parts, std::max(plan.device().compute_units * resident / layout.tiles, 1L));
   }
   const auto sum_chunks = [&] {

@@ -9,13 +9,12 @@
 namespace hone::detail {
 
 struct TtmLayout {
-  /// The threads whose teams read their non-zeros side by side.
-  static constexpr int warp = 32;
   /// The bytes of shared memory that are read at once if no two fall in one bank.
   static constexpr int bank_bytes = 128;
 
-  TtmLayout(const TtmProblem& p, const TtmConfig& c, int element_bytes)
-      : tiles(ceil_div(p.rank, c.tile)),
+  TtmLayout(const TtmProblem& p, const TtmConfig& c, const DeviceInfo& device, int element_bytes)
+      : warp(warp_of(device)),
+        tiles(ceil_div(p.rank, c.tile)),
         across(std::clamp(c.tile / c.vector, 1, c.lanes)),
         pieces(std::max(c.tile / c.vector / across, 1)),
         row_bytes(c.tile * element_bytes),
@@ -30,6 +29,11 @@ struct TtmLayout {
         units(slabs > 1 ? (p.nonzeros + segments - p.fibres) / unit_entries + slabs
                         : ceil_div(p.nonzeros, unit_entries)) {}
 
+  /// The threads whose teams read their non-zeros side by side. A narrow sub-group gets
+  /// neighbours, so that they still read a whole line of the cache.
+  static int warp_of(const DeviceInfo& device) { return std::max(device.subgroup, 32); }
+
+  int warp;
   std::int64_t tiles;
   /// The lanes that share a tile's row, and the vectors of it that each has.
   int across, pieces;

@@ -19,8 +19,8 @@ class LayoutRules {
  public:
   using Rule = std::function<bool(const C&, const TtmLayout&)>;
 
-  LayoutRules(Space<C>& space, const TtmProblem& p, int element_bytes)
-      : space_(space), p_(p), element_bytes_(element_bytes) {}
+  LayoutRules(Space<C>& space, const TtmProblem& p, const DeviceInfo& device, int element_bytes)
+      : space_(space), p_(p), device_(device), element_bytes_(element_bytes) {}
 
   template <class... Field>
   void require(std::string name, const Rule& rule, Field C::*... fields) const {
@@ -35,15 +35,16 @@ class LayoutRules {
  private:
   template <class... Field>
   [[nodiscard]] auto on_fields(const Rule& rule, Field C::*... fields) const {
-    return [=, p = p_, bytes = element_bytes_](Field... values) {
+    return [=, p = p_, device = device_, bytes = element_bytes_](Field... values) {
       C c;
       ((c.*fields = values), ...);
-      return rule(c, TtmLayout(p, c, bytes));
+      return rule(c, TtmLayout(p, c, device, bytes));
     };
   }
 
   Space<C>& space_;
   const TtmProblem& p_;
+  const DeviceInfo& device_;
   int element_bytes_;
 };
 
@@ -90,23 +91,25 @@ C default_config(const TtmProblem& p, const DeviceInfo& device, int largest, int
   C even = c;
   even.split = TtmSplit::nonzeros;
   even.chunk = usual_chunk;
-  const bool suits = gpu && p.nonzeros >= tiny_tensor && c.block >= TtmLayout::warp &&
-                     scratch_fits(p, TtmLayout(p, even, element_bytes), device, element_bytes);
+  const bool suits =
+      gpu && p.nonzeros >= tiny_tensor && c.block >= TtmLayout::warp_of(device) &&
+      scratch_fits(p, TtmLayout(p, even, device, element_bytes), device, element_bytes);
   return suits ? even : c;
 }
 
 void constrain_everywhere(Space<C>& s, const TtmProblem& p, const DeviceInfo& device,
                           int element_bytes) {
-  const LayoutRules rules(s, p, element_bytes);
+  const LayoutRules rules(s, p, device, element_bytes);
   s.require("a team fits in a block", &C::lanes, &C::block, std::less_equal{});
   s.require("a tile is whole vectors", &C::tile, &C::vector, std::greater_equal{});
   s.require("a thread has at most 32 sums", &C::lanes, &C::tile,
             [](int lanes, int tile) { return tile <= 32 * lanes; });
-  s.require(
-      "an even split has whole warps, and no lanes along a fibre", &C::split, &C::block, &C::lanes,
-      &C::tile, &C::vector, [](TtmSplit split, int block, int lanes, int tile, int vector) {
-        return split == TtmSplit::fibres || (block >= TtmLayout::warp && lanes * vector <= tile);
-      });
+  s.require("an even split has whole warps, and no lanes along a fibre", &C::split, &C::block,
+            &C::lanes, &C::tile, &C::vector,
+            [warp = TtmLayout::warp_of(device)](TtmSplit split, int block, int lanes, int tile,
+                                                int vector) {
+              return split == TtmSplit::fibres || (block >= warp && lanes * vector <= tile);
+            });
   s.require("an even split's chunk is whole steps, and a step whole words", &C::split, &C::narrow,
             &C::chunk, &C::unroll, [](TtmSplit split, bool narrow, int chunk, int unroll) {
               return split == TtmSplit::fibres || (chunk >= unroll && (!narrow || unroll > 1));
@@ -143,7 +146,7 @@ void constrain_everywhere(Space<C>& s, const TtmProblem& p, const DeviceInfo& de
 
 void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device,
                       int element_bytes) {
-  const LayoutRules rules(s, p, element_bytes);
+  const LayoutRules rules(s, p, device, element_bytes);
   const double mean = double(p.nonzeros) / double(p.fibres);
   const int widest = widest_vector(p, element_bytes);
   s.prefer("vectors are as wide as the rank allows, or single elements", &C::vector,
@@ -186,7 +189,7 @@ void prefer_a_gpu_fit(Space<C>& s, const TtmProblem& p, const DeviceInfo& device
 }  // namespace
 
 C fitted_config(const TtmProblem& p, C c, const DeviceInfo& device, int element_bytes) {
-  c.narrow = c.narrow && can_be_narrow(c, TtmLayout(p, c, element_bytes));
+  c.narrow = c.narrow && can_be_narrow(c, TtmLayout(p, c, device, element_bytes));
   if (device.kind != DeviceKind::gpu || p.nonzeros < tiny_tensor) return c;
   while (c.chunk > (is_even(c) ? usual_chunk : 1) && !fills_the_device(p, c, device)) c.chunk /= 2;
   return c;
@@ -199,12 +202,12 @@ void ttm_space(Space<C>& s, const TtmProblem& p, const DeviceInfo& device, int e
   std::vector<int> sizes{0, 1, 7, 15, 31, 47, 63, 99, 113, 163, 195, 227};
   std::erase_if(sizes, [&](int kib) {
     return kib * 1024 > device.max_shared_bytes ||
-           !segments_are_filled(p, TtmLayout(p, {.shared_kib = kib}, element_bytes));
+           !segments_are_filled(p, TtmLayout(p, {.shared_kib = kib}, device, element_bytes));
   });
 
   s.choose(&C::split, {TtmSplit::fibres, TtmSplit::nonzeros}, Default{usual.split});
   s.choose(&C::block, powers_of_two(std::min(32, largest), largest), Default{usual.block});
-  s.choose(&C::lanes, powers_of_two(1, TtmLayout::warp), Default{usual.lanes});
+  s.choose(&C::lanes, powers_of_two(1, TtmLayout::warp_of(device)), Default{usual.lanes});
   s.choose(&C::tile, powers_of_two(1, 2 * p.rank - 1), Default{usual.tile});
   s.choose(&C::vector, powers_of_two(1, widest_vector(p, element_bytes)), Default{1});
   s.choose(&C::shared_kib, sizes, Default{0});

@@ -1,6 +1,6 @@
 // TTM's problem, inputs and reference.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>
@@ -90,7 +90,8 @@ template <class T>
 void Ttm<T>::plan(Plan& plan, const Problem& p, const Config& c, Out<T> y, In<std::int32_t> starts,
                   In<std::int32_t> indices, In<T> values, In<T> u) {
   const Config fitted = detail::fitted_config(p, c, plan.device(), sizeof(T));
-  const detail::TtmJob<T> job{p, fitted, {p, fitted, sizeof(T)}, y, starts, indices, values, u};
+  const detail::TtmJob<T> job{
+      p, fitted, {p, fitted, plan.device(), sizeof(T)}, y, starts, indices, values, u};
   if (c.split == TtmSplit::fibres || p.fibres == 0) return detail::plan_by_fibres(plan, job);
   detail::plan_by_nonzeros(plan, job);
 }

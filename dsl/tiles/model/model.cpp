@@ -1,6 +1,6 @@
 #include "dsl/tiles/model/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

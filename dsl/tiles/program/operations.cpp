@@ -1,6 +1,6 @@
 // Records loads, stores, reductions and dots.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numbers>

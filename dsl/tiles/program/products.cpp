@@ -1,6 +1,6 @@
 // What can be known of a dot: where its operands come from, and where its result goes.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

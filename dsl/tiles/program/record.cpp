@@ -1,6 +1,6 @@
 // Runs a kernel's body, and records its parameters, spans and loops.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

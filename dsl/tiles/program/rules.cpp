@@ -1,6 +1,6 @@
 // The rules without which a program's result would depend on how it is tiled.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Checks a kernel's declarations, and numbers its axes and tensors.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // The planted bugs under a second checker, which runs the generated OpenCL C.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,6 +1,6 @@
 // The forms for other vendors' GPUs, compiled by clang for those GPUs and run on a CPU.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hone/gemv.hpp"
 #include "hone/stream.hpp"

@@ -1,6 +1,6 @@
 #include "tests/dsl/random/batch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Spaces of which next to nothing is valid.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 // Faults of the device, round-off, and runs that are stopped or killed.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/runtime/spy.hpp"
 #include "tests/workloads/prp/fixtures.hpp"

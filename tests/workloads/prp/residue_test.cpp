@@ -1,6 +1,6 @@
 // Residues from the device, against GMP and published values.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

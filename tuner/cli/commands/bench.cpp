@@ -1,7 +1,7 @@
 // hone bench: times problems as `hone run` does, and keeps the results under a label.
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdio>

@@ -2,7 +2,7 @@
 
 #include "dsl/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "dsl/hardware/backends.hpp"
@@ -106,8 +106,8 @@ Command check_command() {
        {"sample", "N", "check the default config and random ones, N in all for each target"},
        {"seed", "N", "the seed of the sample, and of the order of blocks and warps (default: 0)"},
        {"shuffle-blocks", "", "run every kernel's blocks in a seeded order"},
-       {"target", detail::join(backend_names(), "|"),
-        "check only the form for an H100, or for plain OpenCL 1.2"},
+       {"target", detail::join(target_names(), "|"),
+        "check only the form for that profile: cuda is an H100, and opencl plain OpenCL 1.2"},
        {"stages", "A,B,...", "run these stages (default: prepare,main,finish)"},
        {"max-operations", "N", "the limit for one config, over all threads (default: 2e9)"}},
       check_cases};

@@ -1,6 +1,6 @@
 // hone compare: which problems changed between two sets of results, and whether that is noise.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>

@@ -1,6 +1,6 @@
 // hone embed: writes a C++ source that holds tuned configs and their compiled kernels.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/binary_cache.hpp"
@@ -123,8 +123,8 @@ class Sources {
 std::vector<std::string> compile(const std::map<std::string, KernelSource>& by_hash,
                                  int architecture) {
   const std::vector<std::pair<std::string, KernelSource>> sources(by_hash.begin(), by_hash.end());
-  const detail::BinaryCache cache(
-      {{.backend = Backend::cuda, .architecture = architecture}, detail::nvrtc_version()});
+  const detail::BinaryCache cache({{.backend = Backend::cuda, .architecture = architecture},
+                                   detail::nvrtc_version(architecture)});
   std::vector<std::string> elements(sources.size());
   parallel_for(std::ssize(sources), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {

@@ -2,7 +2,7 @@
 
 #include "tuner/exchange/export.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/store/json.hpp"
 #include "support/csv.hpp"

@@ -1,6 +1,6 @@
 // The commands that only look: devices, list, space and emit.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/nvrtc.hpp"
@@ -19,8 +19,8 @@ using detail::Json;
 using detail::to_json;
 
 Option target_option() {
-  return {"target", detail::join(backend_names(), "|"),
-          "use a built-in profile, an H100 or plain OpenCL 1.2, and no device"};
+  return {"target", detail::join(target_names(), "|"),
+          "use a built-in profile, and no device: cuda is an H100, and opencl plain OpenCL 1.2"};
 }
 
 void devices(const Invocation& call) {
@@ -130,7 +130,7 @@ std::string ptx_of(const Case& which, const Settings& config, const DeviceInfo& 
 
 /// `ptx` is the CUDA target, compiled.
 std::vector<std::string> emit_targets() {
-  std::vector<std::string> targets = backend_names();
+  std::vector<std::string> targets = target_names();
   targets.emplace_back("ptx");
   return targets;
 }
@@ -182,7 +182,8 @@ Command emit_command() {
           "Print the source that is generated for a problem",
           Command::Subject::workload,
           {{"target", detail::join(emit_targets(), "|"),
-            "use a built-in profile, an H100 or plain OpenCL 1.2, and no device; ptx needs NVRTC"},
+            "use a built-in profile, and no device: cuda is an H100, and opencl plain OpenCL 1.2; "
+            "ptx needs NVRTC"},
            {"config", "K=V,...", "use this config, and not the one that a lookup finds"}},
           emit};
 }

@@ -2,7 +2,7 @@
 
 #include "tuner/exchange/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -2,7 +2,7 @@
 
 #include "tuner/search/replay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // hone report: tunings as one HTML page.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/store/json.hpp"
 #include "support/file_kind.hpp"

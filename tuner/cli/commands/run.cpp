@@ -1,6 +1,6 @@
 // hone run: looks a problem up as production does, verifies it and times it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 #include "dsl/describe/workload.hpp"

@@ -1,6 +1,6 @@
 // hone status: which stored entries and ranges are stale or withdrawn, and which this device lacks.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 // hone tune: one problem, a sweep, a range, a file of problems, or what is stored or declared.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/launch/placed_range.hpp"

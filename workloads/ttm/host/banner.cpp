@@ -1,6 +1,6 @@
 #include "workloads/ttm/host/banner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

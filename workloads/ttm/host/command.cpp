@@ -1,6 +1,6 @@
 // TTM on the command line: its options, and `hone run`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 // Sorts a tensor's entries into fibres.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <boost/sort/block_indirect_sort/block_indirect_sort.hpp>

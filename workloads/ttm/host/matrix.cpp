@@ -1,6 +1,6 @@
 // Reads the dense matrix.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/csv.hpp"
 #include "support/reading.hpp"

@@ -1,6 +1,6 @@
 // TTM in production.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

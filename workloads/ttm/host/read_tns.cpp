@@ -1,6 +1,6 @@
 // Reads a .tns file: has all cores parse its entries, and joins them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

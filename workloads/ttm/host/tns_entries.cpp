@@ -1,6 +1,6 @@
 #include "workloads/ttm/host/tns_entries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

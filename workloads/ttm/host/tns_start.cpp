@@ -1,6 +1,6 @@
 #include "workloads/ttm/host/tns_start.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/reading.hpp"
 #include "workloads/input/text_file.hpp"

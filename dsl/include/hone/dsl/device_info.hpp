@@ -44,6 +44,10 @@ struct DeviceInfo {
     /// Along each dimension, the most threads of a block and the most blocks of a grid.
     std::array<int, 3> max_block_shape{};
     std::array<std::int64_t, 3> max_grid{};
+    /// The registers of 32 bits that the threads on one compute unit share.
+    int registers_per_unit = 0;
+    /// The shared memory that each block takes besides its own.
+    int shared_bytes_reserved = 0;
   };
 
   Backend backend = Backend::opencl;
@@ -69,6 +73,9 @@ struct DeviceInfo {
   /// the device has no such fence, or orders its blocks without, as NVIDIA's and PoCL's CPU do.
   /// A workload asks for `features().device_fence`.
   int fence_language = 0;
+  /// Whose OpenCL extension shuffles within a sub-group: "intel" or "khr". Empty where `subgroup`
+  /// is 1, and on NVIDIA's GPUs. A workload asks for `subgroup`.
+  std::string subgroup_shuffles{};
 
   /// They follow from the fields above, so a stored description gives the same as the device.
   [[nodiscard]] Features features() const;
@@ -77,7 +84,8 @@ struct DeviceInfo {
 };
 
 /// A built-in description of a device: "h100" (CUDA), "opencl-1.2" (a GPU with no fence of device
-/// scope) or "opencl-3.0" (the same with one). Throws UsageError otherwise.
+/// scope), "opencl-3.0" (the same with one), "amd" (sub-groups of 64, and blocks of up to 256) or
+/// "intel" (sub-groups of 16). Throws UsageError otherwise.
 DeviceInfo device_profile(std::string_view name);
 
 }  // namespace hone

@@ -126,6 +126,10 @@ struct TuneOptions {
   std::optional<int> repeats{};
   /// As in a SearchSetup.
   Settings strategy_options{};
+  /// Under an MPI launcher, a call of `tune` or `tune_range` is collective: every rank must make
+  /// it. If this is false, the calling rank tunes alone. A Tuner goes by `TunerOptions::mpi`, and
+  /// one that has other ranks refuses false.
+  bool mpi = true;
 };
 
 /// A verified config and its median time.
@@ -221,7 +225,8 @@ class Tuner {
 template <class W, class... Parameters>
 TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, Device device,
                 const typename W::Problem& problem, const TuneOptions& options = {}) {
-  return Tuner(device).tune(launcher.binder(), detail::to_settings(problem), options, nullptr, {});
+  return Tuner(TunerOptions{device.id(), 0, options.mpi})
+      .tune(launcher.binder(), detail::to_settings(problem), options, nullptr, {});
 }
 
 /// Tunes a launcher's problem on a copy of the caller's own arguments, as they are after the
@@ -230,7 +235,7 @@ template <class W, class... Parameters>
 TuneResult tune(const detail::TypedLauncher<W, Parameters...>& launcher, const Stream& stream,
                 const typename W::Problem& problem, const TuneOptions& options,
                 detail::launch_t<Parameters>... arguments) {
-  return Tuner(stream.device())
+  return Tuner(TunerOptions{stream.device().id(), 0, options.mpi})
       .tune(launcher.binder(), detail::to_settings(problem), options, &stream,
             detail::raw_arguments<Parameters...>(arguments...));
 }
@@ -244,7 +249,8 @@ template <class Kernel>
   }
 TuneResult tune(const Kernel& kernel, Device device, const Settings& problem,
                 const TuneOptions& options = {}) {
-  return Tuner(device).tune(kernel.binder(), problem, options, nullptr, {});
+  return Tuner(TunerOptions{device.id(), 0, options.mpi})
+      .tune(kernel.binder(), problem, options, nullptr, {});
 }
 
 }  // namespace hone
