@@ -11,6 +11,8 @@ scripts/build.sh "${options[@]}"
 
 # tuned_configs/ holds what ships with hone, so this run saves elsewhere.
 configs=build/tuned_configs
+HONE_DEVICE=${HONE_DEVICE:-$(scripts/choose-device.sh build/bin/hone)}
+export HONE_DEVICE
 set -x
 build/bin/hone devices
 build/bin/hone tune gemv --time 20s --budget 300 --configs $configs

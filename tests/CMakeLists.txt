@@ -43,6 +43,7 @@ add_subdirectory(runtime)
 add_subdirectory(tiles)
 add_subdirectory(tuner)
 add_subdirectory(workloads)
+add_subdirectory(machines)
 
 if(TARGET cuda_runtime)
   hone_add_test(examples.cuda_runtime ${needs_gpu} $<TARGET_FILE:cuda_runtime>)

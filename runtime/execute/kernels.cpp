@@ -5,6 +5,7 @@
 
 #include "hone/dsl/error.hpp"
 #include "runtime/compile/binary_cache.hpp"
+#include "runtime/devices/late_compile.hpp"
 #include "runtime/devices/platform.hpp"
 #include "runtime/store/embedded.hpp"
 
@@ -24,7 +25,9 @@ std::shared_ptr<Module> load_module(Context& context, const KernelSource& source
       // A driver may refuse a binary that it made itself. The source is compiled again.
     }
   }
+  if (late_compile_listener != nullptr) late_compile_listener(true);
   const std::string image = context.compile(source);
+  if (late_compile_listener != nullptr) late_compile_listener(false);
   cache.store(source, image);
   return context.load(image);
 }

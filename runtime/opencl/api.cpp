@@ -193,6 +193,10 @@ DeviceInfo describe(cl_device_id device) {
           .subgroup_shuffles = groups.shuffles};
 }
 
+bool rematerializes(cl_device_id device) {
+  return is_pocl_on_a_cpu(device) && std::atoi(device_text(device, CL_DRIVER_VERSION).c_str()) >= 7;
+}
+
 std::string hardware_of(cl_device_id device) {
   if (kind_of(device) != DeviceKind::cpu && has_extension(device, "cl_khr_device_uuid"))
     return hardware_with(device_value<Uuid>(device, device_uuid));

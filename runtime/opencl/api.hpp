@@ -60,6 +60,9 @@ Subgroups subgroups(const SubgroupReport& report);
 
 DeviceInfo describe(cl_device_id device);
 
+/// Whether it is PoCL 7 or later on a CPU, where an optimisation gives wrong results.
+bool rematerializes(cl_device_id device);
+
 /// See Context::hardware.
 std::string hardware_of(cl_device_id device);
 

@@ -45,7 +45,8 @@ cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
 class OpenClContext final : public Context {
  public:
   /// With no context, it makes one. It keeps the caller's alive, so that its handle is not reused.
-  OpenClContext(cl_device_id device, cl_context context) : device_(device), context_(context) {
+  OpenClContext(cl_device_id device, cl_context context)
+      : device_(device), context_(context), rematerializes_(opencl::rematerializes(device)) {
     cl_int status = CL_SUCCESS;
     if (context != nullptr) {
       status = clRetainContext(context);
@@ -58,11 +59,18 @@ class OpenClContext final : public Context {
     info = opencl::describe(device);
     driver = opencl::device_text(device, CL_DRIVER_VERSION);
     hardware = opencl::hardware_of(device);
+    // Behind a barrier it computes a value again from a variable that another thread has changed
+    // since. It reads this at each compile, and has no option of a build for it.
+    if (rematerializes_) setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
   }
 
   [[nodiscard]] cl_context handle() const { return context_; }
 
-  std::string toolchain() override { return opencl::device_text(device_, CL_DEVICE_VERSION); }
+  std::string toolchain() override {
+    // What was compiled or tuned with that fault must not be taken for current.
+    return opencl::device_text(device_, CL_DEVICE_VERSION) +
+           (rematerializes_ ? ", no rematerialization" : "");
+  }
 
   std::string compile(const KernelSource& source) override {
     refuse_if_inherited(Backend::opencl);
@@ -74,6 +82,8 @@ class OpenClContext final : public Context {
     check_includes(source);
     std::string options =
         (source.hand_written ? "-cl-kernel-arg-info " : "-w ") + join(source.options, " ");
+    // It keeps PoCL from its own cache of such code.
+    if (rematerializes_) options += " -DHONE_NO_REMATERIALIZATION";
     // Drivers split their options at blanks, and disagree on quotes. A descriptor's name has
     // neither.
     std::vector<Descriptor> folders;
@@ -198,6 +208,7 @@ class OpenClContext final : public Context {
 
   cl_device_id device_;
   cl_context context_;
+  bool rematerializes_;
 };
 
 /// `context` may be null, for hone's own.

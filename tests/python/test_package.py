@@ -32,12 +32,11 @@ def test_it_has_the_shipped_configs_and_its_own_libraries():
 
 def test_it_finds_the_nvrtc_that_pip_has_installed():
     nvidia = pytest.importorskip("nvidia")
-    code = "import hone, os; print(os.environ['HONE_NVRTC'])"
-    usual = {name: value for name, value in os.environ.items() if name != "HONE_NVRTC"}
-    found = subprocess.check_output([sys.executable, "-c", code], env=usual, text=True)
-    assert found.startswith(os.path.realpath(nvidia.__path__[0]))
-    mine = usual | {"HONE_NVRTC": "mine"}
-    assert subprocess.check_output([sys.executable, "-c", code], env=mine, text=True) == "mine\n"
+    code = "import hone, os; print(os.environ['HONE_NVRTC_PATH'])"
+    mine = os.environ | {"HONE_NVRTC_PATH": "mine"}
+    first, second, *_ = subprocess.check_output([sys.executable, "-c", code], env=mine, text=True).split(":")
+    assert first == "mine"
+    assert second.startswith(os.path.realpath(nvidia.__path__[0]))
 
 
 def test_importing_it_loads_no_framework():

@@ -146,5 +146,26 @@ TEST_CASE("a launcher that hone cannot work with is refused, with the ways out")
   Console().refuses("SLURM_STEP_NUM_TASKS=4 hone tune gemv --budget 1", "srun --mpi=pmix");
 }
 
+TEST_CASE("tasks that MPI starts as singletons are refused, unless each is to tune alone" *
+          doctest::test_suite("cpu")) {
+  mpirun(2);
+  const Console console;
+  // Those are the variables of MPICH's launcher.
+  const std::string task =
+      "LSAN_OPTIONS=detect_leaks=0 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self "
+      "OMPI_MCA_ess_singleton_isolated=1 PMI_SIZE=2 PMI_RANK=0 ";
+  console.refuses(task + "hone tune gemv --budget 1 --journal j",
+                  "MPI sees each as a job of one rank");
+  CHECK(console.read("j").empty());
+  CHECK(console.expect(task + "tune_then_launch alone") == "exact\n");
+}
+
+TEST_CASE("one rank can tune alone, while the others make no such call" *
+          doctest::test_suite("cpu")) {
+  CHECK(Console().expect(mpirun(2) +
+                         "sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || tune_then_launch alone'") ==
+        "exact\n");
+}
+
 }  // namespace
 }  // namespace hone::test

@@ -70,6 +70,22 @@ TEST_CASE("a matrix of more than 2^31 elements is right" * doctest::test_suite("
   CHECK(y.download(stream()) == std::vector<float>{15, 30, 45});
 }
 
+TEST_CASE(
+    "sums that wait behind a barrier stay each thread's own, which PoCL 7 gets wrong unaided") {
+  const GemvProblem p{.rows = 333, .cols = 1027};
+  std::vector<float> a(p.rows * p.cols), expected(p.rows);
+  for (std::size_t i = 0; i < a.size(); ++i)
+    expected[i / p.cols] += a[i] = float(i % 7 + i / p.cols);
+  const Launcher pinned(
+      Gemv<float>{},
+      {.pinned = parse_settings(
+           "lanes=2,rows_per_block=64,vector=1,chunk=4,unroll=8,split=8,loads=normal,baked=true")});
+  Buffer<float> y(device(), p.rows);
+  pinned(stream(), p, y, Buffer<float>(stream(), a),
+         Buffer<float>(stream(), std::vector(p.cols, 1.F)));
+  CHECK(y.download(stream()) == expected);
+}
+
 TEST_CASE("the CUDA form of random configs compiles" * doctest::test_suite("nvrtc")) {
   require_nvrtc();
   const DeviceInfo h100 = device_profile("h100");
