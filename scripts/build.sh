@@ -12,4 +12,9 @@ options=()
 grep -qs '^CMAKE_BUILD_TYPE:.*=Quick$' build/CMakeCache.txt && options+=(-DCMAKE_BUILD_TYPE=Release)
 command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 cmake -B build --log-level=WARNING "${options[@]}" "$@"
-cmake --build build --parallel "$(nproc)"
+
+# nproc does not heed a container's quota.
+cores=$(nproc)
+read -r quota period < <(cat /sys/fs/cgroup/{cpu.max,cpu/cpu.cfs_{quota,period}_us} 2>/dev/null | xargs)
+[[ $quota =~ ^[0-9]+$ ]] && ((quota < cores * period)) && cores=$(((quota + period - 1) / period))
+cmake --build build --parallel "$cores"

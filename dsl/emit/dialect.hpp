@@ -24,12 +24,17 @@ struct Vocabulary {
 class Dialect {
  public:
   Dialect(const Vocabulary& vocabulary, const DeviceInfo& device)
-      : words(vocabulary), traits(traits_of(device.backend)), features(device.features()) {}
+      : words(vocabulary),
+        traits(traits_of(device.backend)),
+        features(device.features()),
+        fences_branches(device.kind == DeviceKind::cpu && device.fence_language == 0) {}
   virtual ~Dialect() = default;
 
   const Vocabulary& words;
   const BackendTraits& traits;
   const DeviceInfo::Features features;
+  /// For PoCL on a CPU: whether a branch that holds a barrier gets more at its start and its end.
+  const bool fences_branches;
 
   [[nodiscard]] std::string type(Type type) const { return std::string(words.types[int(type)]); }
   [[nodiscard]] virtual std::string vector_type(Type element, int width) const = 0;

@@ -135,12 +135,33 @@ class OpenCl final : public Dialect {
                                         "(lane <= own ? own - lane : own)",
                                         "(lane < lanes - own ? own + lane : own)"};
     const std::string name = type(element);
+    const bool is_amd = shuffles_ == "amd";
+    const std::string read = is_amd                 ? amd_permute(element)
+                             : shuffles_ == "intel" ? "intel_sub_group_shuffle"
+                                                    : "sub_group_shuffle";
     return helper(
         name, fmt::format("hone_shuffle_{}_{}", names.at(int(kind)), to_string(element)),
         fmt::format("{} value, uint lane, uint lanes", name),
-        fmt::format("const uint self = get_sub_group_local_id(), own = self & (lanes - 1);\n"
-                    "return {}sub_group_shuffle(value, self - own + {});",
-                    shuffles_ == "intel" ? "intel_" : "", sources.at(int(kind))));
+        fmt::format("const uint self = {};\n"
+                    "const uint own = self & (lanes - 1);\n"
+                    "return {}(value, self - own + {});",
+                    is_amd ? "__builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0u))"
+                           : "get_sub_group_local_id()",
+                    read, sources.at(int(kind))));
+  }
+
+  /// The instruction moves 32 bits, and takes a lane's number in bytes.
+  std::string amd_permute(Type element) {
+    const auto word = [](const char* part) {
+      return fmt::format("__builtin_amdgcn_ds_bpermute(4 * source, {})", part);
+    };
+    const std::string name = type(element);
+    return helper(name, fmt::format("hone_permute_{}", to_string(element)),
+                  fmt::format("{} value, uint source", name),
+                  size_of(element) == 4
+                      ? fmt::format("return as_{}({});", name, word("as_int(value)"))
+                      : fmt::format("return as_{}((int2)({},\n    {}));", name,
+                                    word("as_int2(value).x"), word("as_int2(value).y")));
   }
 
   std::string atomic_function(Atomic kind, Type element, Storage storage) {

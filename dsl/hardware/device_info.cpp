@@ -43,7 +43,7 @@ DeviceInfo::Features DeviceInfo::features() const {
           .max_block_shape = {max_block, max_block, 64},
           .max_grid = {0x7FFFFFFF, 0xFFFF, 0xFFFF},
           .registers_per_unit = 1 << 16,
-          .shared_bytes_reserved = 1024};
+          .shared_bytes_reserved = architecture >= 80 ? 1024 : 0};
 }
 
 DeviceInfo device_profile(std::string_view name) {
@@ -85,7 +85,7 @@ DeviceInfo device_profile(std::string_view name) {
             .memory_bytes = 64LL << 30,
             .max_allocation_bytes = 48LL << 30,
             .fence_language = 200,
-            .subgroup_shuffles = "khr"};
+            .subgroup_shuffles = "amd"};
   }
   if (name == "intel") {
     return {.name = "an Intel GPU with 16 lanes",

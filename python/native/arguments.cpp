@@ -83,12 +83,16 @@ bool is_plain(nb::handle tensor) {
 
 nb::object helper(const char* name) { return nb::module_::import_("hone._arrays").attr(name); }
 
+Device named_device(nb::handle device) {
+  return Device(device.is_none() ? "" : nb::str(device).c_str());
+}
+
 }  // namespace
 
 const Stream& own_stream(nb::handle device) {
   // They outlive the drivers, so they are never released.
   static auto& streams = *new std::map<const void*, Stream>;
-  const Device chosen(device.is_none() ? "" : nb::str(device).c_str());
+  const Device chosen = named_device(device);
   return streams.try_emplace(&chosen.context(), chosen).first->second;
 }
 
@@ -185,6 +189,10 @@ Stream CallArguments::stream(nb::handle device) const {
   });
   throw UsageError(fmt::format("argument {} is on {}, but this thread's current device is {}",
                                first - values.begin() + 1, device_->id(), current.device().id()));
+}
+
+Device CallArguments::device(nb::handle device) const {
+  return are_on_host() ? named_device(device) : stream(device).device();
 }
 
 void CallArguments::launch(const dynamic::Launcher& launcher, nb::handle device,

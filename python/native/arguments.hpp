@@ -23,6 +23,9 @@ class CallArguments {
 
   /// The current stream of the arrays' library, or for arrays on the host one of hone's own.
   [[nodiscard]] Stream stream(nb::handle device) const;
+  [[nodiscard]] bool are_on_host() const { return !device_; }
+  /// That stream's. For arrays on the host it makes no context.
+  [[nodiscard]] Device device(nb::handle device) const;
   /// Launches without the GIL, and shows the warnings.
   void launch(const dynamic::Launcher& launcher, nb::handle device, const Settings& fields) const;
 

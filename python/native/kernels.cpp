@@ -43,14 +43,14 @@ nb::tuple missing_output(const Overloads& kernel, std::size_t position, const nb
                          const nb::dict& keywords, nb::handle device) {
   const KernelCall call(kernel, given, keywords);
   const std::vector<std::int64_t> shape = call.launcher.shape(
-      position, call.arguments.stream(device).device(), call.arguments.all(), call.fields);
+      position, call.arguments.device(device), call.arguments.all(), call.fields);
   return nb::make_tuple(shape, to_text(to_string(call.launcher.parameters()[position].type)));
 }
 
 nb::dict choice(const Overloads& kernel, const nb::tuple& given, const nb::dict& keywords,
                 nb::handle device) {
   const KernelCall call(kernel, given, keywords);
-  const Device own = call.arguments.stream(device).device();
+  const Device own = call.arguments.device(device);
   const Settings problem = call.launcher.problem(own, call.arguments.all(), call.fields);
   nb::dict result = to_dict(call.launcher.look_up(own, problem));
   result["problem"] = to_dict(problem);
@@ -61,14 +61,18 @@ nb::dict choice(const Overloads& kernel, const nb::tuple& given, const nb::dict&
 nb::dict tune_kernel(const Overloads& kernel, const nb::tuple& given, const nb::dict& keywords,
                      nb::handle device, const nb::dict& wishes) {
   const KernelCall call(kernel, given, keywords);
-  const Stream stream = call.arguments.stream(device);
+  const Device own = call.arguments.device(device);
+  const auto stream =
+      call.arguments.are_on_host() ? std::nullopt : std::optional(call.arguments.stream(device));
   Interruptible interruptible;
   const TuneOptions options = tune_options_of(wishes, interruptible);
   TunerOptions devices = tuner_options_of(wishes);
-  devices.devices = stream.device().id();
+  devices.devices = own.id();
   return to_dict(interruptible.run([&] {
     Tuner tuner(devices);
-    return dynamic::tune(tuner, call.launcher, stream, call.arguments.all(), call.fields, options);
+    const dynamic::Values values = call.arguments.all();
+    return stream ? dynamic::tune(tuner, call.launcher, *stream, values, call.fields, options)
+                  : dynamic::tune(tuner, call.launcher, own, values, call.fields, options);
   }));
 }
 

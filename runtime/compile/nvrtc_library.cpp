@@ -97,19 +97,24 @@ Nvrtc described(void* handle) {
   return library;
 }
 
-/// Why it cannot serve, or "". A driver takes the machine code of any NVRTC of its own major
-/// version, but no PTX that is later than itself.
-std::string objection_to(const Nvrtc& library, int architecture) {
-  if (library.release.first < oldest_nvrtc) return fmt::format("is older than {}", oldest_nvrtc);
+/// From the best down.
+enum class NvrtcFit : std::uint8_t { knows_it, makes_ptx, for_another_driver, none };
+
+/// With the reason, unless it serves here. A driver takes the machine code of any NVRTC of its own
+/// major version, but no PTX that is later than itself.
+std::pair<NvrtcFit, std::string> fit_of(const Nvrtc& library, int architecture) {
+  using enum NvrtcFit;
+  if (library.release.first < oldest_nvrtc)
+    return {none, fmt::format("is older than {}", oldest_nvrtc)};
   if (library.known.empty() || architecture < library.known.front())
-    return fmt::format("does not know sm_{}", architecture);
-  const auto driver = driver_release();
-  if (!driver) return "";
-  if (library.release.first > driver->first)
-    return fmt::format("needs a driver for CUDA {}", library.release.first);
-  if (!std::ranges::binary_search(library.known, architecture) && library.release > *driver)
-    return fmt::format("does not know sm_{}, and its PTX is too new for the driver", architecture);
-  return "";
+    return {none, fmt::format("does not know sm_{}", architecture)};
+  const Release driver = driver_release().value_or(library.release);
+  if (library.release.first > driver.first)
+    return {for_another_driver, fmt::format("needs a driver for CUDA {}", library.release.first)};
+  if (std::ranges::binary_search(library.known, architecture)) return {knows_it, ""};
+  if (library.release <= driver) return {makes_ptx, ""};
+  return {for_another_driver,
+          fmt::format("does not know sm_{}, and its PTX is too new for the driver", architecture)};
 }
 
 std::string failure_of(const NvrtcSearch& search, int architecture, bool has_loaded_any) {
@@ -130,6 +135,8 @@ std::string failure_of(const NvrtcSearch& search, int architecture, bool has_loa
 
 NvrtcSearch search_for(int architecture) {
   NvrtcSearch search;
+  NvrtcFit best = NvrtcFit::none;
+  std::string best_path;
   std::set<std::string> seen;
   for (const auto& [path, origin] : nvrtc_places()) {
     void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
@@ -139,18 +146,12 @@ NvrtcSearch search_for(int architecture) {
     }
     try {
       const Nvrtc library = described(handle);
-      const std::string objection = objection_to(library, architecture);
-      const bool knows_it = std::ranges::binary_search(library.known, architecture);
-      // One that only makes PTX for it serves unless a later one knows it.
-      if (objection.empty() && (knows_it || !search.library)) {
-        search.library.emplace(library);
-        search.origin = origin;
-        if (knows_it) break;
-        continue;
-      }
-      if (seen.insert(library.title() + stamp(library.path)).second && !objection.empty())
+      const auto [fit, reason] = fit_of(library, architecture);
+      if (fit < best) best = fit, best_path = library.path, search.origin = origin;
+      if (fit == NvrtcFit::knows_it) break;
+      if (seen.insert(library.title() + stamp(library.path)).second && !reason.empty())
         search.passed_over.push_back(
-            fmt::format("{}: {} {}", library.path, library.title(), objection));
+            fmt::format("{}: {} {}", library.path, library.title(), reason));
     } catch (const DeviceError& error) {
       seen.insert(path);
       search.passed_over.push_back(fmt::format("{}: {}", path, error.what()));
@@ -158,10 +159,9 @@ NvrtcSearch search_for(int architecture) {
     // Else the linker would hand it out again for another of that name.
     dlclose(handle);
   }
-  if (!search.library) {
-    search.failure = failure_of(search, architecture, !seen.empty());
-    return search;
-  }
+  if (best > NvrtcFit::makes_ptx) search.failure = failure_of(search, architecture, !seen.empty());
+  if (best == NvrtcFit::none) return search;
+  search.library.emplace(described(dlopen(best_path.c_str(), RTLD_LAZY | RTLD_LOCAL)));
   // NVRTC opens this by its bare name, which finds it off the search path only if it is loaded.
   const std::string& path = search.library->path;
   const auto [major, minor] = search.library->release;
@@ -218,8 +218,8 @@ std::string nvrtc_version(int architecture) {
   const auto note = split(read_file_or_empty(note_path(architecture)), '\n');
   if (note.size() == 3 && !note[2].empty() && stamp(note[1]) == note[2])
     return entry->second = note[0];
-  const auto& library = find_nvrtc(architecture).library;
-  return entry->second = library ? library->title() : "";
+  const NvrtcSearch& search = find_nvrtc(architecture);
+  return entry->second = search.failure.empty() ? search.library->title() : "";
 }
 
 void note_nvrtc_version(int architecture) {
@@ -227,7 +227,7 @@ void note_nvrtc_version(int architecture) {
   const std::scoped_lock lock(known.mutex);
   const auto found = known.searches.find(architecture);
   if (found == known.searches.end() || !known.noted.insert(architecture).second) return;
-  if (const auto& library = found->second.library) {
+  if (const auto& library = found->second.library; found->second.failure.empty()) {
     write_if_possible(note_path(architecture), fmt::format("{}\n{}\n{}", library->title(),
                                                            library->path, stamp(library->path)));
   }

@@ -42,19 +42,20 @@ struct Nvrtc {
 };
 
 struct NvrtcSearch {
+  /// If there is a failure too, it serves only for another machine's driver.
   std::optional<Nvrtc> library;
   /// What led to it, such as "CUDA_HOME".
   std::string origin;
   /// A line for each that was tried ahead of it, with the reason.
   std::vector<std::string> passed_over;
-  /// Without a library: all of that as one message, with what to do.
+  /// If none suits this machine: all of that as one message, with what to do.
   std::string failure;
 };
 
 /// It is done once for each architecture, and the library stays loaded.
 const NvrtcSearch& find_nvrtc(int architecture);
 
-/// The title of that library, or "" if there is none. Loading it takes 10 ms or more, so the answer
+/// The title of that library, or "" if none suits. Loading it takes 10 ms or more, so the answer
 /// comes from a note in the cache folder while the files that decide it are unchanged.
 std::string nvrtc_version(int architecture);
 

@@ -72,6 +72,7 @@ class CudaContext final : public Context {
   std::string toolchain() override { return nvrtc_version(info.architecture); }
   std::string compile(const KernelSource& source) override {
     refuse_if_ending(Backend::cuda);
+    if (toolchain().empty()) throw CompileError(find_nvrtc(info.architecture).failure);
     return compile_cuda(source, info.architecture);
   }
   std::shared_ptr<Module> load(std::string_view image) override {
@@ -181,6 +182,8 @@ class CudaContext final : public Context {
   Handle retain() const {
     Handle made = nullptr;
     const int status = cuda().retain_primary(&made, device_);
+    // A static destructor may still make a stream. Each call on it then says the same.
+    if (status == CudaDriver::shut_down) return nullptr;
     if (status != 0) {
       constexpr int unavailable = 46, invalid_device = 101;
       if (status == unavailable || status == invalid_device) refuse_for_its_mode();

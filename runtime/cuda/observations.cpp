@@ -28,7 +28,7 @@ std::vector<Observation> observe_cuda_driver() {
 std::vector<Observation> observe_cuda_device(int ordinal) {
   const NvrtcSearch& search = find_nvrtc(cuda_devices().at(ordinal).architecture);
   std::vector<Observation> found;
-  if (search.library) {
+  if (search.failure.empty()) {
     found.push_back({"compiler", fmt::format("{}, in {}, found by {}", search.library->title(),
                                              search.library->path, search.origin)});
     for (const std::string& line : search.passed_over) found.push_back({"passed over", line});

@@ -90,7 +90,9 @@ Subgroups subgroups_of(cl_device_id device) {
                     .intel_sizes = sizes,
                     .amd_width = device_value<cl_uint>(device, amd_wavefront_width),
                     .max_block = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-                    .most_in_a_block = device_value<cl_uint>(device, most_subgroups)});
+                    .most_in_a_block = device_value<cl_uint>(device, most_subgroups),
+                    .name = device_text(device, CL_DEVICE_NAME),
+                    .driver = device_text(device, CL_DRIVER_VERSION)});
 }
 
 int fence_language_of(cl_device_id device) {
@@ -152,6 +154,13 @@ Subgroups subgroups(const SubgroupReport& report) {
     if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
         std::ranges::count(report.intel_sizes, std::size_t(width)) > 0)
       return {width, "intel"};
+  }
+  // AMD's driver has no extension for it, but its "LC" compiler is clang. Before gfx8 there is no
+  // such instruction, and from gfx10 on it stays within 32 lanes.
+  if (report.amd_width >= 32 && report.driver.ends_with(",LC)") &&
+      !has("cl_khr_subgroup_shuffle")) {
+    if (report.name.starts_with("gfx8") || report.name.starts_with("gfx9")) return {64, "amd"};
+    if (report.name.starts_with("gfx1")) return {32, "amd"};
   }
   // The compiler chooses. Its narrowest choice divides every other.
   const std::size_t width = report.amd_width > 0         ? report.amd_width

@@ -48,6 +48,7 @@ struct SubgroupReport {
   std::string extensions;
   std::vector<std::size_t> intel_sizes;
   std::size_t amd_width = 0, max_block = 0, most_in_a_block = 0;
+  std::string name{}, driver{};
 };
 /// DeviceInfo::subgroup and DeviceInfo::subgroup_shuffles.
 struct Subgroups {

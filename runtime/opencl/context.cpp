@@ -13,6 +13,7 @@
 #include "runtime/opencl/build_log.hpp"
 #include "runtime/opencl/module.hpp"
 #include "runtime/opencl/observations.hpp"
+#include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -45,8 +46,7 @@ cl_mem buffer(Address address) { return static_cast<cl_mem>(address.memory); }
 class OpenClContext final : public Context {
  public:
   /// With no context, it makes one. It keeps the caller's alive, so that its handle is not reused.
-  OpenClContext(cl_device_id device, cl_context context)
-      : device_(device), context_(context), rematerializes_(opencl::rematerializes(device)) {
+  OpenClContext(cl_device_id device, cl_context context) : device_(device), context_(context) {
     cl_int status = CL_SUCCESS;
     if (context != nullptr) {
       status = clRetainContext(context);
@@ -59,9 +59,11 @@ class OpenClContext final : public Context {
     info = opencl::describe(device);
     driver = opencl::device_text(device, CL_DRIVER_VERSION);
     hardware = opencl::hardware_of(device);
+    if (!opencl::rematerializes(device)) return;
     // Behind a barrier it computes a value again from a variable that another thread has changed
     // since. It reads this at each compile, and has no option of a build for it.
-    if (rematerializes_) setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+    is_mended_ = environment("POCL_PREGION_VALUE_REMAT") == "0";
   }
 
   [[nodiscard]] cl_context handle() const { return context_; }
@@ -69,7 +71,7 @@ class OpenClContext final : public Context {
   std::string toolchain() override {
     // What was compiled or tuned with that fault must not be taken for current.
     return opencl::device_text(device_, CL_DEVICE_VERSION) +
-           (rematerializes_ ? ", no rematerialization" : "");
+           (is_mended_ ? ", no rematerialization" : "");
   }
 
   std::string compile(const KernelSource& source) override {
@@ -83,7 +85,7 @@ class OpenClContext final : public Context {
     std::string options =
         (source.hand_written ? "-cl-kernel-arg-info " : "-w ") + join(source.options, " ");
     // It keeps PoCL from its own cache of such code.
-    if (rematerializes_) options += " -DHONE_NO_REMATERIALIZATION";
+    if (is_mended_) options += " -DHONE_NO_REMATERIALIZATION";
     // Drivers split their options at blanks, and disagree on quotes. A descriptor's name has
     // neither.
     std::vector<Descriptor> folders;
@@ -208,7 +210,8 @@ class OpenClContext final : public Context {
 
   cl_device_id device_;
   cl_context context_;
-  bool rematerializes_;
+  /// Whether PoCL's rematerialization has been turned off.
+  bool is_mended_ = false;
 };
 
 /// `context` may be null, for hone's own.
@@ -229,9 +232,13 @@ Context& context_for(cl_device_id device, cl_context context) {
 class OpenClPlatform final : public Platform {
  public:
   [[nodiscard]] std::vector<DeviceInfo> devices() const override {
-    std::vector<DeviceInfo> found;
-    for (cl_device_id device : opencl::all_devices()) found.push_back(opencl::describe(device));
-    return found;
+    // A static destructor may open a device, when a driver can no longer be asked.
+    static const auto& described = *new auto([] {
+      std::vector<DeviceInfo> found;
+      for (cl_device_id device : opencl::all_devices()) found.push_back(opencl::describe(device));
+      return found;
+    }());
+    return described;
   }
   [[nodiscard]] Context& open(int ordinal) const override {
     return context_for(opencl::all_devices().at(ordinal), nullptr);

@@ -119,8 +119,14 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
   const std::string& path = file_->path;
   Parts parts{parts_->head};
   DeviceInfo device = file_->device;
-  if (changes.fence_language != 0)
-    parts.head["device"]["fence_language"] = device.fence_language = changes.fence_language;
+  for (const DeviceInfo& own : changes.devices) {
+    Json& head = parts.head["device"];
+    if (own.fence_language != 0)
+      head["fence_language"] = device.fence_language = own.fence_language;
+    if (own.subgroup_shuffles.empty()) continue;
+    head["subgroup"] = device.subgroup = own.subgroup;
+    head["subgroup_shuffles"] = device.subgroup_shuffles = own.subgroup_shuffles;
+  }
   std::set<std::string> saved, cleared;
   for (const TunedEntry& entry : changes.saved) {
     add_new_element(parts.entries, path, entry.problem, to_json(entry));

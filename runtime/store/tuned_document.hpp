@@ -14,8 +14,9 @@ struct TunedChanges {
   /// Whether a saved entry ends the record of the same result, having been verified anew. Records
   /// of other results stay, since a copy of the file may still have those.
   bool clears_records = false;
-  /// That of the saved entries' device. An older file or driver may have known of no fence.
-  int fence_language = 0;
+  /// Those of the saved entries. An older file or driver may have known of no fence, and of no
+  /// sub-groups.
+  std::vector<DeviceInfo> devices;
   /// Each takes the place of the range that holds the same problems.
   std::vector<TunedRange> ranges;
 };

@@ -129,8 +129,7 @@ void save_entry(const std::string& path, const std::string& workload, const Devi
                 const TunedEntry& entry, TunedFileCache* cache) {
   TunedFileCache own;
   (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
-    return now.with(
-        {.saved = {entry}, .clears_records = true, .fence_language = device.fence_language});
+    return now.with({.saved = {entry}, .clears_records = true, .devices = {device}});
   });
 }
 
@@ -138,7 +137,7 @@ void save_range(const std::string& path, const std::string& workload, const Devi
                 const TunedRange& range, TunedFileCache* cache) {
   TunedFileCache own;
   (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
-    return now.with({.fence_language = device.fence_language, .ranges = {range}});
+    return now.with({.devices = {device}, .ranges = {range}});
   });
 }
 

@@ -4,6 +4,8 @@ hone_add_test_program(dsl_device_tests
     random/types_test.cpp)
 set(device_tests $<TARGET_FILE:dsl_device_tests>)
 hone_add_backend_tests(dsl dsl_device_tests)
+hone_add_test(dsl.khr_shuffles env HONE_TEST_SHUFFLES=khr ${device_tests} --source-file=*/groups_test.cpp)
+set_tests_properties(dsl.khr_shuffles PROPERTIES LABELS opencl)
 hone_add_test(dsl.nvrtc env HONE_TEST_BACKEND=nvrtc ${device_tests})
 foreach(profile IN ITEMS h100 opencl-3.0)
   hone_add_test(dsl.interpreted.${profile} env HONE_TEST_BACKEND=check:${profile} ${device_tests})

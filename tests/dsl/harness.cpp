@@ -4,6 +4,7 @@
 #include "runtime/compile/nvrtc.hpp"
 #include "runtime/execute/executable.hpp"
 #include "support/environment.hpp"
+#include "tests/support/skip.hpp"
 
 namespace hone::test {
 namespace {
@@ -18,7 +19,13 @@ std::string interpreted_profile() {
 
 DeviceInfo traced_device() {
   if (!interpreted_profile().empty()) return device_profile(interpreted_profile());
-  return compiles_only() ? device_profile("h100") : test::device().info();
+  if (compiles_only()) return device_profile("h100");
+  DeviceInfo device = test::device().info();
+  if (detail::environment("HONE_TEST_SHUFFLES") != "khr") return device;
+  // Intel's drivers have that extension too, and with it their compiler chooses the width.
+  if (device.subgroup_shuffles != "intel") skip("the device is not Intel's");
+  device.subgroup_shuffles = "khr", device.subgroup = device.kind == DeviceKind::cpu ? 4 : 8;
+  return device;
 }
 
 }  // namespace

@@ -102,6 +102,21 @@ TEST_SUITE("nvidia") {
                 "libcuda.so.1: the installed CUDA is too old: it lacks nvrtcVersion");
   }
 
+  TEST_CASE("code for another machine is compiled whatever this one's driver is") {
+    const NvidiaMachine machine;
+    const std::string emit =
+        "STAND_IN_ARCHITECTURE=90 STAND_IN_DRIVER=12020 HONE_NVRTC=libnvrtc.so.13 hone emit stream "
+        "--kernel copy --target ptx";
+    check_holds(machine.with(emit).out, "stand-in 13 compute_90a");
+    check_holds(machine.with(emit + " --device cuda").err, "needs a driver for CUDA 13");
+  }
+
+  TEST_CASE("a static destructor can make the first stream, after the driver has shut down") {
+    const Finished finished = NvidiaMachine().with("tune_then_launch stream-at-exit");
+    CHECK_MESSAGE(finished.status == 0, finished.err);
+    CHECK(finished.out == "waited\n");
+  }
+
   TEST_CASE("the quickstart installs an NVRTC where none suits, or else says what it uses") {
     const NvidiaMachine machine({"driver"});
     const std::string choose =

@@ -85,14 +85,14 @@ TEST_CASE("sampled configs of each built-in workload compile for AMD's GPUs" *
       return 1;
     });
     CHECK(std::ranges::any_of(sources, [](const std::string& text) {
-      return text.find(" sub_group_shuffle(") != std::string::npos;
+      return text.find("ds_bpermute") != std::string::npos;
     }));
     write_text(folder / "commands", commands);
     // The vendor's library is not linked, so its functions stay as calls.
-    const Finished finished = shell(fmt::format(
-        "cd {} && xargs -a commands -L 1 -P $(nproc) clang-19 -c -O1 -w -nogpulib "
-        "-target amdgcn-amd-amdhsa -mcpu={} -Dcl_khr_subgroup_shuffle && ls *.o | wc -l",
-        folder.path(), processor));
+    const Finished finished = shell(
+        fmt::format("cd {} && xargs -a commands -L 1 -P $(nproc) clang-19 -c -O1 -w -nogpulib "
+                    "-target amdgcn-amd-amdhsa -mcpu={} && ls *.o | wc -l",
+                    folder.path(), processor));
     CHECK_MESSAGE(finished.out == fmt::format("{}\n", sources.size()), finished.err);
   }
 }
@@ -107,6 +107,14 @@ TEST_CASE("a device's sub-groups are used where they can shuffle at a width that
   CHECK(subgroups({khr, {}, 64, 256, 8}) == Subgroups{64, "khr"});
   CHECK(subgroups({khr, {}, 0, 1024, 32}) == Subgroups{32, "khr"});
   CHECK(subgroups({khr, {}, 0, 1024, 8}) == Subgroups{64, "khr"});
+  const auto of_amd = [](std::size_t width, const char* name, const char* driver) {
+    return subgroups({"cl_khr_subgroups", {}, width, 256, 0, name, driver});
+  };
+  CHECK(of_amd(64, "gfx90a:sramecc+:xnack-", "3581.0 (HSA1.1,LC)") == Subgroups{64, "amd"});
+  CHECK(of_amd(32, "gfx1100", "3444.0 (PAL,LC)") == Subgroups{32, "amd"});
+  CHECK(of_amd(64, "gfx1100", "3581.0 (HSA1.1,LC)") == Subgroups{32, "amd"});
+  CHECK(of_amd(64, "gfx701", "3581.0 (HSA1.1,LC)") == Subgroups{});
+  CHECK(of_amd(64, "gfx900", "3075.10 (PAL,HSAIL)") == Subgroups{});
   CHECK(subgroups({khr, {}, 0, 1024, 0}) == Subgroups{});
   CHECK(subgroups({khr, {}, 0, 768, 32}) == Subgroups{});
   CHECK(subgroups({"cl_khr_subgroups cl_khr_subgroup_shuffle_relative", {}, 64}) == Subgroups{});
@@ -117,19 +125,22 @@ TEST_CASE("a device's sub-groups are used where they can shuffle at a width that
 TEST_CASE(
     "a kernel asks for its extension's width and language, and shuffles only within a block's "
     "rows") {
-  const auto source = [](const char* profile, Block block) {
-    Plan plan(device_profile(profile), {});
+  const auto source = [](const char* profile, Block block, const char* shuffles = nullptr) {
+    DeviceInfo device = device_profile(profile);
+    if (shuffles != nullptr) device.subgroup_shuffles = shuffles;
+    Plan plan(device, {});
     const auto out = plan.scratch<int>("out", 64);
     plan.launch("sum", Grid{1}, block,
                 [&] { out[thread_rank()] = group_sum(cast<int>(thread_rank()), 16); });
     return std::move(plan).data().kernels.at(0).source;
   };
-  const detail::KernelSource intel = source("intel", Block{16, 4}), amd = source("amd", Block{64});
+  const detail::KernelSource intel = source("intel", Block{16, 4}),
+                             khr = source("amd", Block{64}, "khr");
   check_holds(intel.text, "intel_reqd_sub_group_size(16)");
   check_holds(intel.text, "intel_sub_group_shuffle(");
   CHECK(intel.options.empty());
-  check_holds(amd.text, " sub_group_shuffle(");
-  CHECK(amd.options == std::vector<std::string>{"-cl-std=CL2.0"});
+  check_holds(khr.text, " sub_group_shuffle(");
+  CHECK(khr.options == std::vector<std::string>{"-cl-std=CL2.0"});
   CHECK(source("intel", Block{8, 8}).text.find("sub_group") == std::string::npos);
 }
 

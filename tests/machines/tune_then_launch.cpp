@@ -1,17 +1,34 @@
 // A user's program that tunes and then launches. It compares no output, since a stand-in driver
 // computes none.
 //
-//   tune_then_launch [stream-first | keep-tuner | alone]
+//   tune_then_launch [stream-first | keep-tuner | alone | stream-at-exit]
 
 #include <cstdio>
 #include <hone/tuner.hpp>
 
 #include "examples/row_sums.hpp"
 
+namespace {
+
+struct LastWait {
+  bool is_wanted = false;
+
+  // NOLINTNEXTLINE(bugprone-exception-escape): that ends the program, and so fails the test.
+  ~LastWait() {
+    if (!is_wanted) return;
+    hone::Stream().synchronize();
+    std::puts("waited");
+  }
+} last_wait;
+
+}  // namespace
+
 int main(int argc, char** argv) try {
   const std::string way = argc > 1 ? argv[1] : "";
   const hone::Launcher<example::RowSums> row_sums;
   const hone::Device device;
+  last_wait.is_wanted = way == "stream-at-exit";
+  if (last_wait.is_wanted) return 0;
   std::optional<hone::Stream> stream;
   if (way == "stream-first") stream.emplace(device);
 

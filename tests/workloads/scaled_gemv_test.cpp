@@ -48,5 +48,18 @@ TEST_CASE("random scaled products are exact") {
   }
 }
 
+TEST_CASE(
+    "a store just ahead of a branch with a barrier is made once, which PoCL 7 gets wrong unaided") {
+  const Launcher pinned(ScaledGemv<f16>{},
+                        {.pinned = parse_settings("lanes=256,rows_per_block=1,vector=1,chunk=1,"
+                                                  "unroll=16,split=8,loads=normal,baked=false")});
+  const auto all = [](int count, float value) {
+    return Buffer<f16>(stream(), std::vector(count, f16(value)));
+  };
+  Buffer<f16> y = all(9, 1);
+  pinned(stream(), {.rows = 9, .cols = 30}, y, all(9 * 30, 1), all(30, 2), 1.F, -4.F);
+  CHECK(as_doubles(y.download(stream())) == std::vector(9, 56.0));
+}
+
 }  // namespace
 }  // namespace hone::test

@@ -169,10 +169,10 @@ class Parser {
   }
 
   const std::vector<Command> commands_{
-      devices_command(), doctor_command(), list_command(),   space_command(),
-      emit_command(),    tune_command(),   run_command(),    status_command(),
-      replay_command(),  embed_command(),  export_command(), merge_command(),
-      check_command(),   report_command(), bench_command(),  compare_command()};
+      devices_command(), list_command(),   space_command(),   emit_command(),
+      tune_command(),    run_command(),    status_command(),  replay_command(),
+      embed_command(),   export_command(), merge_command(),   check_command(),
+      report_command(),  bench_command(),  compare_command(), doctor_command()};
   CLI::App app_;
   Invocation& invocation_;
 };

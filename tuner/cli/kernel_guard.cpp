@@ -4,8 +4,10 @@
 
 #include <atomic>
 #include <cstdio>
+#include <optional>
 
 #include "runtime/compile/compiling.hpp"
+#include "runtime/devices/late_compile.hpp"
 
 namespace hone::cli {
 namespace {
@@ -45,12 +47,17 @@ KernelGuard::KernelGuard(bool prints_data, bool prints_json) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
   }
   json_output = prints_json ? stdout_.get() : -1;
+  detail::late_compile_listener = [](bool is_compiling) {
+    thread_local std::optional<detail::Compiling> compiling;
+    is_compiling ? void(compiling.emplace()) : compiling.reset();
+  };
   struct sigaction action{};
   action.sa_handler = report_crash;
   for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &action, &old_[i]);
 }
 
 KernelGuard::~KernelGuard() {
+  detail::late_compile_listener = nullptr;
   for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &old_[i], nullptr);
   std::fflush(stdout);
   if (stdout_) dup2(stdout_.get(), STDOUT_FILENO);

@@ -18,11 +18,19 @@ namespace hone::dynamic {
 TuneResult tune(Tuner& tuner, const Launcher& launcher, const Stream& stream, Values arguments,
                 const Settings& fields, const TuneOptions& options) {
   Launcher::State& state = launcher.state();
+  if (state.tiles) return tune(tuner, launcher, stream.device(), arguments, fields, options);
   const Settings problem = launcher.problem(stream.device(), arguments, fields);
-  if (state.tiles) return tuner.tune(state.binder(), problem, options, nullptr, {});
   const auto resolved = state.resolve(stream.device(), arguments, fields);
   const detail::DeviceArguments placed(launcher.name(), stream, resolved->wanted, arguments);
   return tuner.tune(state.binder(), problem, options, &stream, placed.raw());
+}
+
+TuneResult tune(Tuner& tuner, const Launcher& launcher, Device device, Values arguments,
+                const Settings& fields, const TuneOptions& options) {
+  Launcher::State& state = launcher.state();
+  if (!state.tiles) return tune(tuner, launcher, Stream(device), arguments, fields, options);
+  return tuner.tune(state.binder(), launcher.problem(device, arguments, fields), options, nullptr,
+                    {});
 }
 
 TuneResult tune(Tuner& tuner, SourceKernel kernel, const TuneOptions& options) {

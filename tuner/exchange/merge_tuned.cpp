@@ -140,8 +140,8 @@ struct FileMerge {
                                    copy.device.name, own.file()->path, own.file()->device.name));
     }
     TunedChanges changes = changes_from(*own.file(), copies);
-    for (const TunedFile& copy : copies)
-      changes.fence_language = std::max(changes.fence_language, copy.device.fence_language);
+    for (const TunedFile& copy : copies) changes.devices.push_back(copy.device);
+    std::ranges::stable_sort(changes.devices, {}, &DeviceInfo::fence_language);
     changes.ranges = better_ranges(*own.file(), copies);
     added = changes.saved.size() + changes.ranges.size();
     if (added > 0 || !changes.withdrawn.empty()) after = own.with(changes);

@@ -197,11 +197,7 @@ void plan_gemv(Plan& plan, const GemvJob<T>& job) {
     sum_matrix(f, direction);
     if (c.split == 0 || !has_fence) return;
     when(f.parts > 1, [&] {
-      when(last_block(arrived[block_id()], f.parts), [&] {
-        sum_partials(f, direction);
-        // PoCL's optimiser can lose the writes that follow a branch's last barrier.
-        if (plan.device().kind == DeviceKind::cpu) barrier();
-      });
+      when(last_block(arrived[block_id()], f.parts), [&] { sum_partials(f, direction); });
     });
   });
   if (has_fence || !is_split) return;

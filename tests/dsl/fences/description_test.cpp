@@ -36,6 +36,10 @@ TEST_CASE("a stored device with no word on fences has none, until a save says th
   const detail::TunedFile merged = after_save(3, radeon(0));
   CHECK(merged.device == radeon(200));
   CHECK(merged.entries.size() == 3);
+
+  DeviceInfo with_subgroups = radeon(200);
+  with_subgroups.subgroup = 64, with_subgroups.subgroup_shuffles = "amd";
+  CHECK(after_save(4, with_subgroups).device == with_subgroups);
 }
 
 TEST_CASE("a stored version of OpenCL C that does not exist is refused") {

@@ -18,7 +18,7 @@
 
 namespace {
 
-constexpr int invalid_context = 201, invalid_image = 200, unavailable = 46;
+constexpr int invalid_context = 201, invalid_image = 200, unavailable = 46, shut_down = 4;
 
 int setting(const char* name, int otherwise) {
   const char* text = std::getenv(name);
@@ -27,12 +27,13 @@ int setting(const char* name, int otherwise) {
 
 int driver_version() { return setting("STAND_IN_DRIVER", 13000); }
 
+bool has_ended = false;
 int any_object = 0;
 thread_local void* current = nullptr;
 
 int hand_out(void** handle) {
   *handle = &any_object;
-  return current != nullptr ? 0 : invalid_context;
+  return has_ended ? shut_down : current != nullptr ? 0 : invalid_context;
 }
 
 int copy(void* to, const void* from, std::size_t bytes) {
@@ -44,7 +45,10 @@ int copy(void* to, const void* from, std::size_t bytes) {
 
 extern "C" {
 
-int cuInit(unsigned) { return setting("STAND_IN_INIT", 0); }
+int cuInit(unsigned) {
+  std::atexit([] { has_ended = true; });
+  return setting("STAND_IN_INIT", 0);
+}
 int cuDriverGetVersion(int* version) { return *version = driver_version(), 0; }
 int cuGetErrorName(int, const char** name) { return *name = "STAND_IN_ERROR", 0; }
 int cuGetErrorString(int status, const char** text) {
@@ -75,6 +79,7 @@ int cuDeviceGetAttribute(int* value, int which, int) {
 }
 
 int cuDevicePrimaryCtxRetain(void** context, int) {
+  if (has_ended) return shut_down;
   static const bool is_admitted = [] {
     const int mode = setting("STAND_IN_MODE", 0);
     return mode == 0 || (mode == 3 && flock(open("stand-in.lock", O_CREAT | O_CLOEXEC, 0600),

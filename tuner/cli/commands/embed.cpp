@@ -123,8 +123,9 @@ class Sources {
 std::vector<std::string> compile(const std::map<std::string, KernelSource>& by_hash,
                                  int architecture) {
   const std::vector<std::pair<std::string, KernelSource>> sources(by_hash.begin(), by_hash.end());
-  const detail::BinaryCache cache({{.backend = Backend::cuda, .architecture = architecture},
-                                   detail::nvrtc_version(architecture)});
+  const auto& nvrtc = detail::find_nvrtc(architecture).library;
+  const detail::BinaryCache cache(
+      {{.backend = Backend::cuda, .architecture = architecture}, nvrtc ? nvrtc->title() : ""});
   std::vector<std::string> elements(sources.size());
   parallel_for(std::ssize(sources), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {

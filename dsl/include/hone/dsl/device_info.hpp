@@ -73,8 +73,9 @@ struct DeviceInfo {
   /// the device has no such fence, or orders its blocks without, as NVIDIA's and PoCL's CPU do.
   /// A workload asks for `features().device_fence`.
   int fence_language = 0;
-  /// Whose OpenCL extension shuffles within a sub-group: "intel" or "khr". Empty where `subgroup`
-  /// is 1, and on NVIDIA's GPUs. A workload asks for `subgroup`.
+  /// How OpenCL shuffles within a sub-group: with the extension of "intel" or "khr", or with the
+  /// built-ins of "amd". Empty where `subgroup` is 1, and on NVIDIA's GPUs. A workload asks for
+  /// `subgroup`.
   std::string subgroup_shuffles{};
 
   /// They follow from the fields above, so a stored description gives the same as the device.

@@ -12,6 +12,10 @@ namespace hone::dynamic {
 /// change.
 TuneResult tune(Tuner& tuner, const Launcher& launcher, const Stream& stream, Values arguments,
                 const Settings& fields = {}, const TuneOptions& options = {});
+/// The same, for arguments on the host. For a tile kernel it makes no context on the device, so it
+/// works in exclusive-process mode.
+TuneResult tune(Tuner& tuner, const Launcher& launcher, Device device, Values arguments,
+                const Settings& fields = {}, const TuneOptions& options = {});
 
 /// Tunes a hand-written kernel. The saved entry holds all that `saved` needs to launch the winner.
 TuneResult tune(Tuner& tuner, SourceKernel kernel, const TuneOptions& options = {});
