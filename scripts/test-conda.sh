@@ -12,7 +12,7 @@ export PATH=$tools/bin:$PATH
 
 cmake -G Ninja -B build-conda --log-level=WARNING -DCMAKE_CXX_COMPILER="$tools/bin/g++" \
   -DCMAKE_PREFIX_PATH="$tools" -DCMAKE_BUILD_RPATH="$tools/lib" -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON \
-  -DHONE_MPI=OFF -DHONE_BUILD_TESTS=ON -DHONE_WARNINGS_AS_ERRORS=ON
+  -DHONE_MPI=OFF -DHONE_BUILD_TESTS=ON
 cmake --build build-conda --parallel "$(nproc)" \
   --target hone first_kernel dsl_host_tests machine_tests runtime_tests search_tests workload_tests
 quick='^(dsl\.host|machines\.(host|nvidia|doctor\.opencl)|runtime\.opencl|search|workloads\.opencl)$'

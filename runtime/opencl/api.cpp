@@ -206,6 +206,11 @@ bool rematerializes(cl_device_id device) {
   return is_pocl_on_a_cpu(device) && std::atoi(device_text(device, CL_DRIVER_VERSION).c_str()) >= 7;
 }
 
+bool ends_ahead_of_statics(cl_device_id device) {
+  return kind_of(device) == DeviceKind::cpu &&
+         has_extension(device, "cl_intel_exec_by_local_thread");
+}
+
 std::string hardware_of(cl_device_id device) {
   if (kind_of(device) != DeviceKind::cpu && has_extension(device, "cl_khr_device_uuid"))
     return hardware_with(device_value<Uuid>(device, device_uuid));

@@ -64,6 +64,9 @@ DeviceInfo describe(cl_device_id device);
 /// Whether it is PoCL 7 or later on a CPU, where an optimisation gives wrong results.
 bool rematerializes(cl_device_id device);
 
+/// Whether it is Intel's runtime for CPUs, which crashes on a launch from a late static destructor.
+bool ends_ahead_of_statics(cl_device_id device);
+
 /// See Context::hardware.
 std::string hardware_of(cl_device_id device);
 

@@ -1,5 +1,7 @@
 #include "runtime/opencl/module.hpp"
 
+#include <atomic>
+#include <cstdlib>
 #include <utility>
 
 #include "runtime/compile/compiling.hpp"
@@ -46,11 +48,17 @@ class OpenClStopwatch final : public Stopwatch {
   std::vector<std::pair<std::shared_ptr<_cl_event>, std::shared_ptr<_cl_event>>> laps_;
 };
 
+std::atomic_flag is_watched;
+std::atomic<bool> driver_has_ended = false;
+
 class OpenClFunction final : public Function {
  public:
   OpenClFunction(const Program& program, cl_device_id device, const std::string& symbol,
                  const Kernel& kernel, Signature signature)
-      : signature_(std::move(signature)), device_(device), block_(kernel.block) {
+      : signature_(std::move(signature)),
+        device_(device),
+        block_(kernel.block),
+        ends_early_(ends_ahead_of_statics(device)) {
     cl_int status = CL_SUCCESS;
     cl_kernel created = clCreateKernel(program.get(), symbol.c_str(), &status);
     kernel_ = own(created, clReleaseKernel, status, "clCreateKernel");
@@ -66,6 +74,11 @@ class OpenClFunction final : public Function {
   void launch(void* stream, const std::array<std::int64_t, 3>& grid,
               std::span<const LaunchArgument> arguments, std::uint64_t* values,
               Stopwatch* stopwatch) override {
+    if (ends_early_ && driver_has_ended) {
+      throw DeviceError(
+          "the program is ending, and Intel's OpenCL has shut down. It does so ahead of the "
+          "destructor of any static object that was made before the first launch");
+    }
     std::array<std::size_t, 3> local{};
     std::array<std::size_t, 3> global{};
     for (std::size_t i = 0; i < 3; ++i) {
@@ -90,6 +103,8 @@ class OpenClFunction final : public Function {
                                  local.data(), 0, nullptr,
                                  stopwatch != nullptr || first ? &event : nullptr),
           "clEnqueueNDRangeKernel");
+    // Handlers run in reverse, so this one comes just ahead of those that a first launch has added.
+    if (ends_early_ && !is_watched.test_and_set()) std::atexit([] { driver_has_ended = true; });
     has_run_ = true;
     if (first) first->follow(event);
     if (stopwatch != nullptr) return static_cast<OpenClStopwatch*>(stopwatch)->add(event);
@@ -111,6 +126,7 @@ class OpenClFunction final : public Function {
   cl_device_id device_;
   std::shared_ptr<_cl_kernel> kernel_;
   std::array<int, 3> block_;
+  bool ends_early_;
   std::mutex mutex_;
   bool has_run_ = false;
 };

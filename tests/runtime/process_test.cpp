@@ -16,6 +16,8 @@ bool is_refused(const std::function<void()>& call, const char* cause) {
   return message_of<DeviceError>(call).find(cause) != std::string::npos;
 }
 
+bool is_intels(const Device& own) { return own.info().subgroup_shuffles == "intel"; }
+
 /// The exit status of a forked child that runs `work`, and then its static destructors.
 int status_of_child(const std::function<int()>& work) {
   std::fflush(nullptr);
@@ -23,7 +25,9 @@ int status_of_child(const std::function<int()>& work) {
   if (child == 0) {
     // A child that hangs fails the test.
     alarm(120);
-    std::exit(work());
+    const int result = work();
+    // The exit handlers of Intel's runtime wait for threads that a child does not have.
+    is_intels(device()) ? std::_Exit(result) : std::exit(result);
   }
   int status = -1;
   waitpid(child, &status, 0);
@@ -92,6 +96,8 @@ TEST_CASE("a static destructor launches what was launched before, and is refused
     if (late.device().info().backend == Backend::cuda)
       return is_refused([&] { const Buffer<float> none(late.device(), 1); }, "CUDA has shut down");
     Buffer<float> values(late, std::vector(10, 3.F));
+    if (is_intels(late.device()) && late.device().info().kind == DeviceKind::cpu)
+      return is_refused([&] { twice(late, {2, 5}, values, values); }, "OpenCL has shut down");
     twice(late, {2, 5}, values, values);
     return values.download(late) == std::vector(10, 6.F) &&
            is_refused([&] { Launcher<Twice<>>()(late, {1, 5}, values, values); }, "is ending") &&

@@ -188,7 +188,7 @@ class Exploration {
     }
     std::ranges::stable_sort(
         nearest, {}, [&](const Sample* own) { return squared_distance(own->sizes, sizes); });
-    nearest.resize(std::min(nearest.size(), wanted));
+    if (nearest.size() > wanted) nearest.erase(nearest.begin() + wanted, nearest.end());
     std::vector<Prior> priors = options_.priors;
     for (const Sample* sample : nearest) {
       Prior& prior = priors.emplace_back();
