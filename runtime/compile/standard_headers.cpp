@@ -178,7 +178,8 @@ std::vector<StandardHeader> make_headers() {
   add("built_in", "assert.h cassert stdarg.h cstdarg stdbool.h initializer_list new iostream",
       with_sizes);
   // The Toolkit has these under another name.
-  for (const std::string& name : split("array complex limits tuple type_traits utility", ' ')) {
+  for (const std::string& name :
+       split("array complex iterator limits tuple type_traits utility", ' ')) {
     add("cuda_" + name, name,
         fmt::format("{}#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n",
                     with_sizes, name));

@@ -1,5 +1,7 @@
 // NVIDIA's machines as people set them up, with stand-ins for the driver and for NVRTC.
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
 #include "tests/tuner/console.hpp"
@@ -126,15 +128,16 @@ TEST_SUITE("nvidia") {
     CHECK(without.out == "opencl\n");
     check_holds(without.err, "NVRTC could not be installed, so the quickstart uses OpenCL");
 
-    const std::string about = "nvidia_cuda_nvrtc_cu12-12.4.dist-info/";
-    machine.write(about + "METADATA",
-                  "Metadata-Version: 2.1\nName: nvidia-cuda-nvrtc-cu12\nVersion: 12.4\n");
-    machine.write(about + "WHEEL",
-                  "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
-    machine.write(about + "RECORD", "");
-    machine.expect("mkdir -p nvidia && cp -r " + stand_in("nvrtc12") +
-                   " nvidia/cuda_nvrtc && python3 -m zipfile -c "
-                   "nvidia_cuda_nvrtc_cu12-12.4-py3-none-any.whl nvidia *.dist-info");
+    machine.expect("mkdir nvidia && cp -r " + stand_in("nvrtc12") + " nvidia/cuda_nvrtc");
+    for (const std::string part : {"nvrtc", "runtime", "cccl"}) {
+      const std::string name = "nvidia_cuda_" + part + "_cu12", about = name + "-12.4.dist-info/";
+      machine.write(about + "METADATA", "Metadata-Version: 2.1\nVersion: 12.4\nName: " + name);
+      machine.write(about + "WHEEL",
+                    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+      machine.write(about + "RECORD", "");
+      machine.expect(
+          fmt::format("python3 -m zipfile -c {}-12.4-py3-none-any.whl nvidia {}", name, about));
+    }
     const Finished installed = machine.with(choose);
     CHECK(installed.out == "cuda\n");
     check_holds(installed.err, "Installed NVRTC 12 in " + machine.folder / "cache/nvrtc-package");

@@ -97,7 +97,10 @@ TEST_CASE("the standard headers go with CUDA's own, before them or after") {
   const std::string body = R"(
     static_assert(std::is_same<std::uint64_t, cuda::std::uint64_t>::value, "");
     const std::array<std::complex<float>, 1> z{};
-    *out = std::numeric_limits<float>::max() + sqrt(n) + cuda::std::sqrt(n) + INFINITY +
+    #if __CUDACC_VER_MAJOR__ >= 13  // The one of CUDA 12 takes no integer.
+    *out = cuda::std::sqrt(n);
+    #endif
+    *out = std::numeric_limits<float>::max() + sqrt(n) + cuda::std::sqrt(*out) + INFINITY +
            __half2float(hsqrt(__float2half(*out))) + z[0].real();)";
   CHECK(log_of(standard + toolkit, body) == compiles);
   CHECK(log_of(toolkit + standard, body) == compiles);
