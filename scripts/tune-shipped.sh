@@ -63,8 +63,20 @@ for set in "${sets[@]}"; do
       ;;
     layers)
       for file in bench/tiles/{attention,rows}.json; do tune --problems "$file" --device cuda --budget 40; done
+      # Of each dimension, the later forms start from the first.
+      for form in bf16:128:true:3m bf16:64:false:3m {bf16,f16}:128:false:1s f16:128:true:1s bf16:64:true:1s; do
+        IFS=: read -r type dim causal time <<<"$form"
+        tune attention --all --type "$type" --dim "$dim" --causal="$causal" --device cuda --time "$time"
+      done
+      for name in softmax rms_norm cross_entropy; do tune $name --all --type bf16 --device cuda --time 2m; done
       ;;
-    patterns) tune --problems bench/patterns/problems.json --device cuda --budget 60 ;;
+    patterns)
+      tune --problems bench/patterns/problems.json --device cuda --budget 60
+      for form in {scan,select}:{u32:25s,f32:3s} histogram:u8:25s transpose:{f32:35s,i32:3s}; do
+        IFS=: read -r name type time <<<"$form"
+        tune "$name" --all --type "$type" --device cuda --time "$time"
+      done
+      ;;
     examples)
       example() { "$build/examples/kernels_tool" tune "$@" --device cuda --configs examples/tuned_configs "${extra[@]}"; }
       example linear_gelu --m 4096 --n 4096 --k 4096 --time 60s
@@ -72,6 +84,8 @@ for set in "${sets[@]}"; do
       example transpose --rows 8192 --cols 8192 --budget 40
       example heat --nz 512 --ny 512 --nx 512 --budget 40
       example softmax --type f32 --budget 40
+      example local_attention --batch 4 --heads 16 --queries 4096 --budget 24
+      example local_attention --batch 1 --heads 16 --queries 16384 --budget 24
       ;;
     opencl)
       tune stream --type f64,f32 --device opencl --budget 16

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <set>
 
+#include "dsl/describe/test_data.hpp"
 #include "tests/tuner/problem_files.hpp"
 
 namespace hone::test {
@@ -154,6 +155,14 @@ TEST_CASE("outputs that the tolerance cannot see are counted in a warning") {
       "8 of the 256 elements of 'out' are below its absolute tolerance of 98, such as out[5]");
   check_holds(warnings_with("1e-6", "--tolerance 1e-3"), "256 of the 256 outputs are below");
   CHECK(warnings_with("i - 100.5").find("warning") == std::string::npos);
+}
+
+TEST_CASE("zeros do not tighten a default tolerance, and that of f16 allows its least step") {
+  std::vector<float> masked(1000);
+  masked[7] = 2, masked[900] = -2;
+  CHECK(detail::tolerance_for(Type::f32, std::as_bytes(std::span(masked)), {}).absolute == 2e-4);
+  const std::vector tiny(1000, f16(4e-6F));
+  CHECK(detail::tolerance_for(Type::f16, std::as_bytes(std::span(tiny)), {}).absolute == 0x1p-24);
 }
 
 TEST_CASE("a config that is right only on the first run loses the final") {

@@ -121,7 +121,8 @@ class Machine {
       return;
     }
     locals_.resize(most_locals);
-    for (const Object& item : value(next.children[0]).as_items()) {
+    const Object list = value(next.children[0]);
+    for (const Object& item : list.as_items()) {
       // The body's size counts, so that a long one in a long loop is refused as quickly.
       arena_.spend(1 + double(node.index) / 16);
       locals_[next.index] = item;
