@@ -2,6 +2,8 @@
 
 // What the patterns of <hone/patterns.hpp> share.
 
+#include <algorithm>
+
 #include "hone/dsl/patterns.hpp"
 
 namespace hone::detail {

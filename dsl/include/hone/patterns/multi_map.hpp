@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "hone/patterns/function.hpp"
 
 namespace hone::patterns {
