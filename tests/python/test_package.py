@@ -34,7 +34,8 @@ def test_it_finds_the_nvrtc_that_pip_has_installed():
     nvidia = pytest.importorskip("nvidia")
     code = "import hone, os; print(os.environ['HONE_NVRTC_PATH'])"
     mine = os.environ | {"HONE_NVRTC_PATH": "mine"}
-    first, second, *_ = subprocess.check_output([sys.executable, "-c", code], env=mine, text=True).split(":")
+    found = subprocess.check_output([sys.executable, "-c", code], env=mine, text=True)
+    first, second, *_ = found.split(":")
     assert first == "mine"
     assert second.startswith(os.path.realpath(nvidia.__path__[0]))
 
