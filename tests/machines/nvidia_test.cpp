@@ -53,12 +53,12 @@ TEST_SUITE("nvidia") {
   TEST_CASE(
       "the latest NVRTC that the driver accepts is taken, also after the driver has changed") {
     const NvidiaMachine machine;
-    const std::string gpu = "STAND_IN_ARCHITECTURE=80 ",
-                      tune = " hone tune stream --kernel copy --n 64 --budget 1 --no-verify";
     for (const auto& [driver, toolchain] :
          {std::pair("13000", "NVRTC 13.1"), {"12020", "NVRTC 12.4"}}) {
-      const Finished tuned =
-          machine.with("rm -rf tuned_configs; " + gpu + "STAND_IN_DRIVER=" + driver + tune);
+      const Finished tuned = machine.with(
+          fmt::format("rm -rf tuned_configs; STAND_IN_ARCHITECTURE=80 STAND_IN_DRIVER={} "
+                      "hone tune stream --kernel copy --n 64 --budget 1 --no-verify",
+                      driver));
       CHECK_MESSAGE(tuned.status == 0, tuned.err);
       check_holds(files_below(machine.folder / "tuned_configs").at(0).second, toolchain);
     }

@@ -74,8 +74,10 @@ TEST_CASE(
     "sums that wait behind a barrier stay each thread's own, which PoCL 7 gets wrong unaided") {
   const GemvProblem p{.rows = 333, .cols = 1027};
   std::vector<float> a(p.rows * p.cols), expected(p.rows);
-  for (std::size_t i = 0; i < a.size(); ++i)
-    expected[i / p.cols] += a[i] = float(i % 7 + i / p.cols);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const std::size_t row = i / p.cols;
+    expected[row] += a[i] = float(i % 7 + row);
+  }
   const Launcher pinned(
       Gemv<float>{},
       {.pinned = parse_settings(
