@@ -201,8 +201,9 @@ TEST_CASE("a bad file is refused with its name and the cause") {
   CHECK(message(R"({"results": [3]})") == Contains("record 1: it is not an object"));
   CHECK(message(std::string(100'000, '[')) == Contains("nested"));
   CHECK(message("\xFF\xFE{") == Contains("UTF-16"));
-  // A whole header, and then a block of no known type.
-  CHECK(message("\x1F\x8B\x08\x01 time \x07 and more") == Contains("gzip data is damaged"));
+  // A whole header, a stored block of 257 blanks, and then a block of no known type.
+  CHECK(message("\x1F\x8B\x08\x01 time \x08\x01\x01\xFE\xFE" + std::string(257, ' ') +
+                "\x07 more") == Contains("gzip data is damaged"));
   CHECK(refusal([] { detail::read_recording("no-such.json"); }) ==
         Contains("no-such.json: cannot open"));
   CHECK(refusal([] { detail::read_recording("."); }) == Contains("cannot read"));
