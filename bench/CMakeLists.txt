@@ -18,6 +18,7 @@ if(TARGET CUDA::cublas)
 endif()
 
 add_subdirectory(irregular)
+add_subdirectory(metrics)
 add_subdirectory(patterns)
 add_subdirectory(prp)
 add_subdirectory(tiles)

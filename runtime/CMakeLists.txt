@@ -1,4 +1,4 @@
-hone_add_layer(runtime compile cuda devices dynamic execute launch measure opencl source store verify)
+hone_add_layer(runtime compile cuda devices dynamic execute launch measure observe opencl source store verify)
 target_link_libraries(hone_runtime PUBLIC hone::dsl
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenCL::OpenCL ${CMAKE_DL_LIBS})
 # An installed tree can be moved, so a program learns its place when it is compiled.

@@ -47,7 +47,7 @@ KnownFile recognise(const std::string& path) {
   if (has_bench_heading(text)) return {FileKind::stored, "a hone-bench file"};
   std::erase(text, '\n');
   const auto holds = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  for (const char* format : {"journal", "tuned-configs", "problems", "bench"}) {
+  for (const char* format : {"journal", "tuned-configs", "problems", "bench", "capture"}) {
     if (holds(fmt::format(R"("format":"hone-{}")", format)))
       return {FileKind::stored, fmt::format("a hone-{} file", format)};
   }

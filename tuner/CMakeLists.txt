@@ -5,7 +5,7 @@ set_target_properties(hone_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(hone_protocol PRIVATE hone::runtime)
 target_compile_definitions(hone_protocol PRIVATE HONE_VERSION="${PROJECT_VERSION}")
 
-hone_add_layer(tuner cli cli/commands cluster dynamic evaluate exchange journal ranges research search t1 tuning)
+hone_add_layer(tuner cli cli/commands cluster dynamic evaluate exchange journal online ranges research search t1 tuning)
 target_sources(hone_tuner PRIVATE $<TARGET_OBJECTS:hone_protocol>)
 target_link_libraries(hone_tuner PUBLIC hone::runtime
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>

@@ -1,6 +1,6 @@
 """Tunes and launches GPU kernels. docs/python.md is the manual."""
 
-from hone import _home, accuracy, strategies, util
+from hone import _home, accuracy, observers, strategies, util
 from hone._builtin import gemm, gemv, prp, tsp, ttm, workloads
 from hone._core import devices
 from hone._errors import (
@@ -50,6 +50,7 @@ __all__ = [
     "gemv",
     "histogram",
     "load",
+    "observers",
     "prp",
     "rms_norm",
     "run_kernel",

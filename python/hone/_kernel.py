@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from hone import _arrays, _core
 from hone._errors import UsageError
-from hone._recorder import Metrics, Recorder
+from hone._expressions import as_list
+from hone._recorder import Metrics, Objectives, Recorder, own_name
 from hone._results import Results
 
 PathLike = str | os.PathLike[str]
@@ -18,6 +19,35 @@ _first_versions: dict[str, int] = {}
 
 def path_text(path: PathLike | None) -> str | None:
     return None if path is None else os.fspath(path)
+
+
+Bounds = Mapping[str, float] | None
+
+
+def _wish(objective: str | None, within: Bounds, at_most: Bounds) -> dict[str, Any]:
+    """As hone._core takes it."""
+    limits = []
+    for kind, bounds in (("within", within), ("at_most", at_most)):
+        if not isinstance(bounds, Mapping | None):
+            raise UsageError(f"{kind}: expected a dictionary such as {{'time_us': 0.05}}")
+        for metric, bound in (bounds or {}).items():
+            scale = 1000 if (metric, kind) == ("time", "at_most") else 1
+            limits.append({"metric": own_name(metric), kind: scale * float(bound)})
+    return {
+        "objective": objective and own_name(objective),
+        "limits": None if within is None and at_most is None else limits,
+    }
+
+
+def _objectives(
+    objective: str | None, maximize: bool, pareto: Objectives | Sequence[str] | None
+) -> Objectives:
+    if pareto is None:
+        return {objective or "time": maximize}
+    both = dict(pareto) if isinstance(pareto, Mapping) else dict.fromkeys(as_list(pareto), False)
+    if objective or len(both) != 2:
+        raise UsageError("pareto: expected the names of two metrics, and no objective")
+    return both
 
 
 class Choice(NamedTuple):
@@ -72,6 +102,9 @@ class Kernel:
         metrics: Metrics | None = None,
         objective: str | None = None,
         maximize: bool = False,
+        pareto: Objectives | Sequence[str] | None = None,
+        observe: str | Sequence[str] = (),
+        observe_every_trial: bool = False,
         timeout: float | None = None,
         jobs: int | None = None,
         journal: PathLike | None = None,
@@ -80,17 +113,22 @@ class Kernel:
         """Tunes the problem of such a call, saves the winner, and uses it from then on.
 
         `fields` has the call's keywords. The other options are those of `hone tune`, with times in
-        seconds. The arrays do not change.
+        seconds. `pareto` may be a dictionary that says of each metric whether it is maximised. A
+        front, or the winner by an observer, is used once `configure` asks for it. The arrays do not
+        change.
         """
         fields = dict(fields or {})
         arguments = self._with_outputs(arguments, fields, device)
-        with Recorder(self.name, metrics, objective, maximize, quiet=quiet) as recorder:
+        objectives = _objectives(objective, maximize, pareto)
+        with Recorder(self.name, metrics, objectives, quiet=quiet) as recorder:
             options = {
                 "budget": budget,
                 "time": time,
                 "strategy": strategy,
                 "seed": seed,
                 "values": values and dict(values),
+                "observe": as_list(observe),
+                "observe_every_trial": observe_every_trial,
                 "timeout": timeout,
                 "jobs": jobs,
                 "journal": path_text(journal),
@@ -106,10 +144,16 @@ class Kernel:
         strict: bool | None = None,
         verify: bool | None = None,
         record: PathLike | None = None,
+        capture: PathLike | None = None,
+        objective: str | None = None,
+        within: Bounds = None,
+        at_most: Bounds = None,
     ) -> None:
         """Changes the options that are given, and reads the tuned configs again.
 
         `configs` is their folder. `config` pins one, and {} lets the lookup choose again.
+        `objective` asks for what was tuned for a metric, and "" for the time again. `within` and
+        `at_most` bound a front's metrics, as in `within={"time_us": 0.05}`. Either replaces both.
         """
         self._core.configure(
             {
@@ -118,7 +162,9 @@ class Kernel:
                 "strict": strict,
                 "verify": verify,
                 "record": path_text(record),
+                "capture": path_text(capture),
             }
+            | _wish(objective, within, at_most)
         )
 
     def _with_outputs(
@@ -189,13 +235,17 @@ def saved(
     device: str | None = None,
     configs: PathLike | None = None,
     strict: bool = False,
+    objective: str | None = None,
+    within: Bounds = None,
+    at_most: Bounds = None,
 ) -> Kernel:
     """The winner that `tune_kernel` has saved.
 
     `problem` is as much of its `env["problem"]` as tells it from others of its name. If a file that
-    it includes has changed, that is a warning, or with `strict` an error.
+    it includes has changed, that is a warning, or with `strict` an error. The last three are as in
+    `Kernel.configure`.
     """
-    options = {"configs": path_text(configs), "strict": strict}
+    options = {"configs": path_text(configs), "strict": strict} | _wish(objective, within, at_most)
     fields = {
         key: "x".join(map(str, value)) if isinstance(value, tuple | list) else value
         for key, value in (problem or {}).items()

@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 
 Metrics = Mapping[str, str | Callable[[dict[str, Any]], float]]
 Trial = dict[str, Any]
+Objectives = Mapping[str, bool]
+"""One or two metrics, each with whether it is maximised."""
+
+
+def own_name(metric: str) -> str:
+    """A row's time is in milliseconds, and the tuner's in microseconds."""
+    return "time_us" if metric == "time" else metric
 
 
 class Recorder:
@@ -23,8 +30,7 @@ class Recorder:
         self,
         name: str,
         metrics: Metrics | None,
-        objective: str | None,
-        maximize: bool,
+        objectives: Objectives,
         *,
         quiet: bool,
         restore: Callable[[dict[str, Any]], dict[str, Any]] = dict,
@@ -33,7 +39,7 @@ class Recorder:
         if not isinstance(metrics or {}, Mapping):
             raise UsageError("metrics: expected a dictionary of names and functions or expressions")
         self._metrics = {key: self._metric(key, given) for key, given in (metrics or {}).items()}
-        self._objective, self._maximize = objective or "time", bool(maximize)
+        self._objectives = {name: bool(maximize) for name, maximize in objectives.items()}
         self._name, self._quiet, self._restore, self._on_row = name, quiet, restore, on_row
         self._rows: dict[str, Row] = {}
         self._costs = dict.fromkeys(COSTS, 0.0)
@@ -49,11 +55,14 @@ class Recorder:
 
     def options(self) -> dict[str, Any]:
         """Its part of the options of hone._core."""
-        is_time = self._objective == "time"
+        own = {own_name(name): maximize for name, maximize in self._objectives.items()}
+        (objective, maximize), *others = own.items()
+        is_plain = bool(others) or (objective == "time_us" and not maximize)
         return {
             "metrics": self._metrics,
-            "objective": self._objective if not is_time else "time_us" if self._maximize else None,
-            "maximize": self._maximize,
+            "objective": None if is_plain else objective,
+            "maximize": maximize,
+            "pareto": own if others else None,
             "on_trial": self._take,
             "progress": None if self._quiet else self._show,
         }
@@ -92,6 +101,13 @@ class Recorder:
         self._bar.set_postfix_str(f"best {best}, {failed} failed", refresh=False)
         self._bar.update(tried - self._bar.n)
 
+    def _final_row(self, measured: dict[str, Any]) -> Row:
+        # The final may have invited a config that the search has not tried.
+        final = {"status": "ok", "started": 0, **dict.fromkeys(COSTS.values(), 0.0), **measured}
+        row = row_of(final | {"runs_us": []}, self._restore(measured["config"]))
+        tried = self._rows.setdefault(repr(measured["config"]), Row(row))
+        return Row(row | {key: tried[key] for key in (*COSTS, "timestamp")})
+
     def conclude(
         self, outcome: dict[str, Any], winner: "Kernel | None" = None
     ) -> tuple[Results, dict[str, Any]]:
@@ -103,13 +119,11 @@ class Recorder:
             if key in outcome:
                 env[key] = outcome[key]
         if best := outcome["best"]:
-            # The final may have invited a winner that the search has not tried.
-            final = {"status": "ok", "started": 0, **dict.fromkeys(COSTS.values(), 0.0), **best}
-            row = row_of(final | {"runs_us": []}, self._restore(best["config"]))
-            tried = self._rows.setdefault(repr(best["config"]), Row(row))
-            env["best_config"] = row = Row(row | {key: tried[key] for key in (*COSTS, "timestamp")})
+            env["best_config"] = row = self._final_row(best)
             if not self._quiet:
-                print(f"best by {self._objective}: {line_of(row)}")
+                print(f"best by {next(iter(self._objectives))}: {line_of(row)}")
+        if len(self._objectives) > 1:
+            env["front"] = [self._final_row(point) for point in outcome["front"]]
         recorded_in = [os.path.abspath(outcome["journal"])] if outcome["journal"] else []
         if recorded_in and "tuning" in outcome:
             recorded_in += ["--tuning", outcome["tuning"]]

@@ -55,6 +55,12 @@ TuneOptions tune_options_of(nb::handle given, Interruptible& interruptible) {
     options.objective = Objective{nb::str(name).c_str(), {}};
     read(given, "maximize", options.objective->maximize);
   }
+  if (const nb::handle pareto = item(given, "pareto")) {
+    for (const auto [name, maximize] : nb::cast<nb::dict>(pareto))
+      options.pareto.push_back({nb::cast<std::string>(name), {}, nb::cast<bool>(maximize)});
+  }
+  read(given, "observe", options.observe);
+  read(given, "observe_every_trial", options.observe_every_trial);
   if (const nb::handle slice = item(given, "values")) {
     for (const auto [name, values] : nb::cast<nb::dict>(slice)) {
       Parameter& parameter = options.slice.emplace_back(Parameter{nb::cast<std::string>(name)});
@@ -81,6 +87,17 @@ LaunchOptions launch_options_of(nb::handle given, LaunchOptions options) {
   read(given, "strict", options.strict);
   read(given, "verify", options.verify);
   read(given, "record", options.record);
+  read(given, "objective", options.objective);
+  read(given, "capture", options.capture.folder);
+  if (const nb::handle limits = item(given, "limits")) {
+    options.limits.clear();
+    for (const nb::handle own : limits) {
+      LaunchOptions::Limit& limit = options.limits.emplace_back();
+      read(own, "metric", limit.metric);
+      read(own, "within", limit.within);
+      read(own, "at_most", limit.at_most);
+    }
+  }
   if (const nb::handle config = item(given, "config")) {
     options.pinned = settings_of(config);
     if (options.pinned->empty()) options.pinned.reset();

@@ -95,6 +95,9 @@ TuneOptions::Trial trial_of(nb::handle dictionary) {
 nb::dict to_dict(const TuneResult& result) {
   nb::dict own;
   own["best"] = measured_dict(result.best);
+  nb::list front;
+  for (const Measured& point : result.front) front.append(measured_dict(point));
+  own["front"] = front;
   own["evaluated"] = result.evaluated;
   own["reused"] = result.reused;
   own["failed"] = result.failed.total();

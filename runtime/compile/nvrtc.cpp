@@ -118,7 +118,7 @@ std::string run_nvrtc(const Nvrtc& library, const KernelSource& source, int arch
 
 std::string compile_to(Product product, const KernelSource& source, int architecture) {
   const NvrtcSearch& search = find_nvrtc(architecture);
-  if (!search.library) throw CompileError(search.failure);
+  if (!search.library) throw CompileError(search.failure());
   const Compiling compiling;
   if (!source.hand_written) return run_nvrtc(*search.library, source, architecture, product, true);
   check_includes(source);

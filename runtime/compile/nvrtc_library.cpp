@@ -117,7 +117,7 @@ std::pair<NvrtcFit, std::string> fit_of(const Nvrtc& library, int architecture) 
           fmt::format("does not know sm_{}, and its PTX is too new for the driver", architecture)};
 }
 
-std::string failure_of(const NvrtcSearch& search, int architecture, bool has_loaded_any) {
+void explain_failure(NvrtcSearch& search, int architecture, bool has_loaded_any) {
   const auto driver = driver_release();
   const std::string what =
       !has_loaded_any ? "NVRTC was not found"
@@ -125,12 +125,12 @@ std::string failure_of(const NvrtcSearch& search, int architecture, bool has_loa
                                     driver ? fmt::format(" and the driver, which is for CUDA {}.{}",
                                                          driver->first, driver->second)
                                            : "");
-  const char* advice =
+  search.advice =
       environment("HONE_NVRTC").empty()
           ? "Run hone's scripts/install-nvrtc.sh, install the CUDA Toolkit, or set HONE_NVRTC to "
             "the path of libnvrtc.so. `--device opencl` needs none"
           : "HONE_NVRTC names that one: correct it, or unset it to let hone search";
-  return fmt::format("{}:\n  {}\n{}", what, join(search.passed_over, "\n  "), advice);
+  search.cause = fmt::format("{}:\n  {}", what, join(search.passed_over, "\n  "));
 }
 
 NvrtcSearch search_for(int architecture) {
@@ -159,7 +159,7 @@ NvrtcSearch search_for(int architecture) {
     // Else the linker would hand it out again for another of that name.
     dlclose(handle);
   }
-  if (best > NvrtcFit::makes_ptx) search.failure = failure_of(search, architecture, !seen.empty());
+  if (best > NvrtcFit::makes_ptx) explain_failure(search, architecture, !seen.empty());
   if (best == NvrtcFit::none) return search;
   search.library.emplace(described(dlopen(best_path.c_str(), RTLD_LAZY | RTLD_LOCAL)));
   // NVRTC opens this by its bare name, which finds it off the search path only if it is loaded.
@@ -219,7 +219,7 @@ std::string nvrtc_version(int architecture) {
   if (note.size() == 3 && !note[2].empty() && stamp(note[1]) == note[2])
     return entry->second = note[0];
   const NvrtcSearch& search = find_nvrtc(architecture);
-  return entry->second = search.failure.empty() ? search.library->title() : "";
+  return entry->second = search.failure().empty() ? search.library->title() : "";
 }
 
 void note_nvrtc_version(int architecture) {
@@ -227,7 +227,7 @@ void note_nvrtc_version(int architecture) {
   const std::scoped_lock lock(known.mutex);
   const auto found = known.searches.find(architecture);
   if (found == known.searches.end() || !known.noted.insert(architecture).second) return;
-  if (const auto& library = found->second.library; found->second.failure.empty()) {
+  if (const auto& library = found->second.library; found->second.cause.empty()) {
     write_if_possible(note_path(architecture), fmt::format("{}\n{}\n{}", library->title(),
                                                            library->path, stamp(library->path)));
   }

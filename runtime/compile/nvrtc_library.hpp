@@ -48,8 +48,11 @@ struct NvrtcSearch {
   std::string origin;
   /// A line for each that was tried ahead of it, with the reason.
   std::vector<std::string> passed_over;
-  /// If none suits this machine: all of that as one message, with what to do.
-  std::string failure;
+  /// If none suits this machine: all of that as one text, and what to do.
+  std::string cause, advice;
+
+  /// Both as one message, or "".
+  [[nodiscard]] std::string failure() const { return cause.empty() ? "" : cause + "\n" + advice; }
 };
 
 /// It is done once for each architecture, and the library stays loaded.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/compile/nvrtc.hpp"
+#include "runtime/cuda/cupti.hpp"
 #include "runtime/cuda/module.hpp"
 #include "runtime/cuda/observations.hpp"
 #include "runtime/devices/platform.hpp"
@@ -72,7 +73,7 @@ class CudaContext final : public Context {
   std::string toolchain() override { return nvrtc_version(info.architecture); }
   std::string compile(const KernelSource& source) override {
     refuse_if_ending(Backend::cuda);
-    if (toolchain().empty()) throw CompileError(find_nvrtc(info.architecture).failure);
+    if (toolchain().empty()) throw CompileError(find_nvrtc(info.architecture).failure());
     return compile_cuda(source, info.architecture);
   }
   std::shared_ptr<Module> load(std::string_view image) override {
@@ -134,12 +135,29 @@ class CudaContext final : public Context {
   std::unique_ptr<Stopwatch> create_stopwatch() override {
     return std::make_unique<CudaStopwatch>(handle());
   }
+  std::unique_ptr<CounterReader> create_counter_reader(
+      const std::vector<std::string>& names) override {
+    return cupti_reader(handle(), ordinal_, names);
+  }
   void synchronize(void* stream) override {
     refuse_if_inherited(Backend::cuda);
     const Current current(handle());
     const int status = cuda().stream_synchronize(stream);
     if (status != 0 && status != CudaDriver::shut_down)
       cuda().fail(cuda().stream_synchronize.name, status);
+  }
+
+  std::function<void()> mark(void* stream) override {
+    Handle made = nullptr;
+    call(cuda().event_create, &made, CudaDriver::event_untimed);
+    auto event = own(handle(), made, cuda().event_destroy);
+    call(cuda().event_record, made, stream);
+    return [this, event = std::move(event)] { call(cuda().event_synchronize, event.get()); };
+  }
+
+  void spare_other_captures() override {
+    int mode = CudaDriver::capture_mode_relaxed;
+    call(cuda().exchange_capture_mode, &mode);
   }
 
   std::uint64_t capture(void* stream) override {
@@ -252,7 +270,7 @@ class CudaPlatform final : public Platform {
   }
   void note_toolchain(int architecture) const override { note_nvrtc_version(architecture); }
   [[nodiscard]] std::string missing_toolchain(int architecture) const override {
-    return find_nvrtc(architecture).failure;
+    return find_nvrtc(architecture).failure();
   }
 };
 

@@ -30,7 +30,7 @@ struct CudaDriver {
     capability_minor = 76,
     max_shared_bytes_opt_in = 97
   };
-  enum ComputeMode : int { shared_mode = 0, prohibited_mode = 2, exclusive_mode = 3 };
+  enum ComputeMode : int { prohibited_mode = 2, exclusive_mode = 3 };
   enum FunctionAttribute : int {
     function_static_shared_bytes = 1,
     function_local_bytes = 3,
@@ -49,7 +49,7 @@ struct CudaDriver {
     unsigned attribute_count;
   };
   static constexpr int launch_may_start_early = 6;
-  static constexpr unsigned stream_non_blocking = 1;
+  static constexpr unsigned stream_non_blocking = 1, event_untimed = 2;
   static constexpr std::uintptr_t stream_per_thread = 2;
   static constexpr int capture_mode_relaxed = 2;
   /// The status of every call once the driver's own handler at the program's end has run.
@@ -66,7 +66,6 @@ struct CudaDriver {
   [[noreturn]] void fail(const char* function, int status) const;
 
   void* library;
-  Call<unsigned> init{library, "cuInit"};
   Call<int*> driver_version{library, "cuDriverGetVersion"};
   Call<int, const char**> error_name{library, "cuGetErrorName"};
   Call<int, const char**> error_text{library, "cuGetErrorString"};

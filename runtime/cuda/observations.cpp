@@ -28,14 +28,12 @@ std::vector<Observation> observe_cuda_driver() {
 std::vector<Observation> observe_cuda_device(int ordinal) {
   const NvrtcSearch& search = find_nvrtc(cuda_devices().at(ordinal).architecture);
   std::vector<Observation> found;
-  if (search.failure.empty()) {
+  if (search.failure().empty()) {
     found.push_back({"compiler", fmt::format("{}, in {}, found by {}", search.library->title(),
                                              search.library->path, search.origin)});
     for (const std::string& line : search.passed_over) found.push_back({"passed over", line});
   } else {
-    const std::size_t advice = search.failure.rfind('\n');
-    found.push_back(
-        {"compiler", search.failure.substr(0, advice), search.failure.substr(advice + 1)});
+    found.push_back({"compiler", search.cause, search.advice});
   }
   switch (cuda_attribute(ordinal, CudaDriver::compute_mode)) {
     case CudaDriver::prohibited_mode:

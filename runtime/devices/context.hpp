@@ -3,6 +3,7 @@
 // What a back end provides for an open device. Streams are the vendor's own handles.
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -30,6 +31,20 @@ class Stopwatch {
   virtual void stop(void* stream) = 0;
   /// Waits for the laps since the last call, and returns their µs.
   virtual std::vector<double> collect() = 0;
+};
+
+/// Reads a device's hardware counters, by the vendor's names for them.
+class CounterReader {
+ public:
+  virtual ~CounterReader() = default;
+  /// Those of the names that it was made with which the device has.
+  [[nodiscard]] virtual const std::vector<std::string>& names() const = 0;
+  /// A row of their values for each of up to `kernels` kernels that `run` launches. The hardware
+  /// counts a few things at a time, so `prepare` and `run` are called in turn several times. Each
+  /// must wait for its work.
+  virtual std::vector<std::vector<double>> read(std::size_t kernels,
+                                                const std::function<void()>& prepare,
+                                                const std::function<void()>& run) = 0;
 };
 
 /// What a loaded kernel takes of a multiprocessor. Each is empty where the back end does not say.
@@ -109,7 +124,14 @@ class Context {
                       Address /*buffer*/, FormulaValues /*numbers*/) {}
   virtual std::shared_ptr<void> create_stream() = 0;
   virtual std::unique_ptr<Stopwatch> create_stopwatch() = 0;
+  /// Throws DeviceError, with the cause, where counters cannot be read.
+  virtual std::unique_ptr<CounterReader> create_counter_reader(
+      const std::vector<std::string>& names);
   virtual void synchronize(void* stream) = 0;
+  /// A function that waits for what the stream holds now. It may outlive the stream.
+  virtual std::function<void()> mark(void* stream) = 0;
+  /// From now on, nothing that this thread does ends the capture of a graph in another.
+  virtual void spare_other_captures() {}
   /// 0 if work on the stream runs. If it is being recorded into a graph, a number for that capture.
   virtual std::uint64_t capture(void* stream) = 0;
   /// Differs between two queues, even where one handle stands for a queue of each thread.

@@ -78,6 +78,11 @@ std::string detail::hardware_with(const Uuid& uuid) {
   return fmt::format("{:02x}", fmt::join(uuid, ""));
 }
 
+std::unique_ptr<detail::CounterReader> detail::Context::create_counter_reader(
+    const std::vector<std::string>&) {
+  throw DeviceError(fmt::format("they are read through CUPTI, and {} is no CUDA device", id));
+}
+
 detail::Target detail::target_of(const DeviceListing& device) {
   return platform_of(device.info.backend).target(ordinal_of(device));
 }

@@ -14,7 +14,12 @@ namespace {
 
 std::atomic<unsigned> drivers_in_use = 0, ending_drivers = 0;
 
-void note_ending() { ending_drivers = drivers_in_use.load(); }
+std::atomic<void (*)()> before_ending = nullptr;
+
+void note_ending() {
+  if (const auto function = before_ending.exchange(nullptr)) function();
+  ending_drivers = drivers_in_use.load();
+}
 
 /// The main thread's own objects are destroyed ahead of every static one, whenever that was made.
 struct MainThreadsEnd {
@@ -37,6 +42,8 @@ void note_driver_in_use(Backend backend) {
   // Another thread may be the one that calls `exit`.
   std::atexit(note_ending);
 }
+
+void call_before_ending(void (*function)()) { before_ending = function; }
 
 void throw_inherited(Backend backend) {
   throw DeviceError(

@@ -12,6 +12,10 @@ namespace hone::detail {
 /// then on.
 void note_driver_in_use(Backend backend);
 
+/// The function is called when the program begins to end, while drivers and compilers still work.
+/// There is room for one.
+void call_before_ending(void (*function)());
+
 /// One bit for each back end whose driver was in use in a process that this one was forked from.
 extern std::atomic<unsigned> inherited_drivers;
 

@@ -8,6 +8,7 @@
 #include "dsl/hardware/backends.hpp"
 #include "hone/detail/reflect.hpp"
 #include "runtime/dynamic/source_model.hpp"
+#include "runtime/launch/fronts.hpp"
 #include "runtime/source/program_text.hpp"
 #include "runtime/store/catalog.hpp"
 #include "runtime/store/json.hpp"
@@ -159,8 +160,11 @@ Launcher saved(const std::string& name, const DeviceInfo& device, const Settings
   std::vector<const detail::TunedEntry*> all, suited;
   std::string path;
   const detail::Catalog::Files files = catalog.of_device(device);
+  std::vector<std::vector<detail::TunedEntry>> offers;
   for (const auto& file : files) {
-    for (const detail::TunedEntry& entry : file->entries) {
+    for (const detail::TunedEntry& entry :
+         offers.emplace_back(detail::asks_for_front(options) ? detail::picks_from(*file, options)
+                                                             : file->entries)) {
       if (entry.launch.empty() ||
           std::ranges::count(all, entry.problem, &detail::TunedEntry::problem) > 0)
         continue;

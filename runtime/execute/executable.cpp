@@ -148,7 +148,7 @@ void Executable::fill_symbol(void* stream, const Launch& launch, Address from) c
 }
 
 void Executable::launch(const Call& call, const Launch& launch, const Buffers* buffers) const {
-  const auto& [stream, arguments, numbers, stopwatch] = call;
+  const auto& [stream, arguments, numbers, stopwatch, around_main] = call;
   const auto blocks = [&](int i) {
     return value_of(launch.grid_formulas[i], launch.grid[i], call.numbers);
   };
@@ -192,6 +192,13 @@ void Executable::launch(const Call& call, const Launch& launch, const Buffers* b
   functions_[launch.kernel]->launch(stream, grid, launch.arguments, values.data(), stopwatch);
 }
 
+void Executable::launch_as_lap(Call call, const Stage& stage, const Buffers* buffers) const {
+  call.stopwatch = call.around_main;
+  call.stopwatch->start(call.stream);
+  for (const Launch& each : stage.launches) launch(call, each, buffers);
+  call.stopwatch->stop(call.stream);
+}
+
 void Executable::queue(const Call& call, std::span<const Stage* const> stages,
                        std::int64_t repeats) {
   // Held to the end: two threads on one stream share its scratch, so they must not interleave.
@@ -207,6 +214,10 @@ void Executable::queue(const Call& call, std::span<const Stage* const> stages,
   }
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
     for (const Stage* stage : stages) {
+      if (call.around_main != nullptr && stage->name == main_stage) [[unlikely]] {
+        launch_as_lap(call, *stage, buffers);
+        continue;
+      }
       for (const Launch& each : stage->launches) launch(call, each, buffers);
     }
   }
@@ -214,6 +225,10 @@ void Executable::queue(const Call& call, std::span<const Stage* const> stages,
 
 void Executable::call(void* stream, RawArguments arguments, FormulaValues numbers) {
   queue({stream, arguments, numbers}, call_stages_, 1);
+}
+
+void Executable::call_timed(void* stream, RawArguments arguments, Stopwatch& stopwatch) {
+  queue({stream, arguments, {}, nullptr, &stopwatch}, call_stages_, 1);
 }
 
 void Executable::run(void* stream, std::string_view stage, RawArguments arguments,

@@ -19,6 +19,8 @@ class Executable {
   /// Queues "prepare", "main" and "finish". For other sizes than the plan was traced with, a
   /// stream's scratch grows as need be.
   void call(void* stream, RawArguments arguments, FormulaValues numbers = {});
+  /// As `call`, with the main stage as a lap of the stopwatch.
+  void call_timed(void* stream, RawArguments arguments, Stopwatch& stopwatch);
   /// Queues a stage. Throws UsageError for a name that is neither the plan's nor one of those
   /// three.
   void run(void* stream, std::string_view stage, RawArguments arguments, std::int64_t repeats = 1,
@@ -48,6 +50,8 @@ class Executable {
     RawArguments arguments;
     FormulaValues numbers;
     Stopwatch* stopwatch = nullptr;
+    /// Is started and stopped around the main stage.
+    Stopwatch* around_main = nullptr;
   };
 
   /// Gives it new buffers, but for the tables that are given.
@@ -57,6 +61,7 @@ class Executable {
   void grow(Workspace& own, FormulaValues numbers) const;
   void queue(const Call& call, std::span<const Stage* const> stages, std::int64_t repeats);
   void launch(const Call& call, const Launch& launch, const Buffers* buffers) const;
+  void launch_as_lap(Call call, const Stage& stage, const Buffers* buffers) const;
   void fill_symbol(void* stream, const Launch& launch, Address from) const;
 
   Context& context_;

@@ -8,6 +8,7 @@
 
 #include "runtime/devices/process_state.hpp"
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/online.hpp"
 #include "runtime/launch/router.hpp"
 
 namespace hone::detail {
@@ -41,6 +42,8 @@ struct Binder::State {
   std::shared_ptr<Chooser> chooser;
   /// Null if every problem needs a binding.
   std::shared_ptr<Router> router;
+  /// Null unless it is tuned online.
+  std::shared_ptr<LaunchWatch> watch;
   /// Most recently used first.
   std::list<Cached> recent;
   std::unordered_multimap<std::uint64_t, std::list<Cached>::iterator> index;
@@ -86,6 +89,11 @@ void Binder::launch(const Stream& stream, const ProblemKey& key, RawArguments ar
   refuse_if_inherited(device.context().info.backend);
   const std::uint64_t hash = hash_of(key);
   std::unique_lock lock(state_->mutex);
+  if (const std::shared_ptr<LaunchWatch> watch = state_->watch) {
+    lock.unlock();
+    if (watch->launch(stream, key, hash, arguments)) return;
+  }
+  if (!lock) lock.lock();
   const Cached* cached = state_->find(hash, device, key.words);
   std::shared_ptr<Binding> binding = cached != nullptr ? cached->binding : nullptr;
   const std::shared_ptr<Router> router = binding ? nullptr : state_->router;
@@ -141,6 +149,10 @@ std::shared_ptr<Binding> Binder::bind(Device device, const Settings& problem) {
 }
 
 Choice Binder::look_up(Device device, const Settings& problem) {
+  std::unique_lock lock(state_->mutex);
+  const std::shared_ptr<LaunchWatch> watch = state_->watch;
+  lock.unlock();
+  if (auto choice = watch ? watch->choice(device, problem) : std::nullopt) return *choice;
   return state_->current_chooser()->find(device.context(), problem, {}).choice;
 }
 
@@ -149,12 +161,15 @@ LaunchOptions Binder::options() const { return state_->current_chooser()->option
 void Binder::configure(LaunchOptions options) {
   auto chooser = std::make_shared<Chooser>(workload_, std::move(options));
   const LaunchOptions& own = chooser->options;
-  // Verifying and strict mode look at each problem by itself.
-  const bool routes = workload_.model().has_symbols && !own.verify && (!own.strict || own.pinned) &&
+  // Verifying, capturing and strict mode look at each problem by itself.
+  const bool routes = workload_.model().has_symbols && !own.verify && own.capture.folder.empty() &&
+                      (!own.strict || own.pinned) &&
                       workload_.model().fields.size() <= most_range_fields;
   auto router = routes ? std::make_shared<Router>(chooser) : nullptr;
+  auto watch = own.online ? own.online->watch(chooser) : nullptr;
   std::list<Cached> dropped;
   const std::scoped_lock lock(state_->mutex);
+  state_->watch.swap(watch);
   state_->router.swap(router);
   state_->chooser.swap(chooser);
   state_->recent.swap(dropped);

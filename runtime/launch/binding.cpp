@@ -6,6 +6,7 @@
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/process_state.hpp"
 #include "runtime/launch/arguments.hpp"
+#include "runtime/launch/capture.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/verify/verify.hpp"
 
@@ -31,6 +32,7 @@ class BoundProblem final : public Binding {
 
   void call(const Stream& stream, RawArguments arguments) override {
     Variant& chosen = variant_on(stream, arguments);
+    capturer_.note(stream, problem_, arguments);
     if (chosen.counter != nullptr) chosen.counter->fetch_add(1, std::memory_order_relaxed);
     if (chosen.unverified && context_.capture(stream.native()) == 0) {
       return call_and_verify(chosen, stream, arguments);
@@ -41,6 +43,7 @@ class BoundProblem final : public Binding {
   void run(const Stream& stream, std::string_view stage, std::int64_t repeats,
            RawArguments arguments) override {
     Variant& chosen = variant_on(stream, arguments);
+    capturer_.note(stream, problem_, arguments);
     if (chosen.counter != nullptr) chosen.counter->fetch_add(repeats, std::memory_order_relaxed);
     chosen.executable.run(stream.native(), stage, arguments, repeats);
   }
@@ -115,6 +118,7 @@ class BoundProblem final : public Binding {
   std::mutex mutex_;
   std::map<std::uint64_t, std::unique_ptr<Variant>> fallbacks_;
   LaunchTimer timer_;
+  Capturer capturer_{*chooser_};
 };
 
 }  // namespace

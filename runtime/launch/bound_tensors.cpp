@@ -4,6 +4,7 @@
 #include "hone/dsl/error.hpp"
 #include "runtime/devices/process_state.hpp"
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/capture.hpp"
 #include "runtime/launch/tensor_checks.hpp"
 #include "runtime/verify/verify.hpp"
 
@@ -35,6 +36,7 @@ class BoundTensors final : public Binding {
 
   void call(const Stream& stream, RawArguments arguments) override {
     check(arguments);
+    capturer_.note(stream, problem_, arguments, symbols_);
     if (counter_ != nullptr) counter_->fetch_add(1, std::memory_order_relaxed);
     std::optional<LaunchVerifier> verifier;
     if (unverified_ && context_.capture(stream.native()) == 0) {
@@ -88,6 +90,7 @@ class BoundTensors final : public Binding {
   std::atomic<bool> unverified_;
   Chooser::Counter* counter_ = nullptr;
   LaunchTimer timer_;
+  Capturer capturer_{*chooser_};
 };
 
 }  // namespace

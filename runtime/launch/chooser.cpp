@@ -10,6 +10,7 @@
 #include "runtime/devices/process_state.hpp"
 #include "runtime/execute/kernels.hpp"
 #include "runtime/launch/arguments.hpp"
+#include "runtime/launch/fronts.hpp"
 #include "runtime/store/paths.hpp"
 #include "runtime/store/problem_file.hpp"
 #include "support/environment.hpp"
@@ -18,7 +19,23 @@
 namespace hone::detail {
 namespace {
 
+/// The caller's own, else the variable's, else the default.
+std::int64_t count_from(std::optional<std::int64_t> given, const char* variable,
+                        std::int64_t usual) {
+  if (const std::string text = environment(variable); !given && !text.empty())
+    given = std::get<std::int64_t>(parse_setting(variable, text, std::int64_t{}));
+  if (given.value_or(0) >= 0) return given.value_or(usual);
+  throw UsageError(fmt::format("{}, and its option of a launcher, must be 0 or more", variable));
+}
+
 LaunchOptions with_environment(LaunchOptions options) {
+  check_limits(options);
+  LaunchOptions::Capture& capture = options.capture;
+  if (capture.folder.empty()) capture.folder = environment("HONE_CAPTURE");
+  if (!capture.folder.empty()) {
+    capture.max_bytes = count_from(capture.max_bytes, "HONE_CAPTURE_BYTES", std::int64_t{4} << 30);
+    capture.after = count_from(capture.after, "HONE_CAPTURE_AFTER", 0);
+  }
   options.configs = configs_folder(options.configs);
   if (options.record.empty()) options.record = environment("HONE_RECORD");
   if (const std::string verify = environment("HONE_VERIFY"); !verify.empty()) {
@@ -112,7 +129,13 @@ void Chooser::announce(const Settings& problem, const Found& found) {
   catalog.keep_parsed();
   if (!found.warning.empty() && !has_warned_of_space_.exchange(true))
     warn(options.warn, fmt::format("{}: {}", describe(workload, problem), found.warning));
+  if (found.misses_wish && !has_warned_of_wish_.exchange(true)) {
+    warn(options.warn, fmt::format("{}: no config is saved for {}, so it goes by the time",
+                                   describe(workload, problem), describe_wish(options)));
+  }
   const Choice& choice = found.choice;
+  // The online tuner is about to mend that.
+  if (options.online) return;
   if (choice.match == Match::exact || choice.match == Match::pinned ||
       (choice.match == Match::range && !found.is_stale))
     return;
@@ -122,6 +145,10 @@ void Chooser::announce(const Settings& problem, const Found& found) {
        fmt::format("{}: the match is '{}', not exact: {}. `hone tune` finds the best config{}",
                    describe(workload, problem), to_string(choice.match), choice.note,
                    found.is_stale ? ", and `hone tune --refresh` times this one again" : ""));
+}
+
+void Chooser::warn_of_capture(const std::string& message) {
+  if (!has_warned_of_capture_.exchange(true)) warn(options.warn, message);
 }
 
 void Chooser::note_eviction(const std::string& advice) {

@@ -31,6 +31,8 @@ class Chooser {
              std::span<const std::int64_t> symbols = {});
   /// For what is about to be launched. It warns of the first inexact match of each kind.
   void announce(const Settings& problem, const Found& found);
+  /// Only the first is passed on.
+  void warn_of_capture(const std::string& message);
   /// Counts what was dropped for lack of room, and warns once if that goes on.
   void note_eviction(const std::string& advice);
 
@@ -58,7 +60,8 @@ class Chooser {
   };
 
   std::atomic<unsigned> announced_ = 0;
-  std::atomic<bool> has_warned_of_space_ = false;
+  std::atomic<bool> has_warned_of_space_ = false, has_warned_of_wish_ = false,
+                    has_warned_of_capture_ = false;
   std::atomic<bool> functions_vary_ = false;
   std::atomic<std::size_t> evictions_ = 0;
   /// The process whose launches are counted. A forked child has a copy of the counts.

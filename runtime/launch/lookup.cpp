@@ -6,6 +6,7 @@
 #include "dsl/describe/workload.hpp"
 #include "dsl/tiles/schedule/warning.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/launch/fronts.hpp"
 #include "runtime/launch/neighbours.hpp"
 #include "runtime/launch/staleness.hpp"
 #include "support/reading.hpp"
@@ -49,6 +50,17 @@ class Lookup {
     if (!found) found = in_range(own);
     if (!found) found = nearby(Match::nearest, own, Reach::near);
     return finish(found ? std::move(*found) : further(own, catalog));
+  }
+
+  /// A front serves its own problem alone.
+  std::optional<Found> from_front(Catalog& catalog, const LaunchOptions& options) {
+    for (const auto& file : catalog.of_device(target_.device)) {
+      for (const TunedEntry& entry : picks_from(*file, options)) {
+        if (entry.problem != problem_) continue;
+        if (auto found = this_entry(*file, entry)) return finish(std::move(*found));
+      }
+    }
+    return std::nullopt;
   }
 
  private:
@@ -146,29 +158,34 @@ class Lookup {
     return reason_.empty() ? std::optional(std::move(found)) : std::nullopt;
   }
 
+  std::optional<Found> this_entry(const TunedFile& file, const TunedEntry& entry) {
+    has_route_ = false;
+    for (const TunedConfig* tuned : configs_of(entry)) {
+      auto found = consider(tuned->config, true, true);
+      if (!found) {
+        passed_over_ = fmt::format("the config in {} does not apply: {}", file.path, reason_);
+        continue;
+      }
+      const std::string change = staleness(workload_, entry, *tuned, found->plan, target_);
+      found->verification = verification_of(entry.found, tuned->reference_config);
+      found->is_stale = !change.empty();
+      found->objective = entry.found.objective;
+      found->choice.match = change.empty() ? Match::exact : Match::stale;
+      found->choice.note =
+          fmt::format("{}from {}{}{}", tuned == &entry.best ? "" : "the general config ", file.path,
+                      change.empty() ? "" : "; ", change);
+      return found;
+    }
+    return std::nullopt;
+  }
+
   std::optional<Found> this_problem(const Catalog::Files& files) {
     std::optional<Found> stale;
     for (const auto& file : files) {
       const TunedEntry* entry = file->find(problem_);
-      if (entry == nullptr) continue;
-      has_route_ = false;
-      for (const TunedConfig* tuned : configs_of(*entry)) {
-        auto found = consider(tuned->config, true, true);
-        if (!found) {
-          passed_over_ = fmt::format("the config in {} does not apply: {}", file->path, reason_);
-          continue;
-        }
-        const std::string change = staleness(workload_, *entry, *tuned, found->plan, target_);
-        found->verification = verification_of(entry->found, tuned->reference_config);
-        found->is_stale = !change.empty();
-        found->choice.match = change.empty() ? Match::exact : Match::stale;
-        found->choice.note =
-            fmt::format("{}from {}{}{}", tuned == &entry->best ? "" : "the general config ",
-                        file->path, change.empty() ? "" : "; ", change);
-        if (change.empty()) return found;
-        if (!stale) stale = std::move(found);
-        break;
-      }
+      auto found = entry != nullptr ? this_entry(*file, *entry) : std::nullopt;
+      if (found && !found->is_stale) return found;
+      if (!stale) stale = std::move(found);
     }
     return stale;
   }
@@ -252,13 +269,35 @@ class Lookup {
   bool has_route_ = true;
 };
 
+/// For options that ask for more than the least time.
+Found wished_for(Lookup& lookup, const std::string& what, const LaunchOptions& options,
+                 Catalog& catalog) {
+  const std::string wish = describe_wish(options);
+  if (auto found = lookup.from_front(catalog, options)) {
+    found->choice.note = fmt::format("for {}, {}", wish, found->choice.note);
+    return std::move(*found);
+  }
+  Found found = lookup.tuned(catalog);
+  found.misses_wish =
+      !options.limits.empty() || (found.objective != options.objective &&
+                                  found.objective != "1 / (" + options.objective + ")");
+  if (!found.misses_wish) return found;
+  const auto is_firm = [](const LaunchOptions::Limit& limit) { return limit.at_most.has_value(); };
+  if (options.strict || std::ranges::any_of(options.limits, is_firm))
+    throw NotTuned(fmt::format("{}: no config is saved for {}", what, wish));
+  found.choice.note += "; none is saved for " + wish;
+  return found;
+}
+
 }  // namespace
 
 Found look_up(const Workload& workload, const Settings& problem, const Target& target,
               const LaunchOptions& options, Catalog& catalog, const LookupHooks& hooks) {
   Lookup lookup(workload, problem, target, hooks);
   if (options.pinned) return lookup.pinned(*options.pinned);
-  Found found = lookup.tuned(catalog);
+  Found found = asks_for_front(options)
+                    ? wished_for(lookup, describe(workload, problem), options, catalog)
+                    : lookup.tuned(catalog);
   if (options.strict && found.choice.match != Match::exact) {
     throw NotTuned(
         fmt::format("{}: strict mode needs an exact match on {}, and the best is '{}': {}",

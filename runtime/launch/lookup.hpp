@@ -19,6 +19,10 @@ struct Found {
   /// The configs that were tried in turn, this one last. Every problem of the same leaf of a range,
   /// or else of the same cell, starts with these. Empty if that is not so.
   std::vector<Settings> route;
+  /// What it was tuned for, if that was not the time.
+  std::string objective;
+  /// Whether the options ask for an objective or limits that it was not tuned for.
+  bool misses_wish = false;
 };
 
 /// What a launcher adds to a lookup. Each may be empty.

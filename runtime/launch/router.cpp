@@ -4,6 +4,7 @@
 
 #include "dsl/describe/coordinates.hpp"
 #include "hone/dsl/error.hpp"
+#include "runtime/launch/fronts.hpp"
 #include "runtime/launch/neighbours.hpp"
 #include "runtime/launch/tensor_checks.hpp"
 
@@ -175,20 +176,22 @@ Router::OnDevice& Router::on_device(Context& context) {
 }
 
 void Router::add_entries(OnDevice& device, const Catalog::Files& files) const {
-  for (const auto& file : files) {
-    for (const TunedEntry& entry : file->entries) {
-      const auto has = [&](const Settings::Item& tag) {
-        const Setting* own = entry.problem.find(tag.name);
-        return own != nullptr && same_value(*own, tag.value);
-      };
-      if (!std::ranges::all_of(model_.tags, has)) continue;
-      try {
-        const Coordinates place = model_.coordinates(entry.problem);
-        device.entries.insert(hash_of({place.fields.data(), model_.fields.size()}));
-      } catch (const UsageError&) {
-        continue;  // No launch has that problem.
-      }
+  const auto add = [&](const Settings& problem) {
+    const auto has = [&](const Settings::Item& tag) {
+      const Setting* own = problem.find(tag.name);
+      return own != nullptr && same_value(*own, tag.value);
+    };
+    if (!std::ranges::all_of(model_.tags, has)) return;
+    try {
+      const Coordinates place = model_.coordinates(problem);
+      device.entries.insert(hash_of({place.fields.data(), model_.fields.size()}));
+    } catch (const UsageError&) {
+      return;  // No launch has that problem.
     }
+  };
+  for (const auto& file : files) {
+    for (const TunedEntry& entry : file->entries) add(entry.problem);
+    for (const TunedEntry& entry : picks_from(*file, chooser_->options)) add(entry.problem);
   }
 }
 

@@ -77,6 +77,11 @@ void Timer::prepare(CacheState cache) {
     holder_.emplace(context_, holding_plan(context_.info));
 }
 
+void Timer::evict() {
+  prepare(CacheState::cold);
+  evictor_->call(stream_.native(), {});
+}
+
 std::vector<double> Timer::sample(Executable& executable, RawArguments arguments, int repeats,
                                   CacheState cache) {
   const auto& stages = executable.plan().stages;
@@ -88,7 +93,7 @@ std::vector<double> Timer::sample(Executable& executable, RawArguments arguments
     if (holder_ && (cache == CacheState::warm || launches > 1)) {
       holder_->run(stream_.native(), main_stage, {}, 1 + launches / launches_per_hold);
     }
-    if (cache == CacheState::cold) evictor_->call(stream_.native(), {});
+    if (cache == CacheState::cold) evict();
     stopwatch_->start(stream_.native());
     executable.run(stream_.native(), main_stage, arguments, 1, stopwatch_.get());
     stopwatch_->stop(stream_.native());

@@ -19,6 +19,10 @@ class Timer {
   /// Compiles and allocates what `sample` needs, which it would otherwise do at its first call.
   void prepare(CacheState cache);
 
+  [[nodiscard]] const Stream& stream() const { return stream_; }
+  /// Queues a kernel that empties the cache.
+  void evict();
+
   /// The µs of `repeats` runs of the main stage.
   std::vector<double> sample(Executable& executable, RawArguments arguments, int repeats,
                              CacheState cache);

@@ -138,6 +138,14 @@ class OpenClContext final : public Context {
   }
   std::unique_ptr<Stopwatch> create_stopwatch() override { return opencl::new_stopwatch(); }
   void synchronize(void* stream) override { check(clFinish(usable_queue(stream)), "clFinish"); }
+  std::function<void()> mark(void* stream) override {
+    cl_event made = nullptr;
+    const cl_int status = clEnqueueMarkerWithWaitList(usable_queue(stream), 0, nullptr, &made);
+    auto event = own_unless_inherited(made, clReleaseEvent, status, "clEnqueueMarkerWithWaitList");
+    check(clFlush(usable_queue(stream)), "clFlush");
+    return
+        [made, event = std::move(event)] { check(clWaitForEvents(1, &made), "clWaitForEvents"); };
+  }
   std::uint64_t capture(void*) override { return 0; }
   const void* stream_identity(void* stream) override { return stream; }
 

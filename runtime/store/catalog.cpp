@@ -32,6 +32,12 @@ std::shared_ptr<const TunedFile> without_withdrawn(std::shared_ptr<const TunedFi
       if (entry.general && other->withdrawal_of(entry.of_general()) != nullptr)
         entry.general.reset();
     }
+    for (TunedFront& front : rest.fronts) {
+      std::erase_if(front.points, [&](const TunedFront::Point& point) {
+        return other->withdrawal_of(front.entry_of(point)) != nullptr;
+      });
+    }
+    std::erase_if(rest.fronts, [](const TunedFront& front) { return front.points.empty(); });
     file = std::make_shared<const TunedFile>(std::move(rest));
   }
   return file;

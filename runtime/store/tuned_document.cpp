@@ -61,21 +61,27 @@ void add_new_element(Elements& elements, const std::string& path, const Settings
   }
 }
 
-/// Likewise. A new one goes to its place by its key, so that the order of saves does not show.
-void put_range(TunedFile& file, std::vector<std::string>& texts, const TunedRange& range) {
-  std::string text = to_element(to_json(range));
-  TunedRange read =
-      reading(file.path + ": is left as it is, since the range could not be read back",
-              [&] { return range_of(parse_json(text)); });
-  if (const TunedRange* old = file.find(range.range)) {
-    const std::ptrdiff_t position = old - file.ranges.data();
-    file.ranges.erase(file.ranges.begin() + position);
-    texts.erase(texts.begin() + position);
+std::string own_key(const TunedRange& range) { return key_of(range.range); }
+std::string own_key(const TunedFront& front) { return key_of(front); }
+
+/// Likewise for a range or a front, whose text goes to the same place. A new one goes there by its
+/// key, so that the order of saves does not show.
+template <class Item>
+void put(const std::string& path, const char* noun, Item (*read)(const Json&), const Item& item,
+         std::vector<Item>& items, std::vector<std::string>& texts) {
+  std::string text = to_element(to_json(item));
+  Item as_read =
+      reading(fmt::format("{}: is left as it is, since the {} could not be read back", path, noun),
+              [&] { return read(parse_json(text)); });
+  const auto key = [](const Item& own) { return own_key(own); };
+  if (const auto old = std::ranges::find(items, key(item), key); old != items.end()) {
+    texts.erase(texts.begin() + (old - items.begin()));
+    items.erase(old);
   }
-  const auto place = std::ranges::find_if(
-      file.ranges, [&](const TunedRange& own) { return key_of(own.range) > key_of(range.range); });
-  texts.insert(texts.begin() + (place - file.ranges.begin()), std::move(text));
-  file.ranges.insert(place, std::move(read));
+  const auto place =
+      std::ranges::find_if(items, [&](const Item& own) { return key(own) > key(item); });
+  texts.insert(texts.begin() + (place - items.begin()), std::move(text));
+  items.insert(place, std::move(as_read));
 }
 
 std::string list_text(const Elements& elements) {
@@ -89,8 +95,8 @@ struct TunedDocument::Parts {
   /// The file's object, with its lists emptied.
   Json head;
   Elements entries, withdrawn;
-  /// The text of each of the file's ranges.
-  std::vector<std::string> ranges;
+  /// The text of each of the file's ranges and fronts.
+  std::vector<std::string> ranges, fronts;
 };
 
 TunedDocument::TunedDocument(const std::string& path, std::string text)
@@ -105,7 +111,10 @@ TunedDocument::TunedDocument(const std::string& path, std::string text)
     add_element(parts.withdrawn, record, to_element(head["withdrawn"][parts.withdrawn.size()]));
   for (std::size_t i = 0; i < file_->ranges.size(); ++i)
     parts.ranges.push_back(to_element(head["ranges"][i]));
+  for (std::size_t i = 0; i < file_->fronts.size(); ++i)
+    parts.fronts.push_back(to_element(head["fronts"][i]));
   head["entries"].clear();
+  head.erase("fronts");
   head.erase("ranges");
   head.erase("withdrawn");
   parts_ = std::make_shared<const Parts>(std::move(parts));
@@ -132,6 +141,11 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
     add_new_element(parts.entries, path, entry.problem, to_json(entry));
     saved.insert(parts.entries.back()->problem);
     if (changes.clears_records) cleared.insert(result_key(entry));
+  }
+  for (const TunedFront& front : changes.fronts) {
+    for (const TunedFront::Point& point : front.points) {
+      if (changes.clears_records) cleared.insert(result_key(front.entry_of(point)));
+    }
   }
 
   std::map<std::string, std::pair<const WithdrawnEntry*, Json>> records;
@@ -161,15 +175,21 @@ TunedDocument TunedDocument::with(const TunedChanges& changes) const {
       return std::tie(element->order, element->problem);
     });
   }
-  TunedFile file{path, file_->workload, device, {}, {}, file_->ranges};
+  TunedFile file{path, file_->workload, device, {}, {}, file_->ranges, file_->fronts};
   parts.ranges = parts_->ranges;
-  for (const TunedRange& range : changes.ranges) put_range(file, parts.ranges, range);
+  for (const TunedRange& range : changes.ranges)
+    put(path, "range", range_of, range, file.ranges, parts.ranges);
+  parts.fronts = parts_->fronts;
+  for (const TunedFront& front : changes.fronts)
+    put(path, "front", front_of, front, file.fronts, parts.fronts);
 
   Json object = parts.head;
   if (!parts.ranges.empty()) object["ranges"] = Json::array();
+  if (!parts.fronts.empty()) object["fronts"] = Json::array();
   if (!parts.withdrawn.empty()) object["withdrawn"] = Json::array();
   std::string text = to_document(object, ListTexts{{"entries", list_text(parts.entries)},
                                                    {"ranges", join(parts.ranges, ",")},
+                                                   {"fronts", join(parts.fronts, ",")},
                                                    {"withdrawn", list_text(parts.withdrawn)}});
   check_size(path, std::ssize(text), max_json_file_bytes);
 

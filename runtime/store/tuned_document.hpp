@@ -19,6 +19,8 @@ struct TunedChanges {
   std::vector<DeviceInfo> devices;
   /// Each takes the place of the range that holds the same problems.
   std::vector<TunedRange> ranges;
+  /// Each takes the place of its problem's front with the same axes.
+  std::vector<TunedFront> fronts;
 };
 
 /// A file of tuned configs with its text, keys that this version does not know included. It never

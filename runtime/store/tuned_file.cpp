@@ -43,6 +43,13 @@ const TunedRange* TunedFile::find(const SizeRange& range) const {
   return found == ranges.end() ? nullptr : &*found;
 }
 
+const TunedFront* TunedFile::find(const Settings& problem, std::span<const Axis> axes) const {
+  const auto found =
+      std::ranges::find(fronts, key_of(TunedFront{problem, {axes.begin(), axes.end()}, {}, {}}),
+                        [](const TunedFront& own) { return key_of(own); });
+  return found == fronts.end() ? nullptr : &*found;
+}
+
 const WithdrawnEntry* TunedFile::withdrawal_of(const TunedEntry& entry) const {
   const auto found = std::ranges::find_if(
       withdrawn, [&](const WithdrawnEntry& record) { return record.covers(entry); });
@@ -70,6 +77,12 @@ std::string key_of(const SizeRange& range) {
     bounds.set(name, fmt::format("{} {} {}", low, high, multiple_of));
   return fmt::format("{}/{}/{}/{}", key_of(range.problem), key_of(bounds), range.min_bytes,
                      range.max_bytes.value_or(-1));
+}
+
+std::string key_of(const TunedFront& front) {
+  Settings axes;
+  for (const auto& [metric, maximize] : front.axes) axes.set(metric, maximize);
+  return key_of(front.problem) + "/" + key_of(axes);
 }
 
 std::string result_key(const TunedEntry& entry) {
@@ -138,6 +151,14 @@ void save_range(const std::string& path, const std::string& workload, const Devi
   TunedFileCache own;
   (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
     return now.with({.devices = {device}, .ranges = {range}});
+  });
+}
+
+void save_front(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                const TunedFront& front, TunedFileCache* cache) {
+  TunedFileCache own;
+  (cache != nullptr ? *cache : own).change(path, workload, device, [&](const TunedDocument& now) {
+    return now.with({.clears_records = true, .devices = {device}, .fronts = {front}});
   });
 }
 

@@ -70,6 +70,34 @@ struct WithdrawnEntry {
   [[nodiscard]] bool covers(const TunedEntry& other) const;
 };
 
+/// A metric that was tuned for.
+struct Axis {
+  std::string metric;
+  bool maximize = false;
+};
+
+/// What stands beside a problem's own entry: the configs that no other beats in both of two
+/// metrics, or the one that is best in an observer's metric.
+struct TunedFront {
+  struct Point {
+    TunedConfig tuned;
+    /// Real numbers, the axes among them.
+    Settings metrics;
+    /// As in a TunedEntry.
+    std::string launch;
+  };
+
+  Settings problem;
+  std::vector<Axis> axes;
+  /// The best in the first axis comes first.
+  std::vector<Point> points;
+  Provenance found;
+
+  [[nodiscard]] TunedEntry entry_of(const Point& point) const {
+    return {problem, point.tuned, {}, {}, found, point.launch};
+  }
+};
+
 struct RangeConfig {
   Settings config;
   /// Sizes at which it was verified, and the `code_fingerprint` of its plan there.
@@ -114,10 +142,13 @@ struct TunedFile {
   std::vector<TunedEntry> entries;
   std::vector<WithdrawnEntry> withdrawn;
   std::vector<TunedRange> ranges;
+  std::vector<TunedFront> fronts;
 
   [[nodiscard]] const TunedEntry* find(const Settings& problem) const;
   /// The one that holds the same problems.
   [[nodiscard]] const TunedRange* find(const SizeRange& range) const;
+  /// The one with these axes, in any order.
+  [[nodiscard]] const TunedFront* find(const Settings& problem, std::span<const Axis> axes) const;
   /// The record that covers the entry, which may be another file's. Null if there is none.
   [[nodiscard]] const WithdrawnEntry* withdrawal_of(const TunedEntry& entry) const;
 };
@@ -128,6 +159,8 @@ class TunedFileCache;
 std::string key_of(const Settings& settings);
 /// Equal for whole ranges that hold the same problems.
 std::string key_of(const SizeRange& range);
+/// Equal for fronts of one problem with the same axes.
+std::string key_of(const TunedFront& front);
 /// Equal for entries with the same problem, best config and fingerprint.
 std::string result_key(const TunedEntry& entry);
 
@@ -156,6 +189,9 @@ void save_entry(const std::string& path, const std::string& workload, const Devi
 /// Adds the range, or replaces the one that holds the same problems, under the same rules.
 void save_range(const std::string& path, const std::string& workload, const DeviceInfo& device,
                 const TunedRange& range, TunedFileCache* cache = nullptr);
+/// Likewise for a front.
+void save_front(const std::string& path, const std::string& workload, const DeviceInfo& device,
+                const TunedFront& front, TunedFileCache* cache = nullptr);
 /// Records the entry as withdrawn, whether or not the file has it. If the record covers the file's
 /// entry of that problem, that entry goes.
 void withdraw_entry(const std::string& path, const std::string& workload, const DeviceInfo& device,

@@ -14,18 +14,30 @@ std::string text_or_empty(const Json& object, const char* key) {
   return has(object, key) ? text_at(object, key) : "";
 }
 
+TunedConfig tuned_config_of(const Json& object) {
+  return {settings_at(object, "config"),
+          number_at(object, "time_us"),
+          number_at(object, "spread_us"),
+          text_at(object, "fingerprint"),
+          has(object, "reference_config") ? std::optional(settings_at(object, "reference_config"))
+                                          : std::nullopt,
+          text_or_empty(object, "reference_fingerprint")};
+}
+
 TunedConfig config_at(const Json& entry, const char* key) {
   const Json& object = member(entry, key);
-  return reading(key, [&] {
-    return TunedConfig{settings_at(object, "config"),
-                       number_at(object, "time_us"),
-                       number_at(object, "spread_us"),
-                       text_at(object, "fingerprint"),
-                       has(object, "reference_config")
-                           ? std::optional(settings_at(object, "reference_config"))
-                           : std::nullopt,
-                       text_or_empty(object, "reference_fingerprint")};
-  });
+  return reading(key, [&] { return tuned_config_of(object); });
+}
+
+TunedFront::Point point_of(const Json& object, const std::vector<Axis>& axes) {
+  TunedFront::Point point{tuned_config_of(object)};
+  const Json& metrics = member(object, "metrics");
+  for (const Axis& axis : axes)
+    point.metrics.set(axis.metric, number_at(metrics, axis.metric.c_str()));
+  for (const auto& [name, value] : metrics.items())
+    point.metrics.set(name, number_at(metrics, name.c_str()));
+  if (has(object, "launch")) point.launch = to_line(member(object, "launch"));
+  return point;
 }
 
 std::optional<Tolerance> tolerance_in(const Json& found) {
@@ -77,6 +89,27 @@ TunedEntry entry_of(const Json& object) {
   return entry;
 }
 
+std::vector<Axis> axes_at(const Json& object) {
+  std::vector<Axis> axes;
+  for (const Json& axis : array_at(object, "objectives"))
+    axes.push_back(
+        {text_at(axis, "metric"), has(axis, "maximize") && boolean_at(axis, "maximize")});
+  if (axes.empty() || axes.size() > 2)
+    throw UsageError("'objectives' must name one or two metrics");
+  return axes;
+}
+
+TunedFront front_of(const Json& object) {
+  TunedFront front{
+      settings_at(object, "problem"), axes_at(object), {}, provenance_of(member(object, "found"))};
+  for (const Json& point : array_at(object, "points")) {
+    front.points.push_back(reading(fmt::format("point {}", front.points.size() + 1),
+                                   [&] { return point_of(point, front.axes); }));
+  }
+  if (front.points.empty()) throw UsageError("'points' is empty");
+  return front;
+}
+
 WithdrawnEntry withdrawn_of(const Json& object) {
   return {entry_of(object), text_at(object, "reason"), text_at(object, "date")};
 }
@@ -93,6 +126,7 @@ TunedFile tuned_file_of(const std::string& path, const Json& document) {
   if (has(document, "withdrawn"))
     read_list("withdrawn", "withdrawn entry", file.withdrawn, withdrawn_of);
   if (has(document, "ranges")) read_list("ranges", "range", file.ranges, range_of);
+  if (has(document, "fronts")) read_list("fronts", "front", file.fronts, front_of);
   return file;
 }
 
@@ -125,6 +159,26 @@ Json to_json(const TunedEntry& entry) {
       {"found", to_json(entry.found)}};
   if (!entry.launch.empty()) object["launch"] = parse_json(entry.launch);
   return object;
+}
+
+Json to_json(const std::vector<Axis>& axes) {
+  Json list = Json::array();
+  for (const auto& [metric, maximize] : axes)
+    list.push_back({{"metric", metric}, {"maximize", maximize}});
+  return list;
+}
+
+Json to_json(const TunedFront& front) {
+  Json points = Json::array();
+  for (const auto& [tuned, metrics, launch] : front.points) {
+    Json& point = points.emplace_back(config_json(tuned));
+    point["metrics"] = to_json(metrics);
+    if (!launch.empty()) point["launch"] = parse_json(launch);
+  }
+  return {{"problem", to_json(front.problem)},
+          {"objectives", to_json(front.axes)},
+          {"points", points},
+          {"found", to_json(front.found)}};
 }
 
 Json new_tuned_json(const std::string& workload, const DeviceInfo& device) {

@@ -170,6 +170,32 @@ std::int64_t Expected::first_mismatch(Address actual, Pattern pattern) {
   return comparer_->first_mismatch(actual, {own.on_device.get()});
 }
 
+Deviation Expected::deviation(Address actual) const {
+  if (is_integer(slot_.type)) return {};
+  const Values& own = values(Pattern::nan);
+  const std::vector<std::byte> seen = contents(stream_, actual, slot_.bytes()),
+                               fetched = own.on_device ? contents(stream_, {own.on_device.get()},
+                                                                  slot_.bytes())
+                                                       : std::vector<std::byte>();
+  const std::span<const std::byte> right = own.on_device ? fetched : own.on_host;
+  // The squares of large doubles need the room.
+  long double wrong = 0, whole = 0;
+  double largest = 0;
+  with_element_type(slot_.type, [&]<class T>(T) {
+    const auto at = [](std::span<const std::byte> bytes, std::int64_t i) {
+      return double(static_cast<real_t<T>>(reinterpret_cast<const T*>(bytes.data())[i]));
+    };
+    for (std::int64_t i = 0; i < slot_.count; ++i) {
+      const long double expected = at(right, i), difference = at(seen, i) - expected;
+      if (!std::isfinite(expected)) continue;
+      wrong += difference * difference;
+      whole += expected * expected;
+      largest = std::max(largest, double(std::abs(difference)));
+    }
+  });
+  return {double(std::sqrt(whole > 0 ? wrong / whole : wrong)), largest};
+}
+
 std::int64_t first_mismatch(const Stream& stream, Type type, Address actual,
                             std::span<const std::byte> expected, Tolerance tolerance) {
   // In pieces, so that a large output is not held on the host a second time.

@@ -6,6 +6,13 @@
 
 namespace hone::detail {
 
+/// How far an output is from its reference, over the elements where that is finite.
+struct Deviation {
+  /// The norm of the differences over that of the reference.
+  double relative = 0;
+  double largest = 0;
+};
+
 /// What one output must hold. Where the reference leaves an element alone, that is the run's own
 /// poison, so the values can depend on the pattern.
 class Expected {
@@ -28,6 +35,9 @@ class Expected {
   void accept_any_finite();
   /// The first position at which the output differs, or -1. It waits for the stream.
   std::int64_t first_mismatch(Address actual, Pattern pattern);
+
+  /// After a run with the pattern `nan`. It waits for the stream.
+  [[nodiscard]] Deviation deviation(Address actual) const;
 
  private:
   struct Values {

@@ -125,6 +125,16 @@ std::string TestRig::fault(Executable& executable, int reference, const Runs& ru
   return runs.in_place && is_plain ? fault_in_place(executable, reference) : "";
 }
 
+std::optional<Deviation> TestRig::deviation(int reference) {
+  std::optional<Deviation> worst;
+  for (const auto& [slot, expected] : reference_of(reference).outputs) {
+    const Deviation own = expected.deviation(arguments()[slot].address),
+                    before = worst.value_or(own);
+    worst = {std::max(own.relative, before.relative), std::max(own.largest, before.largest)};
+  }
+  return worst;
+}
+
 std::string TestRig::fault_in_place(Executable& executable, int reference) {
   for (const auto& pair : executable.plan().in_place) {
     const Slot &written = data_.slots().at(pair[0]), &read = data_.slots().at(pair[1]);

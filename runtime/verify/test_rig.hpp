@@ -41,6 +41,9 @@ class TestRig {
   /// and "finish". Throws LaunchRefused.
   std::string fault(Executable& executable, int reference, const Runs& runs,
                     std::string_view stage = main_stage);
+  /// The worst of the compared outputs, just after the run with the number 0 has passed. Nothing
+  /// if none is compared.
+  std::optional<Deviation> deviation(int reference);
 
  private:
   struct Reference {

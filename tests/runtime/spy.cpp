@@ -59,6 +59,7 @@ struct ForwardingSpy : Spy {
   }
   std::shared_ptr<void> create_stream() override { return real.create_stream(); }
   std::unique_ptr<detail::Stopwatch> create_stopwatch() override { return real.create_stopwatch(); }
+  std::function<void()> mark(void* stream) override { return real.mark(stream); }
   void synchronize(void* queue) override { ++waits, real.synchronize(queue); }
   std::uint64_t capture(void*) override { return pretended_capture; }
   const void* stream_identity(void* queue) override { return real.stream_identity(queue); }

@@ -31,5 +31,7 @@ hone_add_test(tuner.same_binary.cuda env HONE_TEST_BACKEND=cuda $<TARGET_FILE:tu
 set_tests_properties(tuner.same_binary.cuda PROPERTIES LABELS "gpu;cuda")
 hone_add_test(tuner.slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
+add_subdirectory(live)
+add_subdirectory(observe)
 add_subdirectory(research)
 add_subdirectory(search)

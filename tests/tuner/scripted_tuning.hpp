@@ -42,6 +42,8 @@ class ScriptedEvaluator final : public detail::Evaluator {
 
   /// The elements of the first argument, in the order that the script is asked about.
   std::int64_t count = 0;
+  /// What an order's observers see of its config. That is 0 where they are only opened.
+  std::function<detail::Observed(const std::vector<std::string>& observers, int block)> observe;
 
   [[nodiscard]] int devices() const override { return 1; }
   [[nodiscard]] int capacity() const override { return 1; }
@@ -56,11 +58,14 @@ class ScriptedEvaluator final : public detail::Evaluator {
     if (order.task == detail::Task::compile) return;
     Blocks blocks;
     for (const detail::PlanData& plan : order.plans) blocks.push_back(plan.kernels.at(0).block[0]);
-    if (order.task != detail::Task::calibrate) count = order.plans.at(0).slots.at(0).count;
+    if (order.task != detail::Task::calibrate && !blocks.empty())
+      count = order.plans.at(0).slots.at(0).count;
     // A device's peaks would be kept in the user's cache, unless they cannot be measured.
     finished_.push_back(order.task == detail::Task::calibrate ? failed_as(detail::Status::launch)
                                                               : script_(order.task, blocks));
     finished_.back().ticket = order.ticket;
+    if (!order.observers.empty())
+      finished_.back().observed = observe(order.observers, blocks.empty() ? 0 : blocks[0]);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <climits>
+#include <filesystem>
 
 #include "hone/dsl/error.hpp"
 #include "support/text.hpp"
@@ -102,6 +103,13 @@ std::vector<RangeTask> recorded_ranges(const Invocation& call, const DeviceInfo&
 
 Agenda unshaped_agenda(const Invocation& call, const DeviceInfo& device) {
   const bool all = call.flag("all");
+  if (call.has("capture")) {
+    if (all || !call.problem.empty() || call.has("problems") || call.has("from-device"))
+      throw UsageError(
+          "a capture has its own problem, so give no other, and no --problems, --from-device or "
+          "--all");
+    return captured(call, device);
+  }
   const int sources = int{call.has("problems")} + int{call.has("from-device")} +
                       int{has_problem(call) && !all} + int{all};
   if (sources > 1 || (all && call.file_case))
@@ -112,9 +120,10 @@ Agenda unshaped_agenda(const Invocation& call, const DeviceInfo& device) {
   if (call.has("from-device")) return stored_for_other(call, device, call.text("from-device"));
   if (call.flag("refresh") && !has_problem(call)) return stored_for(call, device);
   if (call.subject.empty()) {
-    throw UsageError(fmt::format(
-        "tune needs a workload, --problems, --from-device, --refresh or --all; valid workloads: {}",
-        detail::join(call.workload_names())));
+    throw UsageError(
+        fmt::format("tune needs a workload, --problems, --capture, --from-device, --refresh or "
+                    "--all; valid workloads: {}",
+                    detail::join(call.workload_names())));
   }
   std::vector<RangeTask> ranges = call.file_case ? std::vector<RangeTask>{} : given_ranges(call);
   return ranges.empty() ? Agenda{{}, call.cases(device)} : Agenda{std::move(ranges)};
@@ -139,6 +148,9 @@ Agenda agenda_for(const Invocation& call, const DeviceInfo& device) {
 }
 
 bool tunes_a_list(const Invocation& call) {
+  if (std::error_code ignored; call.has("capture"))
+    return call.all("capture").size() > 1 ||
+           std::filesystem::is_directory(call.text("capture"), ignored);
   return call.has("problems") || call.has("from-device") || call.flag("all") ||
          (call.flag("refresh") && !has_problem(call));
 }

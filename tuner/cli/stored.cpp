@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <set>
 
 #include "hone/dsl/error.hpp"
@@ -10,6 +11,8 @@
 #include "support/reading.hpp"
 #include "support/text.hpp"
 #include "support/warn.hpp"
+#include "tuner/cli/tune_options.hpp"
+#include "tuner/tuning/entry.hpp"
 
 namespace hone::cli {
 namespace {
@@ -60,23 +63,77 @@ StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceI
       stored.files.push_back(file);
       for (const detail::TunedRange& tuned : file->ranges)
         stored.ranges.push_back(range_case(call, file, tuned));
-      for (const detail::TunedEntry& entry : file->entries) {
-        StoredCase& item = stored.cases.emplace_back(StoredCase{file, &entry, std::nullopt, ""});
+      const auto open = [&](auto& item, const Settings& problem) {
         try {
-          item.which = call.case_of(name, entry.problem, device.value_or(file->device));
+          item.which = call.case_of(name, problem, device.value_or(file->device));
         } catch (const UsageError& error) {
           item.error = error.what();
         }
-      }
+      };
+      for (const detail::TunedEntry& entry : file->entries)
+        open(stored.cases.emplace_back(StoredCase{file, &entry, std::nullopt, ""}), entry.problem);
+      for (const detail::TunedFront& front : file->fronts)
+        open(stored.fronts.emplace_back(StoredFrontCase{file, &front, std::nullopt, ""}),
+             front.problem);
     }
     stored.unreadable.merge(catalog.unreadable());
   }
   return stored;
 }
 
+std::string options_for(const detail::TunedFront& front) {
+  const detail::Axis& first = front.axes.front();
+  if (front.axes.size() == 1)
+    return fmt::format("--objective '{}'{}", first.metric, first.maximize ? " --maximize" : "");
+  return "--pareto " +
+         detail::join(
+             front.axes,
+             [](const detail::Axis& axis) { return (axis.maximize ? "max:" : "") + axis.metric; },
+             ",");
+}
+
 Agenda stored_for(const Invocation& call, const DeviceInfo& device) {
-  return agenda_of(stored_configs(call, device),
-                   [&](const DeviceInfo& own) { return detail::same_model(own, device); });
+  const StoredConfigs stored = stored_configs(call, device);
+  const auto is_own = [&](const DeviceInfo& own) { return detail::same_model(own, device); };
+  const std::vector<detail::Axis> axes = detail::axes_of(tune_options(call));
+  Agenda fronts;
+  for (const auto& [file, front, which, error] : stored.fronts) {
+    if (which && is_own(file->device) && file->find(front->problem, axes) == front)
+      fronts.cases.push_back(*which);
+  }
+  return !fronts.cases.empty() || call.has("pareto") ? fronts : agenda_of(stored, is_own);
+}
+
+Agenda captured(const Invocation& call, const DeviceInfo& device) {
+  namespace fs = std::filesystem;
+  std::set<std::string> paths;
+  for (const std::string& path : call.all("capture")) {
+    std::error_code error;
+    const std::size_t before = paths.size();
+    for (const auto& entry : fs::directory_iterator(path, error)) {
+      if (entry.path().extension() == detail::capture_extension) paths.insert(entry.path());
+    }
+    if (error) paths.insert(path);
+    if (!error && paths.size() == before)
+      throw UsageError(fmt::format("{}: it holds no capture", path));
+  }
+  const std::string subject = call.file_case ? call.file_case->workload.name() : call.subject;
+  Agenda agenda;
+  std::set<std::string> others;
+  for (const std::string& path : paths) {
+    detail::CaptureFile file(path);
+    if (!subject.empty() && file.workload != subject) {
+      others.insert(file.workload);
+      continue;
+    }
+    agenda.cases.push_back(call.file_case ? *call.file_case : detail::reading(path, [&] {
+      return call.case_of(file.workload, file.problem, device);
+    }));
+    agenda.captures.push_back(std::move(file));
+  }
+  if (!agenda.cases.empty()) return agenda;
+  throw UsageError(
+      fmt::format("--capture: none is of {}; they are of {}", subject, detail::join(others)));
 }
 
 Agenda stored_for_other(const Invocation& call, const DeviceInfo& device, const std::string& name) {

@@ -2,6 +2,7 @@
 
 // The problems that files hold: those of tuned configs, and recorded ones.
 
+#include "runtime/store/capture_file.hpp"
 #include "runtime/store/tuned_file.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/ranges/range_tuning.hpp"
@@ -12,6 +13,14 @@ struct StoredCase {
   std::shared_ptr<const detail::TunedFile> file;
   const detail::TunedEntry* entry;
   /// Empty if this program's workloads do not take the problem. Then `error` says why.
+  std::optional<Case> which;
+  std::string error;
+};
+
+struct StoredFrontCase {
+  std::shared_ptr<const detail::TunedFile> file;
+  const detail::TunedFront* front;
+  /// As in a StoredCase.
   std::optional<Case> which;
   std::string error;
 };
@@ -29,6 +38,7 @@ struct StoredConfigs {
   std::vector<std::shared_ptr<const detail::TunedFile>> files;
   std::vector<StoredCase> cases;
   std::vector<StoredRangeCase> ranges;
+  std::vector<StoredFrontCase> fronts;
   /// By its path, why a file could not be read.
   std::map<std::string, std::string> unreadable;
 };
@@ -40,9 +50,18 @@ StoredConfigs stored_configs(const Invocation& call, const std::optional<DeviceI
 struct Agenda {
   std::vector<detail::RangeTask> ranges;
   std::vector<Case> cases;
+  /// Beside `cases`, if they are captured ones.
+  std::vector<detail::CaptureFile> captures{};
 };
 
-/// For `tune --refresh`: what is stored for this device.
+/// The problems of the files and folders of --capture. With a subject, only its own.
+Agenda captured(const Invocation& call, const DeviceInfo& device);
+
+/// "--pareto time_us,energy_j" or "--objective energy_j".
+std::string options_for(const detail::TunedFront& front);
+
+/// For `tune --refresh`: what is stored for this device. If the options are those of fronts, it is
+/// those alone.
 Agenda stored_for(const Invocation& call, const DeviceInfo& device);
 
 /// What is stored for the device with that name, or with that part of a name. Throws UsageError,

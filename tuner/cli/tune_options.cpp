@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "dsl/describe/value_list.hpp"
+#include "runtime/observe/observers.hpp"
 #include "support/reading.hpp"
 #include "support/text.hpp"
 #include "tuner/cli/progress.hpp"
@@ -44,29 +45,51 @@ std::optional<Shard> shard_of(const Invocation& call) {
   return Shard{static_cast<int>(number(0)), static_cast<int>(number(1))};
 }
 
-std::vector<TuneOptions::Metric> metrics_of(const Invocation& call) {
-  std::vector<TuneOptions::Metric> metrics;
-  for (const std::string& text : call.all("metric")) {
-    const std::size_t equals = text.find('=');
-    const std::string name(detail::trim(text.substr(0, equals)));
-    if (equals == std::string::npos || name.empty() || name == "time") {
-      throw UsageError(fmt::format(
-          "--metric: expected NAME=EXPRESSION, with a name other than time, found '{}'", text));
-    }
-    metrics.push_back(detail::reading("--metric " + name,
-                                      [&] { return t1::metric(name, text.substr(equals + 1)); }));
+bool is_derived(const TuneOptions& options, const std::string& name) {
+  return std::ranges::count(options.metrics, name, &TuneOptions::Metric::name) > 0;
+}
+
+/// Turns on the observers that an expression reads. Returns whether it reads any metric but the
+/// time.
+bool note_reads(const std::string& expression, TuneOptions& options) {
+  bool reads_metric = false;
+  for (const std::string& name : t1::names_in(expression)) {
+    const std::string observer = is_derived(options, name) ? "" : detail::observer_of(name);
+    // Kernels have parameters with names such as `registers`.
+    if (!observer.empty() && observer != detail::resources_observer)
+      options.observe.push_back(observer);
+    reads_metric |= is_derived(options, name) || std::ranges::count(options.observe, observer) > 0;
   }
-  return metrics;
+  return reads_metric;
+}
+
+void add_metric(const std::string& text, TuneOptions& options) {
+  const std::size_t equals = text.find('=');
+  const std::string name(detail::trim(text.substr(0, equals)));
+  if (equals == std::string::npos || name.empty() || name == "time") {
+    throw UsageError(fmt::format(
+        "--metric: expected NAME=EXPRESSION, with a name other than time, found '{}'", text));
+  }
+  detail::reading("--metric " + name, [&] {
+    note_reads(text.substr(equals + 1), options);
+    options.metrics.push_back(t1::metric(name, text.substr(equals + 1)));
+  });
 }
 
 /// An expression over metrics becomes one more of them.
-Objective objective_of(const std::string& text, bool maximize,
-                       std::vector<TuneOptions::Metric>& metrics) {
-  if (std::ranges::count(metrics, text, &TuneOptions::Metric::name) == 0) {
-    if (!t1::reads_a_metric(text, metrics)) return t1::objective(text, maximize);
-    metrics.push_back(t1::metric(text, text));
+Objective objective_of(const std::string& text, bool maximize, TuneOptions& options) {
+  if (!is_derived(options, text) && detail::observer_of(text).empty()) {
+    if (!note_reads(text, options)) return t1::objective(text, maximize);
+    options.metrics.push_back(t1::metric(text, text));
   }
   return {text, {}, maximize};
+}
+
+std::vector<std::string> items_in(const Invocation& call, const std::string& option) {
+  std::vector<std::string> items;
+  for (const std::string& item : detail::split(detail::join(call.all(option), ","), ','))
+    items.emplace_back(detail::trim(item));
+  return call.has(option) ? items : std::vector<std::string>{};
 }
 
 }  // namespace
@@ -93,6 +116,16 @@ std::optional<Settings> reference_config_of(const Invocation& call) {
   });
 }
 
+std::vector<Objective> pareto_of(const Invocation& call) {
+  constexpr std::string_view most = "max:";
+  std::vector<Objective> pareto;
+  for (const std::string& name : items_in(call, "pareto")) {
+    const bool maximize = name.starts_with(most);
+    pareto.push_back({name.substr(maximize ? most.size() : 0), {}, maximize});
+  }
+  return pareto;
+}
+
 TuneOptions tune_options(const Invocation& call) {
   TuneOptions options{
       .budget = call.integer("budget", 1),
@@ -116,11 +149,17 @@ TuneOptions tune_options(const Invocation& call) {
   options.compile_timeout_seconds = call.seconds("compile-timeout");
   if (call.has("reference-per"))
     options.reference_per = detail::split(detail::join(call.all("reference-per"), ","), ',');
-  options.metrics = metrics_of(call);
+  for (const std::string& name : items_in(call, "observe")) {
+    options.observe.push_back(detail::lower(name));
+    detail::reading("--observe", [&] { detail::metrics_of(options.observe.back()); });
+  }
+  options.observe_every_trial = call.flag("observe-every-trial");
+  for (const std::string& text : call.all("metric")) add_metric(text, options);
+  options.pareto = pareto_of(call);
   if (call.has("objective")) {
     options.objective = detail::reading("--objective", [&] {
       return objective_of(std::string(detail::trim(call.text("objective"))), call.flag("maximize"),
-                          options.metrics);
+                          options);
     });
   } else if (call.flag("maximize")) {
     throw UsageError("--maximize needs an --objective");

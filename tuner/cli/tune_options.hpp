@@ -9,6 +9,8 @@ namespace hone::cli {
 
 TuneOptions tune_options(const Invocation& call);
 
+/// From --pareto.
+std::vector<Objective> pareto_of(const Invocation& call);
 /// From --tolerance.
 std::optional<Tolerance> tolerance_of(const Invocation& call);
 /// From --reference-config.

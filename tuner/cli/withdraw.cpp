@@ -1,6 +1,7 @@
 #include "tuner/cli/withdraw.hpp"
 
 #include "hone/dsl/error.hpp"
+#include "runtime/launch/fronts.hpp"
 #include "runtime/launch/placed_range.hpp"
 #include "runtime/store/paths.hpp"
 #include "support/warn.hpp"
@@ -20,11 +21,14 @@ void withdraw_wrong(const Case& which, const DeviceInfo& device, const Choice& c
 
   const auto withdraw_entry = [&] {
     for (const auto& file : files) {
-      const detail::TunedEntry* entry = file->find(which.problem);
-      if (entry == nullptr || !is_chosen(entry->best.config)) continue;
-      if (entry->found.is_on_given_data()) return false;
-      detail::withdraw_entry(path, workload.name(), device, *entry, fault);
-      return true;
+      std::vector<detail::TunedEntry> entries = detail::picks_from(*file, options);
+      if (const detail::TunedEntry* own = file->find(which.problem)) entries.push_back(*own);
+      for (const detail::TunedEntry& entry : entries) {
+        if (entry.problem != which.problem || !is_chosen(entry.best.config)) continue;
+        if (entry.found.is_on_given_data()) return false;
+        detail::withdraw_entry(path, workload.name(), device, entry, fault);
+        return true;
+      }
     }
     return false;
   };

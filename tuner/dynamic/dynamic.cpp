@@ -63,7 +63,7 @@ RunResult run_once(Tuner& tuner, SourceKernel kernel, const TuneOptions& options
   job.evaluator.wake();
   const detail::DataSets data(
       job, slots, {CacheState::warm, options.timeout_seconds, {}, detail::compile_limit(options)},
-      nullptr, {});
+      {});
   detail::Order order = detail::Job::verification(std::move(plan), detail::no_reference, {0, 1, 1});
   for (int i = 0; i < std::ssize(slots); ++i) {
     if (slots[i].is_written()) order.returned.push_back(i);

@@ -22,6 +22,11 @@ struct Order {
   std::vector<int> returned;
   /// Of a hint: the compilers go on past the `end` of a problem, until `cancel` or `wake`.
   bool is_for_later_problem = false;
+  std::vector<std::string> observers;
+  /// Of a single plan, beside a running program.
+  Settings config;
+  /// Whether it goes ahead of the orders that wait.
+  bool is_urgent = false;
 };
 
 /// The seconds that a device stood waiting ahead of an order.
@@ -48,6 +53,7 @@ struct Evaluation {
   std::vector<std::vector<double>> runs_us;
   /// As in a Reply.
   std::vector<std::string> outputs;
+  Observed observed;
 };
 
 /// Carries out orders on devices of one model, many at a time and in any order. Only `poll` waits.

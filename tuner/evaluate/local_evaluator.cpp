@@ -60,8 +60,10 @@ struct LocalDevice {
 
 class LocalEvaluator final : public Evaluator {
  public:
-  LocalEvaluator(const Target& target, const std::vector<std::string>& ids, int jobs)
+  LocalEvaluator(const Target& target, const std::vector<std::string>& ids, int jobs,
+                 Allowance* allowance)
       : info_(target.device),
+        allowance_(allowance),
         has_toolchain_(!target.toolchain.empty()),
         pool_(target, ids.front(), jobs) {
     for (const std::string& id : ids) {
@@ -104,7 +106,8 @@ class LocalEvaluator final : public Evaluator {
     if (order.task == Task::compile) return;
     if (order.best_us > 0 && (best_us_ == 0 || order.best_us < best_us_)) best_us_ = order.best_us;
     pending.order = std::move(order);
-    waiting_.push_back(std::move(pending));
+    const auto place = pending.order.is_urgent ? waiting_.begin() : waiting_.end();
+    waiting_.insert(place, std::move(pending));
   }
 
   std::vector<Evaluation> poll(double seconds) override {
@@ -114,6 +117,8 @@ class LocalEvaluator final : public Evaluator {
       for (const LocalDevice& device : devices_) {
         if (device.worker) processes.push_back(device.worker.get());
       }
+      if (const double pause = allowance_ != nullptr ? allowance_->pause() : 0; pause > 0)
+        seconds = std::min(seconds, pause);
       WorkerProcess::wait_for_any(processes, seconds);
       account_for_waiting();
       pool_.collect();
@@ -183,6 +188,10 @@ class LocalEvaluator final : public Evaluator {
 
   void account_for_waiting() {
     const double elapsed = now() - std::exchange(last_look_, now());
+    const auto is_at_work = [](const LocalDevice& device) { return device.step.has_value(); };
+    if (allowance_ != nullptr && (std::ranges::any_of(devices_, is_at_work) ||
+                                  (info_.kind == DeviceKind::cpu && pool_.busy())))
+      allowance_->charge(elapsed);
     for (LocalDevice& device : devices_) {
       if (!device.loaded || device.step == Task::load || device.step == Task::reference) {
         device.waits.setup += elapsed;
@@ -198,6 +207,7 @@ class LocalEvaluator final : public Evaluator {
     const bool in_turns = info_.kind == DeviceKind::cpu;
     if (!in_turns) pool_.dispatch(rules_.compile_timeout_seconds);
     settle_without_running();
+    if (allowance_ != nullptr && allowance_->pause() > 0) return;
     for (LocalDevice& device : devices_) {
       if (device.step || (waiting_.empty() && !device.pending)) continue;
       start(device);
@@ -287,12 +297,13 @@ class LocalEvaluator final : public Evaluator {
     request.references = order.references;
     request.runs = order.runs;
     request.returned = order.returned;
+    request.observers = order.observers;
     request.best_us = order.best_us > 0 ? best_us_ : 0;
     for (const PlanInWork& plan : device.pending->plans) request.plans.push_back(plan.compiled());
-    const double allowance = order.task == Task::audit ? audit_allowance
-                             : order.task == Task::race || order.task == Task::calibrate ? 4
-                                                                                         : 1;
-    send(device, order.task, std::move(request), allowance * rules_.timeout_seconds);
+    const double factor = order.task == Task::audit ? audit_allowance
+                          : order.task == Task::race || order.task == Task::calibrate ? 4
+                                                                                      : 1;
+    send(device, order.task, std::move(request), factor * rules_.timeout_seconds);
   }
 
   void collect(LocalDevice& device) {
@@ -335,7 +346,8 @@ class LocalEvaluator final : public Evaluator {
                       .culprit = reply.culprit,
                       .survey = std::move(reply.survey),
                       .runs_us = reply.samples,
-                      .outputs = std::move(reply.outputs)};
+                      .outputs = std::move(reply.outputs),
+                      .observed = std::move(reply.observed)};
     for (auto& samples : reply.samples) {
       if (samples.empty()) {
         result.status = Status::launch;
@@ -350,6 +362,7 @@ class LocalEvaluator final : public Evaluator {
   }
 
   DeviceInfo info_;
+  Allowance* allowance_;
   bool has_toolchain_, is_exclusive_ = false;
   CompilePool pool_;
   std::vector<LocalDevice> devices_;
@@ -369,10 +382,10 @@ class LocalEvaluator final : public Evaluator {
 
 std::unique_ptr<Evaluator> local_evaluator(const Target& target,
                                            const std::vector<std::string>& ids, int jobs,
-                                           int processes_on_these_cores) {
+                                           int processes_on_these_cores, Allowance* allowance) {
   if (jobs <= 0)
     jobs = job_count(target.device, static_cast<int>(ids.size()), processes_on_these_cores);
-  return std::make_unique<LocalEvaluator>(target, ids, jobs);
+  return std::make_unique<LocalEvaluator>(target, ids, jobs, allowance);
 }
 
 }  // namespace hone::detail

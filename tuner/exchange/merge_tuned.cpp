@@ -127,6 +127,28 @@ std::vector<TunedRange> better_ranges(const TunedFile& own, const std::vector<Tu
   return ranges;
 }
 
+/// Nor can two fronts' metrics.
+std::vector<TunedFront> better_fronts(const TunedFile& own, const std::vector<TunedFile>& copies) {
+  const auto merit = [](const TunedFront& front) {
+    const Provenance& found = front.found;
+    return std::tuple(found.reference != "none", found.final, found.date, found.trials,
+                      to_line(to_json(front)));
+  };
+  std::map<std::string, const TunedFront*> best;
+  for (const TunedFile& copy : copies) {
+    for (const TunedFront& front : copy.fronts) {
+      const auto held = best.find(key_of(front));
+      const TunedFront* rival =
+          held != best.end() ? held->second : own.find(front.problem, front.axes);
+      if (rival == nullptr || merit(front) > merit(*rival)) best[key_of(front)] = &front;
+    }
+  }
+  std::vector<TunedFront> fronts;
+  fronts.reserve(best.size());
+  for (const auto& [key, front] : best) fronts.push_back(*front);
+  return fronts;
+}
+
 /// One file of the output, before and after.
 struct FileMerge {
   TunedDocument before, after;
@@ -143,7 +165,8 @@ struct FileMerge {
     for (const TunedFile& copy : copies) changes.devices.push_back(copy.device);
     std::ranges::stable_sort(changes.devices, {}, &DeviceInfo::fence_language);
     changes.ranges = better_ranges(*own.file(), copies);
-    added = changes.saved.size() + changes.ranges.size();
+    changes.fronts = better_fronts(*own.file(), copies);
+    added = changes.saved.size() + changes.ranges.size() + changes.fronts.size();
     if (added > 0 || !changes.withdrawn.empty()) after = own.with(changes);
   }
 };
@@ -179,7 +202,8 @@ Merged merge_tuned_folders(const std::vector<std::string>& inputs, const std::st
         return merge.after;
       });
     }
-    merged.total += merge.after.file()->entries.size() + merge.after.file()->ranges.size();
+    const TunedFile& file = *merge.after.file();
+    merged.total += file.entries.size() + file.ranges.size() + file.fronts.size();
     merged.added += merge.added;
   }
   return merged;

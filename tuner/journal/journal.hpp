@@ -72,6 +72,18 @@ struct FinalRecord {
   /// The winner's kernels. Empty if they are above 1 MiB.
   std::string source;
   Peaks peaks;
+  /// Each without its text, which is the next that many bytes of `source`, and a line end.
+  struct Kernel {
+    KernelSource source;
+    std::int64_t bytes = 0;
+  };
+  std::vector<Kernel> kernels;
+  /// What was tuned for, if that was a metric, and the configs of the front if there were two.
+  std::vector<Axis> axes;
+  std::vector<Settings> front;
+
+  void set_kernels(const std::vector<KernelSource>& whole);
+  [[nodiscard]] std::vector<KernelSource> whole_kernels() const;
 };
 
 /// The outcome of tuning a range. It is filed under one of its problems.

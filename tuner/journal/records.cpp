@@ -33,6 +33,23 @@ Settings Trial::all_metrics() const {
   return all;
 }
 
+void FinalRecord::set_kernels(const std::vector<KernelSource>& whole) {
+  source = join(whole, [](const KernelSource& own) { return own.text; }, "\n");
+  for (const KernelSource& own : whole)
+    kernels.push_back(
+        {{own.name, "", own.options, own.hand_written, own.include_paths}, std::ssize(own.text)});
+}
+
+std::vector<KernelSource> FinalRecord::whole_kernels() const {
+  std::vector<KernelSource> whole;
+  std::string_view rest = source;
+  for (const auto& [kernel, bytes] : kernels) {
+    whole.emplace_back(kernel).text = rest.substr(0, bytes);
+    rest.remove_prefix(std::min(whole.back().text.size() + 1, rest.size()));
+  }
+  return whole;
+}
+
 Json metrics_json(const Settings& metrics) {
   Json object = Json::object();
   for (const auto& [name, value] : metrics) {
@@ -176,8 +193,17 @@ Json to_json(const FinalRecord& final) {
               {"results", Json::array()},
               {"peaks", to_json(final.peaks)}};
   for (const Trial& trial : final.results) record["results"].push_back(to_json(trial));
-  if (!final.source.empty() && final.source.size() <= longest_source)
-    record["source"] = final.source;
+  if (!final.axes.empty()) record["objectives"] = to_json(final.axes);
+  for (const Settings& config : final.front) record["front"].push_back(to_json(config));
+  if (final.source.empty() || final.source.size() > longest_source) return record;
+  record["source"] = final.source;
+  for (const auto& [kernel, bytes] : final.kernels) {
+    record["kernels"].push_back({{"name", kernel.name},
+                                 {"bytes", bytes},
+                                 {"options", kernel.options},
+                                 {"hand_written", kernel.hand_written},
+                                 {"include_paths", kernel.include_paths}});
+  }
   return record;
 }
 
@@ -186,6 +212,14 @@ FinalRecord final_of(const Json& record) {
   for (const Json& result : array_at(record, "results")) final.results.push_back(trial_of(result));
   if (has(record, "source")) final.source = text_at(record, "source");
   if (has(record, "peaks")) final.peaks = peaks_of(member(record, "peaks"));
+  if (has(record, "objectives")) final.axes = axes_at(record);
+  for (const Json& config : has(record, "front") ? array_at(record, "front") : Json::array())
+    final.front.push_back(settings_at({{"front", config}}, "front"));
+  for (const Json& own : has(record, "kernels") ? array_at(record, "kernels") : Json::array()) {
+    final.kernels.push_back({{text_at(own, "name"), "", texts_at(own, "options"),
+                              boolean_at(own, "hand_written"), texts_at(own, "include_paths")},
+                             integer_at(own, "bytes")});
+  }
   return final;
 }
 

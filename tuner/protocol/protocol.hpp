@@ -48,7 +48,9 @@ enum class Task : std::uint8_t {
   /// Verifies plans, and times them in turns.
   race,
   /// Times plans that take no arguments.
-  calibrate
+  calibrate,
+  /// Takes a plan's observers alone. Without a plan, it only tries whether they can be taken.
+  observe
 };
 
 inline constexpr double usual_compile_seconds = 120;
@@ -80,6 +82,20 @@ struct Request {
   Runs runs;
   /// The arguments whose contents are sent back after a single plan's last verified run.
   std::vector<int> returned;
+  /// For a single plan that passes.
+  std::vector<std::string> observers;
+};
+
+/// Why an observer has given no metrics.
+struct Unobserved {
+  std::string observer, cause;
+  /// Whether the caller has asked for what is not there.
+  bool is_misuse = false;
+};
+
+struct Observed {
+  Settings metrics;
+  std::vector<Unobserved> missing;
 };
 
 /// What a trial cost, and when it had the device.
@@ -103,6 +119,7 @@ struct Reply {
   Survey survey;
   /// One for each argument, if any was to be returned.
   std::vector<std::string> outputs;
+  Observed observed;
 };
 
 std::string encode(const Request& request);

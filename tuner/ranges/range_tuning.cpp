@@ -25,6 +25,8 @@ void check_range_options(const TuneOptions& options) {
   check_options(options);
   const char* refused = options.objective          ? "an objective"
                         : !options.metrics.empty() ? "metrics"
+                        : !options.observe.empty() ? "observers"
+                        : !options.pareto.empty()  ? "a front"
                         : options.on_trial || !options.earlier.empty()
                             ? "on_trial or earlier trials"
                         : options.repeats                   ? "a number of repeats"

@@ -76,8 +76,7 @@ std::vector<RangeResult> tune_tasks(
     share_among(
         tasks(group.target.device), options, [&](const RangeTask& task, const TuneOptions& own) {
           const RangeResult result = tune_task(
-              task, own,
-              {group.target, *group.evaluator, installed_configs, nullptr, {}, &state.files});
+              task, own, {group.target, *group.evaluator, installed_configs, {}, &state.files});
           all.push_back(to_json(result));
           if (state.cluster.has_others() && !result.saved.empty())
             all.back()["file"] = read_file_or_empty(result.saved);

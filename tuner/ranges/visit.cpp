@@ -99,7 +99,7 @@ Visit::Visit(RangeWork& work, Sizes sizes)
              options_.timeout_seconds,
              {},
              compile_limit(options_)},
-            nullptr, {}) {
+            {}) {
   job_.planner = [this](const Settings& config) {
     return evidence_.plan_of(evidence_.number_of(config), job_.problem);
   };

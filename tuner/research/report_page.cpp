@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "runtime/store/tuned_json.hpp"
 #include "tuner/journal/records.hpp"
+#include "tuner/research/bottleneck.hpp"
 
 namespace hone::research {
 namespace {
@@ -47,18 +49,15 @@ class PageData {
       Json list = Json::array();
       for (const Attempt& attempt : attempts) {
         list.push_back(row(&attempt));
-        cells += names_.values.size();
+        cells += names_.values.size() + attempt.metrics.size();
         if (cells <= max_report_cells) continue;
-        throw UsageError(fmt::format("the trials times their parameters are above the limit of {}",
-                                     max_report_cells));
+        throw UsageError(
+            fmt::format("the trials times their parameters and metrics are above the limit of {}",
+                        max_report_cells));
       }
       return list;
     };
     const Tuning& t = tuning_;
-    const double arithmetic_peak = t.arithmetic == "f32"            ? t.peaks.f32_per_second
-                                   : t.arithmetic == "f64"          ? t.peaks.f64_per_second
-                                   : t.arithmetic == "tensor cores" ? t.peaks.tensor_per_second
-                                                                    : 0;
     Json data{{"workload", t.workload},
               {"problem", t.problem},
               {"device", t.device},
@@ -66,14 +65,22 @@ class PageData {
               {"bytes", t.work.bytes},
               {"operations", t.work.operations},
               {"peakBytes", t.peaks.bytes_per_second},
-              {"peakOperations", arithmetic_peak},
+              {"peakOperations", t.arithmetic_peak()},
               {"arithmetic", t.arithmetic},
-              {"source", t.source}};
+              {"source", t.source},
+              {"ptx", t.ptx},
+              {"ptxNote", t.ptx_note},
+              {"axes", detail::to_json(t.axes)}};
     if (t.range) data["outcome"] = detail::to_json(*t.range);
     data["trials"] = rows(t.trials);
     data["finalists"] = rows(t.finalists);
     data["winner"] = row(t.best());
     data["default"] = row(t.default_config ? t.timed(*t.default_config) : nullptr);
+    data["front"] = Json::array();
+    for (const Settings& config : t.front) {
+      if (const Attempt* point = t.timed(config)) data["front"].push_back(row(point));
+    }
+    data["metrics"] = metrics_.values;
     data["texts"] = texts_.values;
     data["parameters"] = Json::array();
     for (std::size_t i = 0; i < values_.size(); ++i) {
@@ -95,25 +102,36 @@ class PageData {
     const auto rounded = [](std::optional<double> time) {
       return !time ? Json() : *time < 1 ? Json(*time) : detail::microseconds(*time);
     };
+    Json metrics = Json::array();
+    for (const auto& [name, value] : attempt->metrics)
+      metrics[metrics_(name)] = std::get<double>(value);
+    // Only what the page sets side by side needs one.
+    const bool is_explained = attempt == best_ || attempt->metrics.find("l1_pct") != nullptr;
+    const auto [cause, sentence] = is_explained ? bottleneck_of(tuning_, *attempt) : Bottleneck{};
     const detail::Resources& used = attempt->resources;
     return Json::array({config, texts_(attempt->status), texts_(attempt->message),
                         rounded(attempt->time_us), rounded(attempt->spread_us),
                         or_null(used.registers), or_null(used.shared_bytes),
-                        or_null(used.spill_bytes), or_null(used.occupancy)});
+                        or_null(used.spill_bytes), or_null(used.occupancy), metrics, texts_(cause),
+                        texts_(sentence)});
   }
 
   const Tuning& tuning_;
-  Numbered<std::string> names_, texts_;
+  const Attempt* best_ = tuning_.best();
+  Numbered<std::string> names_, texts_, metrics_;
   std::vector<Numbered<std::string>> values_;
 };
 
 }  // namespace
 
 /// With no "<" in it, no text of the user's can end the element that holds it.
-std::string report_page(const std::vector<Tuning>& tunings) {
+std::string report_page(const std::vector<Tuning>& tunings, const std::vector<Peer>& peers) {
   Json data = Json::array();
   std::size_t cells = 0;
-  for (const Tuning& tuning : tunings) data.push_back(PageData(tuning).build(cells));
+  Json rivals = Json::array();
+  for (const auto& [name, time_us] : peers) rivals.push_back({{"name", name}, {"time", time_us}});
+  for (const Tuning& tuning : tunings)
+    data.emplace_back(PageData(tuning).build(cells))["peers"] = rivals;
   std::string page(page_halves[0]);
   for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
     c == '<' ? page.append("\\u003c") : page.append(1, c);

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <unordered_map>
 #include <unordered_set>
 
+#include "dsl/hardware/backends.hpp"
 #include "hone/dsl/error.hpp"
 #include "runtime/launch/placed_range.hpp"
 #include "support/reading.hpp"
@@ -19,9 +21,10 @@ std::vector<Attempt> attempts_of(const std::vector<detail::Trial>& trials) {
   std::vector<Attempt> attempts;
   attempts.reserve(trials.size());
   for (const detail::Trial& trial : trials) {
-    attempts.push_back(
-        {trial.config, std::string(to_string(trial.status)), trial.message, trial.time(),
-         trial.time() ? std::optional(trial.timing.spread_us) : std::nullopt, trial.resources});
+    attempts.push_back({trial.config, std::string(to_string(trial.status)), trial.message,
+                        trial.time(),
+                        trial.time() ? std::optional(trial.timing.spread_us) : std::nullopt,
+                        trial.resources, trial.metrics});
   }
   return attempts;
 }
@@ -53,6 +56,11 @@ Tuning of_section(const detail::JournalSection& section) {
     tuning.winner = final.winner;
     tuning.peaks = final.peaks;
     tuning.source = final.source;
+    tuning.axes = final.axes;
+    tuning.front = final.front;
+    tuning.kernels = final.whole_kernels();
+    if (detail::traits_of(c.device.backend).compiles_for_architecture)
+      tuning.architecture = c.device.architecture;
   }
   tuning.arithmetic = arithmetic_of(c.problem, tuning.source);
   return tuning;
@@ -142,21 +150,28 @@ std::vector<Tuning> of_file(const std::string& path) {
   return tunings;
 }
 
+/// It keeps the place of the first, since an observer records a trial again long after its try.
 void keep_last_of_each_config(std::vector<Attempt>& trials) {
-  std::unordered_set<std::string> seen;
+  std::unordered_map<std::string, std::size_t> places;
   std::vector<Attempt> kept;
-  std::ranges::reverse(trials);
   for (Attempt& trial : trials) {
     std::vector<std::string> fields;
     for (const auto& [name, value] : trial.config) fields.push_back(name + "=" + to_string(value));
     std::ranges::sort(fields);
-    if (seen.insert(detail::join(fields)).second) kept.push_back(std::move(trial));
+    const auto [place, is_new] = places.try_emplace(detail::join(fields), kept.size());
+    (is_new ? kept.emplace_back() : kept[place->second]) = std::move(trial);
   }
-  std::ranges::reverse(kept);
   trials = std::move(kept);
 }
 
 }  // namespace
+
+double Tuning::arithmetic_peak() const {
+  return arithmetic == "f32"            ? peaks.f32_per_second
+         : arithmetic == "f64"          ? peaks.f64_per_second
+         : arithmetic == "tensor cores" ? peaks.tensor_per_second
+                                        : 0;
+}
 
 const Attempt* Tuning::timed(const Settings& config) const {
   for (const auto* attempts : {&finalists, &trials}) {

@@ -14,6 +14,8 @@ struct Attempt {
   std::string message;
   std::optional<double> time_us, spread_us;
   detail::Resources resources;
+  /// Real numbers, besides the time.
+  Settings metrics{};
 };
 
 /// The search of one problem on one device. What its file does not say is empty.
@@ -35,6 +37,17 @@ struct Tuning {
   /// If it is set, this stands for the tuning of a range, and has no trials of its own.
   std::optional<detail::RangeRecord> range;
 
+  /// What was tuned for, if that was a metric, and the configs of the front if there were two.
+  std::vector<detail::Axis> axes;
+  std::vector<Settings> front;
+  /// The winner's, and the architecture that they were compiled for if NVRTC did that.
+  std::vector<detail::KernelSource> kernels;
+  int architecture = 0;
+  /// That of the winner's kernels, or why there is none.
+  std::string ptx, ptx_note;
+
+  /// Of the arithmetic that it uses. 0 if that is not known.
+  [[nodiscard]] double arithmetic_peak() const;
   /// The final's result for the config, else the search's, else null. Failures do not count.
   [[nodiscard]] const Attempt* timed(const Settings& config) const;
   /// The final's winner, else the fastest trial, else null.

@@ -1,6 +1,7 @@
 #include "tuner/t1/objective.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/reading.hpp"
 #include "tuner/t1/expression.hpp"
@@ -24,6 +25,8 @@ class TrialExpression {
     std::vector<Object> values;
     for (const std::size_t i : expression_.variables()) {
       const Setting* known = metrics.find(scope_.variables[i]);
+      // It has not been observed, and `max` or `round` must not hide that.
+      if (known != nullptr && std::isnan(std::get<double>(*known))) return std::nan("");
       values.push_back(
           i < 2 ? Object::of_real(i == 0 ? time_us : time_us / 1000)
                 : Object::of(known != nullptr ? *known : config.at(scope_.variables[i])));
@@ -35,9 +38,7 @@ class TrialExpression {
  private:
   static Scope scope_of(const std::string& text) {
     Scope scope{{"time_us", "time"}};
-    for (const Token& token : tokens_of(text)) {
-      if (token.kind == Token::Kind::word) scope.variables.emplace_back(token.text);
-    }
+    std::ranges::copy(names_in(text), std::back_inserter(scope.variables));
     return scope;
   }
 
@@ -67,11 +68,12 @@ TuneOptions::Metric metric(const std::string& name, const std::string& text) {
           }};
 }
 
-bool reads_a_metric(const std::string& text, std::span<const TuneOptions::Metric> metrics) {
-  return std::ranges::any_of(tokens_of(text), [&](const Token& token) {
-    return token.kind == Token::Kind::word &&
-           std::ranges::count(metrics, token.text, &TuneOptions::Metric::name) > 0;
-  });
+std::vector<std::string> names_in(const std::string& text) {
+  std::vector<std::string> names;
+  for (const Token& token : tokens_of(text)) {
+    if (token.kind == Token::Kind::word) names.emplace_back(token.text);
+  }
+  return names;
 }
 
 }  // namespace hone::t1

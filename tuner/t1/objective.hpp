@@ -12,7 +12,7 @@ Objective objective(const std::string& text, bool maximize);
 /// Its value throws for an unknown name.
 TuneOptions::Metric metric(const std::string& name, const std::string& text);
 
-/// Whether the expression names one of these.
-bool reads_a_metric(const std::string& text, std::span<const TuneOptions::Metric> metrics);
+/// The words of an expression.
+std::vector<std::string> names_in(const std::string& text);
 
 }  // namespace hone::t1

@@ -27,6 +27,8 @@ bool has_drifted(const Timing& first, const Timing& latest, DeviceKind kind) {
 }  // namespace
 
 void Control::notice(const Point& point, const Trial& trial) {
+  // Beside a running program, times are not expected to be steady.
+  if (job_.is_live) return;
   ++trials_since_;
   if (!order_ && trial.status == Status::ok) {
     order_ = job_.order(Task::control, point, *job_.trace(point).second, false);

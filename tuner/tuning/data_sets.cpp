@@ -8,17 +8,23 @@
 
 namespace hone::detail {
 
-DataSets::DataSets(Job& job, const std::vector<Slot>& slots, Rules rules, const Stream* stream,
-                   RawArguments arguments)
-    : job_(job), data_(slots), rules_(std::move(rules)), is_generated_(stream == nullptr) {
+GivenInputs inputs_of(const Workload& workload, const Stream* stream, RawArguments arguments) {
+  if (stream == nullptr) return {};
+  return [&workload, stream, arguments](const HostData& data) {
+    check_arguments(workload.name(), data.slots(), stream->device().context(), arguments);
+    data.download(*stream, arguments);
+  };
+}
+
+DataSets::DataSets(Job& job, const std::vector<Slot>& slots, Rules rules, const GivenInputs& given)
+    : job_(job), data_(slots), rules_(std::move(rules)), is_generated_(!given) {
   {
     const Timed timed(seconds_);
     if (is_generated_) {
       data_.generate(job_.workload, job_.problem);
       made_up_ = data_.made_up_buffers();
     } else {
-      check_arguments(job_.workload.name(), slots, stream->device().context(), arguments);
-      data_.download(*stream, arguments);
+      given(data_);
     }
     rules_.tolerances = run_reference();
   }

@@ -4,14 +4,19 @@
 
 namespace hone::detail {
 
+/// Fills in the caller's own inputs.
+using GivenInputs = std::function<void(const HostData&)>;
+
+/// Those of a launch, as they are after the stream's earlier work. Empty without a stream.
+GivenInputs inputs_of(const Workload& workload, const Stream* stream, RawArguments arguments);
+
 /// One problem's data: the usual set, and the others that finalists meet. They take turns in one
 /// piece of memory, and the job's evaluator has the present one for as long as this lives.
 class DataSets {
  public:
-  /// Starts with the usual set: a copy of the caller's arguments, or without a stream the
-  /// workload's own. The rules' tolerances are worked out here.
-  DataSets(Job& job, const std::vector<Slot>& slots, Rules rules, const Stream* stream,
-           RawArguments arguments);
+  /// Starts with the usual set: the given inputs, or without any the workload's own. The rules'
+  /// tolerances are worked out here.
+  DataSets(Job& job, const std::vector<Slot>& slots, Rules rules, const GivenInputs& given);
   DataSets(const DataSets&) = delete;
   DataSets& operator=(const DataSets&) = delete;
   ~DataSets();

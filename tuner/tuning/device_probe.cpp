@@ -61,8 +61,7 @@ Evaluation run_block_sums(const DeviceGroup& group) {
   Job job{workload, problem, device, options, workload.space(problem, device), *group.evaluator};
   job.evaluator.wake();
   const DataSets data(job, argument_slots(workload, problem),
-                      {CacheState::warm, options.timeout_seconds, {}, compile_limit(options)},
-                      nullptr, {});
+                      {CacheState::warm, options.timeout_seconds, {}, compile_limit(options)}, {});
   Order order = Job::verification(make_plan(workload, problem, job.space.complete({}), device),
                                   host_reference, {0, 1, 1});
   // A binary from the cache would say nothing of the compiler.

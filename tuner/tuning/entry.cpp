@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include <cmath>
 #include <ctime>
 
 #include "runtime/measure/timer.hpp"
@@ -42,6 +43,29 @@ TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
   result.found.final = !outcome.stopped;
   result.launch = job.workload.model().portable_launch(result.best.config, job.device);
   return result;
+}
+
+std::vector<Axis> axes_of(const TuneOptions& options) {
+  std::vector<Axis> axes;
+  for (const Objective& own : objectives_of(options)) axes.push_back({own.name, own.maximize});
+  return axes;
+}
+
+TunedFront front_for(const Job& job, const Podium& podium, const TunedEntry& entry) {
+  TunedFront front{job.problem, axes_of(job.options), {}, entry.found};
+  for (const std::size_t i : podium.front.empty() ? std::vector{*podium.best} : podium.front) {
+    const Trial& trial = podium.finalists[i];
+    Settings metrics;
+    for (const auto& [name, value] : trial.all_metrics()) {
+      if (std::isfinite(std::get<double>(value))) metrics.set(name, value);
+    }
+    if (std::ranges::any_of(front.axes,
+                            [&](const Axis& axis) { return metrics.find(axis.metric) == nullptr; }))
+      continue;
+    front.points.push_back({tuned(job, trial), metrics,
+                            job.workload.model().portable_launch(trial.config, job.device)});
+  }
+  return front;
 }
 
 Provenance provenance_for(const TuneOptions& options, const Target& target, std::int64_t trials,

@@ -15,6 +15,12 @@ Verification verification_of(const Job& job, const Settings& config);
 TunedEntry entry_for(const Job& job, const Target& target, const Podium& podium,
                      const TuneResult& outcome, const TunedEntry* stored);
 
+/// The axes of what would be saved beside the problem's own entry.
+std::vector<Axis> axes_of(const TuneOptions& options);
+
+/// What is saved there: the podium's front, or else its best. `entry` is that of the podium.
+TunedFront front_for(const Job& job, const Podium& podium, const TunedEntry& entry);
+
 /// All but how it was verified and whether it is final. A refresh keeps what the stored one says of
 /// its search.
 Provenance provenance_for(const TuneOptions& options, const Target& target, std::int64_t trials,

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 
+#include "tuner/tuning/front.hpp"
+#include "tuner/tuning/observers.hpp"
+
 namespace hone::detail {
 namespace {
 
 constexpr std::size_t fastest_invited = 6;
 constexpr std::size_t general_invited = 3;
+constexpr std::size_t front_invited = 10;
 constexpr std::size_t most_invitations = 6;
 constexpr std::size_t most_failures_named = 8;
 
@@ -46,6 +50,23 @@ std::string invite_yardstick(const Job& job, Finalists& finalists, const std::ve
   return invite_seeded(job, finalists, trials, job.space.config(references.working.front()));
 }
 
+void invite_best(const Job& job, Finalists& finalists, const std::vector<Trial>& trials,
+                 std::size_t extra) {
+  const auto invite = [&](const std::vector<const Trial*>& invited) {
+    for (const Trial* trial : invited) finalists.invite(trial->config);
+  };
+  if (job.options.pareto.empty()) {
+    invite(fastest(job, trials, false, fastest_invited + extra));
+    return invite(fastest(job, trials, true, general_invited + extra));
+  }
+  invite(front_of(job, trials, front_invited, [&](const Trial& trial) {
+    const auto own = std::ranges::find(finalists.trials(), trial.config, &Trial::config);
+    return own == finalists.trials().end() || own->status == Status::ok;
+  }));
+  // Noise may have kept the true best in the first objective off the front.
+  invite(fastest(job, trials, false, general_invited + extra));
+}
+
 void warn_of_finalists(const Job& job, const Podium& podium) {
   std::size_t failed = 0;
   for (const Trial& finalist : podium.finalists) {
@@ -62,8 +83,10 @@ void warn_of_finalists(const Job& job, const Podium& podium) {
 }  // namespace
 
 Podium hold_final(Job& job, Finalists& finalists, const SearchSpace& searched,
-                  const std::vector<Trial>& trials, const TunedEntry* stored) {
+                  const std::vector<Trial>& trials, const TunedEntry* stored,
+                  std::span<const Settings> guests) {
   const Seeded seeded = seed(job, finalists, trials, stored);
+  for (const Settings& guest : guests) invite_seeded(job, finalists, trials, guest, true);
   const std::string yardstick = invite_yardstick(job, finalists, trials, seeded);
   const bool has_slice = !job.options.slice.empty() && !job.options.refresh;
   const auto standings = [&] {
@@ -74,16 +97,17 @@ Podium hold_final(Job& job, Finalists& finalists, const SearchSpace& searched,
   for (std::size_t failed = 0, round = 0;; ++round) {
     // One that fails makes way for the next best. A whole family may, so the field soon doubles.
     const std::size_t extra = round < 2 ? failed : 2 * failed;
-    if (round < most_invitations) {
-      for (const Trial* trial : fastest(job, trials, false, fastest_invited + extra))
-        finalists.invite(trial->config);
-      for (const Trial* trial : fastest(job, trials, true, general_invited + extra))
-        finalists.invite(trial->config);
-    }
+    if (round < most_invitations) invite_best(job, finalists, trials, extra);
     std::size_t out = finalists.qualify();
+    // What runs in a program's own launches must have met all the data first.
+    if (out == 0 && job.is_live) {
+      out = finalists.try_other_data(yardstick);
+      out += finalists.qualify();
+    }
     if (out == 0) {
       finalists.race();
-      out = finalists.confirm(standings());
+      out = finalists.observe();
+      if (out == 0) out = finalists.confirm(standings());
       if (out == 0) out = finalists.try_other_data(yardstick);
       podium = standings();
       if (out == 0 || finalists.have_proved(podium)) break;
@@ -91,7 +115,9 @@ Podium hold_final(Job& job, Finalists& finalists, const SearchSpace& searched,
     failed += out;
   }
   warn_of_finalists(job, podium);
-  if (podium.best) finalists.describe_best(podium);
+  if (!podium.best) return podium;
+  check_observed(job, podium.finalists[*podium.best]);
+  finalists.describe_best(podium);
   return podium;
 }
 

@@ -5,13 +5,11 @@
 #include <algorithm>
 
 #include "support/clock.hpp"
-#include "support/text.hpp"
+#include "tuner/tuning/observers.hpp"
 
 namespace hone::detail {
 namespace {
 
-/// After a trial's own two: the other patterns, and then the runs that keep their scratch.
-constexpr Runs finalist_runs{2, 3, 14, 0.01, true};
 constexpr Runs other_data_runs{0, 2, 2};
 constexpr int most_thoroughness = 16;
 
@@ -27,7 +25,9 @@ const char* name_of(DataSet set) {
 
 std::set<std::size_t> winners(const Podium& podium) {
   if (!podium.best) return {};
-  return {*podium.best, podium.general.value_or(*podium.best)};
+  std::set<std::size_t> all{*podium.best, podium.general.value_or(*podium.best)};
+  all.insert(podium.front.begin(), podium.front.end());
+  return all;
 }
 
 }  // namespace
@@ -101,6 +101,18 @@ void Finalists::race() {
         "has a race or the device is unsound: {}",
         to_string(result.status), result.message));
   }
+}
+
+std::size_t Finalists::observe() {
+  const std::vector<std::string> costly = costly_observers(job_);
+  std::size_t failed = 0;
+  for (const std::size_t i : running()) {
+    if (costly.empty() || std::exchange(runners_[i].is_observed, true)) continue;
+    job_.record_observation(trials_[i],
+                            job_.evaluate({job_.observation(trials_[i].config, costly, true)})[0]);
+    failed += trials_[i].status != Status::ok ? 1 : 0;
+  }
+  return failed;
 }
 
 /// Each run's outputs have to come to this process, so there are far fewer than in the worker.
@@ -244,8 +256,7 @@ bool Finalists::have_proved(const Podium& podium) const {
 
 void Finalists::describe_best(Podium& podium) const {
   const Runner& best = runners_[podium.best.value()];
-  podium.source = join(
-      best.order.plans[0].kernels, [](const Kernel& kernel) { return kernel.source.text; }, "\n");
+  for (const Kernel& kernel : best.order.plans[0].kernels) podium.kernels.push_back(kernel.source);
   podium.survey = best.survey;
   podium.passed = {best.passed.begin(), best.passed.end()};
 }

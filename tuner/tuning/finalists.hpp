@@ -7,6 +7,9 @@
 
 namespace hone::detail {
 
+/// After a trial's own two: the other patterns, and then the runs that keep their scratch.
+inline constexpr Runs finalist_runs{2, 3, 14, 0.01, true};
+
 /// The configs in a final, and the tests that they face. One that fails a test is out, and each
 /// test returns how many did.
 class Finalists {
@@ -20,6 +23,8 @@ class Finalists {
   std::size_t qualify();
   /// Times them in turns. A runner that fails is put out, and the rest start again.
   void race();
+  /// Takes the costly observers of each newcomer.
+  std::size_t observe();
   /// Verifies the podium's winners over many runs.
   std::size_t confirm(const Podium& podium);
   /// Verifies them all on the other sets of data. A set that the yardstick fails is given up.
@@ -36,7 +41,7 @@ class Finalists {
     Order order;
     /// Of its reference, on the usual data.
     Survey survey;
-    bool is_confirmed = false;
+    bool is_confirmed = false, is_observed = false;
     std::set<DataSet> faced, passed;
   };
 

@@ -6,6 +6,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/compile/misuse.hpp"
+#include "runtime/observe/observers.hpp"
 #include "support/warn.hpp"
 #include "tuner/tuning/limits.hpp"
 #include "tuner/tuning/metrics.hpp"
@@ -60,12 +61,41 @@ std::pair<Trial, std::optional<PlanData>> Job::trace(const Point& point) const {
 Order Job::order(Task task, const Point& point, PlanData plan, bool as_production) {
   Order result{++tickets,     task, {}, {references.of(point).value_or(no_reference)},
                as_production, 0};
+  if (is_live) result.config = space.config(point);
   if (options.verify && (task == Task::trial || task == Task::audit)) {
     std::ranges::copy_if(workload.model().judged, std::back_inserter(result.returned),
                          [&](int slot) { return is_passed(plan, slot); });
   }
+  if (task == Task::trial || task == Task::audit) {
+    std::ranges::copy_if(
+        observers, std::back_inserter(result.observers), [&](const std::string& name) {
+          return !is_costly(name) || (options.observe_every_trial && !as_production);
+        });
+  }
   result.plans.push_back(std::move(plan));
   return result;
+}
+
+Order Job::observation(const Settings& config, std::vector<std::string> taken, bool as_production) {
+  const Point point = *space.find(config);
+  Order result = order(Task::observe, point, *trace(point).second, as_production);
+  result.observers = std::move(taken);
+  return result;
+}
+
+void Job::record_observation(Trial& trial, const Evaluation& evaluation) const {
+  if (evaluation.status != Status::ok) return record(trial, evaluation);
+  add_observed(options, trial, evaluation.observed.metrics);
+  derive_metrics(options, trial);
+}
+
+void Job::note(const std::vector<Unobserved>& missing) {
+  for (const auto& [observer, cause, is_misuse] : missing) {
+    if (is_misuse) throw UsageError(cause);
+    const auto [entry, is_new] = unobserved.try_emplace(
+        observer, fmt::format("the observer {} is left out: {}", observer, cause));
+    if (is_new) warn(entry->second);
+  }
 }
 
 Order Job::verification(PlanData plan, int reference, const Runs& runs) {
@@ -99,6 +129,7 @@ void Job::record(Trial& trial, const Evaluation& evaluation) const {
   trial.resources = evaluation.resources;
   trial.effort = evaluation.effort;
   trial.where = evaluation.where;
+  add_observed(options, trial, evaluation.observed.metrics);
   if (!evaluation.timings.empty()) set_time(trial, evaluation, 0);
 }
 
@@ -119,6 +150,7 @@ std::vector<Evaluation> Job::poll(bool may_wait) {
     if (const std::string misuse = marked_text(evaluation.message, misuse_mark); !misuse.empty()) {
       throw UsageError(fmt::format("{}: {}", describe(workload, problem), misuse));
     }
+    note(evaluation.observed.missing);
     seconds.setup += evaluation.waits.setup;
     seconds.compile += evaluation.waits.compile;
     seconds.verify += evaluation.effort.verify_seconds;

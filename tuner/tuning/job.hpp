@@ -50,6 +50,12 @@ class Job {
   std::uint64_t tickets = 0;
   /// Gives a config's plan in place of a trace of its own, if it is set.
   std::function<PlanData(const Settings& config)> planner{};
+  /// Those of the options' observers that work here.
+  std::vector<std::string> observers{};
+  /// By an observer that has failed, a sentence that says why.
+  std::map<std::string, std::string> unobserved{};
+  /// Whether a race is held in the launches of a running program.
+  bool is_live = false;
 
   /// Starts a trial. Without a plan, it has failed already: it does not trace, or does not fit.
   [[nodiscard]] std::pair<Trial, std::optional<PlanData>> trace(const Point& point) const;
@@ -57,6 +63,12 @@ class Job {
   Order order(Task task, const Point& point, PlanData plan, bool as_production);
   /// An order to verify a plan against that reference, and not to time it.
   static Order verification(PlanData plan, int reference, const Runs& runs);
+  /// An order to take these observers of a config that works.
+  Order observation(const Settings& config, std::vector<std::string> taken, bool as_production);
+  /// Gives a trial what has come of that.
+  void record_observation(Trial& trial, const Evaluation& evaluation) const;
+  /// Warns of the first failure of each observer. Throws UsageError for a misuse.
+  void note(const std::vector<Unobserved>& missing);
   /// Gives a trial its verdict: the worker's, and then that of the workload's judge.
   void judge(Trial& trial, const Evaluation& evaluation) const;
   /// Gives it the time of one of the evaluation's plans, and the metrics that follow from that.

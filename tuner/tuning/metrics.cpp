@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "runtime/observe/observers.hpp"
 #include "support/text.hpp"
 #include "tuner/journal/records.hpp"
 
@@ -20,6 +21,29 @@ double positive_cost(double value, bool maximize) {
   const double root = std::hypot(value, 2 * small);
   const double positive = value >= 0 ? (value + root) / 2 : 2 * small * small / (root - value);
   return maximize ? 1 / positive : positive;
+}
+
+Settings as_metrics(const Resources& used) {
+  Settings metrics;
+  if (used.registers) metrics.set("registers", double(*used.registers));
+  if (used.shared_bytes) metrics.set("shared_bytes", double(*used.shared_bytes));
+  if (used.spill_bytes) metrics.set("spill_bytes", double(*used.spill_bytes));
+  if (used.occupancy) metrics.set("occupancy", *used.occupancy);
+  return metrics;
+}
+
+/// A parameter, or a metric of the caller's, keeps its name.
+std::vector<std::string> observed_names(const TuneOptions& options, const Trial& trial,
+                                        std::span<const std::string> observers) {
+  std::vector<std::string> names;
+  for (const std::string& observer : observers) {
+    for (std::string& name : metrics_of(observer)) {
+      if (trial.config.find(name) == nullptr &&
+          std::ranges::count(options.metrics, name, &TuneOptions::Metric::name) == 0)
+        names.push_back(std::move(name));
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -45,23 +69,61 @@ Settings checked_metrics(const Settings& given) {
   return without_time(given);
 }
 
-void derive_metrics(const TuneOptions& options, Trial& trial) {
-  if (trial.status != Status::ok || options.metrics.empty()) return;
-  TuneOptions::Trial seen = for_caller(trial);
-  for (const TuneOptions::Metric& metric : options.metrics) {
-    const double value = metric.value(seen);
-    seen.metrics.set(metric.name, value);
-    trial.metrics.set(metric.name, value);
+void add_observed(const TuneOptions& options, Trial& trial, const Settings& observed) {
+  if (options.observe.empty()) return;
+  const Settings used = as_metrics(trial.resources);
+  for (const std::string& name : observed_names(options, trial, options.observe)) {
+    const Setting* value = used.find(name) != nullptr ? used.find(name) : observed.find(name);
+    if (value != nullptr) trial.metrics.set(name, *value);
   }
 }
 
-std::optional<double> cost_of(const TuneOptions& options, const Trial& trial) {
-  if (!options.objective || !trial.time()) return trial.time();
-  const Objective& objective = *options.objective;
+void derive_metrics(const TuneOptions& options, Trial& trial) {
+  if (trial.status != Status::ok || options.metrics.empty()) return;
+  TuneOptions::Trial seen = for_caller(trial);
+  bool lacks_any = false;
+  for (const std::string& name : observed_names(options, trial, options.observe)) {
+    if (seen.metrics.find(name) != nullptr) continue;
+    seen.metrics.set(name, std::nan(""));
+    lacks_any = true;
+  }
+  for (const TuneOptions::Metric& metric : options.metrics) {
+    const double value = metric.value(seen);
+    seen.metrics.set(metric.name, value);
+    if (!lacks_any || !std::isnan(value)) trial.metrics.set(metric.name, value);
+  }
+}
+
+Trial unobserved(const TuneOptions& options, Trial trial, std::span<const std::string> observers) {
+  const std::vector<std::string> hidden = observed_names(options, trial, observers);
+  if (std::ranges::none_of(
+          hidden, [&](const std::string& name) { return trial.metrics.find(name) != nullptr; }))
+    return trial;
+  for (const auto& [name, value] : std::exchange(trial.metrics, {})) {
+    if (std::ranges::count(hidden, name) == 0 &&
+        std::ranges::count(options.metrics, name, &TuneOptions::Metric::name) == 0)
+      trial.metrics.set(name, value);
+  }
+  derive_metrics(options, trial);
+  return trial;
+}
+
+bool has_value(const Objective& objective, const Trial& trial) {
+  return trial.time() && (objective.cost || objective.name == "time_us" ||
+                          trial.metrics.find(objective.name) != nullptr);
+}
+
+std::optional<double> cost_by(const Objective& objective, const TuneOptions& options,
+                              const Trial& trial) {
+  if (!trial.time()) return std::nullopt;
   if (!objective.cost) {
+    constexpr double beyond_any = 1e140;
     const Setting time = trial.timing.median_us;
     const Setting* value = objective.name == "time_us" ? &time : trial.metrics.find(objective.name);
     if (value != nullptr) return positive_cost(std::get<double>(*value), objective.maximize);
+    if (std::ranges::count(options.metrics, objective.name, &TuneOptions::Metric::name) > 0 ||
+        std::ranges::count(observed_names(options, trial, options.observe), objective.name) > 0)
+      return beyond_any * trial.timing.median_us;
     throw UsageError(fmt::format("the objective '{}' is no metric; valid metrics: {}",
                                  objective.name, join_names(trial.all_metrics())));
   }
@@ -69,6 +131,15 @@ std::optional<double> cost_of(const TuneOptions& options, const Trial& trial) {
   if (value > 0 && std::isfinite(value)) return value;
   throw UsageError(fmt::format("the objective {} must be above 0 and finite, and is not for {}",
                                objective.name, to_string(trial.config)));
+}
+
+std::optional<double> cost_of(const TuneOptions& options, const Trial& trial) {
+  return options.objective ? cost_by(*options.objective, options, trial) : trial.time();
+}
+
+std::vector<Objective> objectives_of(const TuneOptions& options) {
+  return options.pareto.empty() && options.objective ? std::vector{*options.objective}
+                                                     : options.pareto;
 }
 
 std::string objective_name(const TuneOptions& options) {

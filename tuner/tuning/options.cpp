@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/observe/observers.hpp"
 #include "runtime/store/paths.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -21,6 +22,12 @@ void check_options(const TuneOptions& options) {
   if (const auto& objective = options.objective;
       objective && objective->cost && objective->maximize)
     throw UsageError("an objective's cost function is minimised; give its inverse");
+  for (const std::string& observer : options.observe) metrics_of(observer);
+  if (const auto& pareto = options.pareto; !pareto.empty()) {
+    if (options.objective) throw UsageError("give an objective or a front, and not both");
+    if (pareto.size() != 2 || pareto[0].name == pareto[1].name || pareto[0].cost || pareto[1].cost)
+      throw UsageError("a front needs the names of two metrics, such as time_us and energy_j");
+  }
   constexpr int most_repeats = 100'000;
   if (options.repeats && (*options.repeats < 1 || *options.repeats > most_repeats))
     throw UsageError(fmt::format("the repeats must be from 1 to {}", most_repeats));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "tuner/tuning/front.hpp"
 #include "tuner/tuning/metrics.hpp"
 
 namespace hone::detail {
@@ -102,6 +103,15 @@ Podium podium_of(const Job& job, std::vector<Trial> finalists, const Seeded& see
   decide(job, podium, seeded);
   podium.stored_works = working(job, podium, seeded.stored_best).has_value();
   if (slice != nullptr) keep_to_slice(job, *slice, podium, seeded);
+  if (job.options.pareto.empty()) return podium;
+  const auto is_inside = [&](const Trial& trial) {
+    return slice == nullptr || slice->valid(*job.space.find(trial.config));
+  };
+  for (const Trial* point : front_of(job, podium.finalists, podium.finalists.size(), is_inside))
+    podium.front.push_back(point - podium.finalists.data());
+  if (!podium.front.empty()) podium.best = podium.front.front();
+  podium.general.reset();
+  podium.stored_stays = false;
   return podium;
 }
 

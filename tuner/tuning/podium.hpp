@@ -18,12 +18,14 @@ struct Podium {
   bool stored_stays = false;
   /// Whether the default lies outside the slice, and beats the best.
   bool loses_to_default = false;
-  /// That of the winner's kernels.
-  std::string source;
+  /// The winner's.
+  std::vector<KernelSource> kernels;
   /// Of the winner's reference.
   Survey survey;
   /// The sets besides the usual one that the winner has passed.
   std::vector<DataSet> passed;
+  /// With two objectives, the front. It starts with the best.
+  std::vector<std::size_t> front;
 };
 
 /// Configs with one key are one runner: they have one plan, and no objective or slice tells them

@@ -29,11 +29,13 @@ Json measured_json(const std::optional<Measured>& measured) {
           {"metrics", metrics_json(measured->metrics)}};
 }
 
+Measured measured_of(const Json& own) {
+  return {settings_at(own, "config"), number_at(own, "time_us"), number_at(own, "spread_us"),
+          metrics_in(own)};
+}
+
 std::optional<Measured> measured_at(const Json& object, const char* key) {
-  if (!has(object, key)) return std::nullopt;
-  const Json& own = member(object, key);
-  return Measured{settings_at(own, "config"), number_at(own, "time_us"),
-                  number_at(own, "spread_us"), metrics_in(own)};
+  return has(object, key) ? std::optional(measured_of(member(object, key))) : std::nullopt;
 }
 
 }  // namespace
@@ -54,10 +56,13 @@ Json to_json(const TuneResult& result) {
   const auto path = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json seconds;
   for (const auto& [key, field] : seconds_keys) seconds[key] = result.seconds.*field;
+  Json front = Json::array();
+  for (const Measured& point : result.front) front.push_back(measured_json(point));
   return {
       {"best", measured_json(result.best)},
       {"general", measured_json(result.general)},
       {"default", measured_json(result.default_config)},
+      {"front", front},
       {"tie", result.tie},
       {"evaluated", result.evaluated},
       {"reused", result.reused},
@@ -94,6 +99,7 @@ TuneResult result_of(const Json& object) {
                     .tuning = path("tuning")};
   if (has(object, "reference_config"))
     result.reference_config = settings_at(object, "reference_config");
+  for (const Json& point : array_at(object, "front")) result.front.push_back(measured_of(point));
   result.failed = failures_of(member(object, "failed"));
   for (const auto& [key, field] : seconds_keys)
     result.seconds.*field = number_at(member(object, "seconds"), key);

@@ -5,12 +5,15 @@
 #include <ranges>
 #include <set>
 
+#include "runtime/observe/observers.hpp"
 #include "support/clock.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/tuning/control.hpp"
+#include "tuner/tuning/front.hpp"
 #include "tuner/tuning/general_space.hpp"
 #include "tuner/tuning/limits.hpp"
 #include "tuner/tuning/metrics.hpp"
+#include "tuner/tuning/observers.hpp"
 #include "tuner/tuning/search_size.hpp"
 
 namespace hone::detail {
@@ -18,12 +21,20 @@ namespace {
 
 /// The share of the budget and the time that is left to the search for a general config.
 constexpr double general_share = 0.25;
+/// The share of the time that a search has if a second round follows it.
+constexpr double first_round_share = 0.5;
 constexpr double no_time_yet = 1e30;
 
 class SearchRun {
  public:
   SearchRun(Job& job, const NamedStrategy& strategy, JournalWriter& journal)
-      : job_(job), options_(job.options), strategy_(strategy), journal_(journal) {}
+      : job_(job), options_(job.options), strategy_(strategy), journal_(journal) {
+    for (const std::string& observer : job.observers) {
+      if (observer == resources_observer) continue;
+      (is_costly(observer) && !options_.observe_every_trial ? later_ : at_once_)
+          .push_back(observer);
+    }
+  }
 
   SearchOutcome run(const SearchSpace& space, const std::vector<Prior>& priors,
                     const std::vector<Trial>& earlier) && {
@@ -42,6 +53,7 @@ class SearchRun {
       take(std::exchange(arrived_, {}));
       job_.evaluator.cancel();
     }
+    if (options_.seconds) outcome_.seconds_left = std::max(*options_.seconds - elapsed(), 0.0);
     if (control_.failure) {
       Trial& control = *std::ranges::find(outcome_.trials, control_.failure->first, &Trial::config);
       job_.record(control, control_.failure->second);
@@ -80,6 +92,7 @@ class SearchRun {
     total_ = think([&] { return total_trials(job_, space, strategy_); });
     pace_ = pace_of(job_, strategy_, total_);
     for (const Trial& trial : outcome_.trials) pace_.note(seconds_of(trial), elapsed());
+    if (!options_.pareto.empty() && !strategy_.exhaustive) return search_front(space, priors);
     const auto general =
         strategy_.exhaustive ? std::nullopt : think([&] { return GeneralSpace::of(job_, space); });
     Search whole = new_search(space, priors);
@@ -95,6 +108,33 @@ class SearchRun {
     if (general) search(whole, 1);
     if (has_room(1) && (expected_ || strategy_.exhaustive))
       explain_early_end(job_, space, strategy_, started_.size());
+  }
+
+  void search_front(const SearchSpace& space, const std::vector<Prior>& priors) {
+    const auto phase = [&](double share, std::function<double(const Costs&)> cost) {
+      front_cost_ = std::move(cost);
+      Search own = new_search(space, priors);
+      replay_into(own);
+      search(own, share);
+    };
+    phase(0.4, [](const Costs& costs) { return costs[0]; });
+    phase(0.7, [](const Costs& costs) { return costs[1]; });
+    std::vector<Costs> all;
+    for (const Trial& trial : outcome_.trials) {
+      if (trial.time()) all.push_back(costs_of(job_, as_searched(trial)));
+    }
+    const std::vector<std::size_t> front = unbeaten(all);
+    // The best in the first objective, among those that do better in the second than half the
+    // front.
+    const double limit = front.empty() ? HUGE_VAL : all[front[(front.size() - 1) / 2]][1];
+    phase(1, [=](const Costs& costs) {
+      return costs[0] * (costs[1] < limit ? 1 : 2 + std::log(costs[1] / limit));
+    });
+  }
+
+  /// A strategy cannot compare trials that a costly observer has seen with those that it has not.
+  [[nodiscard]] Trial as_searched(const Trial& trial) const {
+    return unobserved(options_, trial, later_);
   }
 
   /// However short the time, one config is measured.
@@ -122,8 +162,10 @@ class SearchRun {
       if (old.status == Status::wrong && has_judge) continue;
       const Trial now_traced = job_.trace(*point).first;
       if (now_traced.fingerprint != old.fingerprint) continue;
+      if (old.time() && !is_seen_by(old, at_once_)) continue;
       Trial kept = old;
       if (!has_judge) kept.metrics = {};
+      add_observed(options_, kept, old.metrics);
       keep_reused(*point, std::move(kept), now_traced);
     }
   }
@@ -136,6 +178,7 @@ class SearchRun {
       const auto point = job_.space.find(given.config);
       if (!point || !space.valid(*point) || started_.contains(*point)) continue;
       Trial old = from_caller(given);
+      if (old.time() && !is_seen_by(old, at_once_)) continue;
       const Trial now_traced = job_.trace(*point).first;
       if (!old.fingerprint.empty() && old.fingerprint != now_traced.fingerprint) continue;
       if (old.status == Status::ok && now_traced.status != Status::ok) continue;
@@ -160,7 +203,12 @@ class SearchRun {
   }
 
   void report(Search& search, const Point& point, const Trial& trial) const {
-    search.report(point, job_.cost(trial), pace_.charge(seconds_of(trial)));
+    const std::optional<double> cost = !trial.time() ? std::optional<double>()
+                                       : front_cost_
+                                           ? front_cost_(costs_of(job_, as_searched(trial)))
+                                       : later_.empty() ? job_.cost(trial)
+                                                        : job_.cost(as_searched(trial));
+    search.report(point, cost, pace_.charge(seconds_of(trial)));
   }
 
   [[nodiscard]] bool has_room(double share) const {
@@ -173,7 +221,7 @@ class SearchRun {
   [[nodiscard]] double elapsed() const { return clock_.now() - start_; }
 
   [[nodiscard]] bool is_time_up(double share = 1) const {
-    return options_.seconds && elapsed() >= share * *options_.seconds;
+    return options_.seconds && elapsed() >= share * own_share_ * *options_.seconds;
   }
 
   void search(Search& active, double share) {
@@ -251,6 +299,7 @@ class SearchRun {
   void keep(const Point& point, const Trial& trial) {
     const std::size_t position = outcome_.trials.size();
     if (!trial.fingerprint.empty()) measured_.try_emplace(twin_key(point, trial), position);
+    if (!best_ && needs(job_, trial, later_)) own_share_ = first_round_share;
     if (trial.status != Status::ok) {
       ++failed_;
     } else if (!best_ || job_.cost(trial) < job_.cost(outcome_.trials[*best_])) {
@@ -289,6 +338,11 @@ class SearchRun {
   JournalWriter& journal_;
   AwakeClock clock_;
   const double start_ = clock_.now();
+
+  /// The observers that see each trial, and those that come after the search.
+  std::vector<std::string> at_once_, later_;
+  double own_share_ = 1;
+  std::function<double(const Costs&)> front_cost_;
 
   Control control_{job_};
   SearchOutcome outcome_;

@@ -2,7 +2,9 @@
 
 #include "runtime/store/paths.hpp"
 #include "runtime/store/tuned_file.hpp"
+#include "runtime/store/tuned_json.hpp"
 #include "support/warn.hpp"
+#include "tuner/tuning/entry.hpp"
 #include "tuner/tuning/result_json.hpp"
 #include "tuner/tuning/tuner_state.hpp"
 #include "tuner/tuning/tuning.hpp"
@@ -13,13 +15,18 @@ namespace {
 using detail::Json;
 
 /// Saves rank 0's entry on this rank's file system too, unless the two share one.
-std::string keep_entry(const Json& news, const TuneOptions& options) {
+std::string keep_entry(const Json& news, const TuneOptions& options, bool is_front) {
   const detail::TunedFile sent =
       detail::parse_tuned_file("rank 0's file", detail::text_at(news, "file"));
   const Settings problem = detail::settings_at(news, "problem");
-  const detail::TunedEntry& entry = *sent.find(problem);
   std::string path =
       detail::tuned_file_path(detail::configs_folder(options.configs), sent.workload, sent.device);
+  if (is_front) {
+    detail::save_front(path, sent.workload, sent.device,
+                       *sent.find(problem, detail::axes_at(news)));
+    return path;
+  }
+  const detail::TunedEntry& entry = *sent.find(problem);
   const auto own = detail::read_tuned_file(path);
   const detail::TunedEntry* held = own ? own->find(problem) : nullptr;
   if (held == nullptr || held->best.fingerprint != entry.best.fingerprint ||
@@ -35,18 +42,20 @@ TuneResult tune_everywhere(detail::TunerState& state, const Workload& workload,
                            detail::RawArguments arguments) {
   std::vector<TuneResult> results;
   const Json news = state.on_each_model(options, [&](const detail::DeviceGroup& group) {
-    const TuneResult& result = results.emplace_back(detail::tune_problem(
-        workload, problem, options,
-        {group.target, *group.evaluator, installed_configs, stream, arguments, &state.files}));
+    const TuneResult& result = results.emplace_back(
+        detail::tune_problem(workload, problem, options,
+                             {group.target, *group.evaluator, installed_configs,
+                              detail::inputs_of(workload, stream, arguments), &state.files}));
     if (!state.cluster.has_others()) return Json();
     Json own{{"result", detail::to_json(result)},
+             {"objectives", detail::to_json(detail::axes_of(options))},
              {"problem", detail::to_json(workload.problem(problem, group.target.device))}};
     if (!result.saved.empty()) own["file"] = detail::read_file_or_empty(result.saved);
     return own;
   });
   if (state.cluster.leads()) return results.front();
   TuneResult result = detail::result_of(news.at("result"));
-  if (detail::has(news, "file")) result.saved = keep_entry(news, options);
+  if (detail::has(news, "file")) result.saved = keep_entry(news, options, !result.front.empty());
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "dsl/tiles/schedule/warning.hpp"
 #include "runtime/launch/lookup.hpp"
 #include "runtime/measure/timer.hpp"
+#include "runtime/observe/observers.hpp"
 #include "runtime/store/paths.hpp"
 #include "runtime/verify/verify.hpp"
 #include "support/clock.hpp"
@@ -20,12 +21,15 @@
 #include "tuner/tuning/final.hpp"
 #include "tuner/tuning/limits.hpp"
 #include "tuner/tuning/metrics.hpp"
+#include "tuner/tuning/observers.hpp"
 #include "tuner/tuning/options.hpp"
 #include "tuner/tuning/peaks.hpp"
 #include "tuner/tuning/priors.hpp"
 #include "tuner/tuning/references.hpp"
 #include "tuner/tuning/search_run.hpp"
+#include "tuner/tuning/second_round.hpp"
 #include "tuner/tuning/slice.hpp"
+#include "tuner/tuning/stored.hpp"
 #include "tuner/tuning/verdicts.hpp"
 
 namespace hone::detail {
@@ -58,11 +62,13 @@ class Tuning {
 
   TuneResult run() && {
     const Watch watch = watch_for_stop(options_);
-    check_objective();
+    job_.is_live = setup_.live != nullptr;
+    complete_objectives(options_, job_.workload, job_.space);
+    stored_ = find_stored(job_, catalog_, true);
+    if (!stored_.entry && !is_surely_beside()) stored_ = find_stored(job_, catalog_, false);
     if (options_.skip_if_tuned && is_tuned()) return skipped();
     if (!options_.shard) check_can_save(path_, job_.workload.name(), job_.device, &files_.tuned);
     if (const std::string text = tiling::warning_of(job_.space); !text.empty()) job_.warn(text);
-    find_stored();
     if (options_.refresh) verify_as_stored();
     const NamedStrategy& strategy = find_strategy(options_.strategy, options_.strategies);
     const SearchSpace whole = slice_to_search(job_.space, options_);
@@ -80,12 +86,15 @@ class Tuning {
                    .timeout_seconds = options_.timeout_seconds,
                    .compile_timeout_seconds = compile_limit(options_),
                    .repeats = options_.repeats.value_or(0)},
-                  setup_.stream, setup_.arguments);
+                  setup_.inputs);
     Hasher inputs = take_in(data);
     inputs << choose_references(job_, whole, data.host(), [&] {
       if (earlier.sections.empty() && space && !options_.refresh)
         compile_ahead(job_, *space, strategy);
     });
+    open_observers(job_);
+    // Times that were taken beside a running program are no good to a tuning that has the device.
+    if (setup_.live != nullptr) inputs << "live";
     const Conditions conditions{job_.workload.name(),
                                 job_.problem,
                                 job_.device,
@@ -110,28 +119,47 @@ class Tuning {
       outcome = run_search(job_, *space, strategy, priors,
                            resumes ? section->trials : std::vector<Trial>{}, journal);
     }
+    try {
+      if (!outcome.stopped) hold_second_round(job_, outcome.trials, outcome.seconds_left, journal);
+    } catch (const Stopped&) {
+      outcome.stopped = true;
+      job_.evaluator.cancel();
+    }
     account_for(outcome);
     options_.shard ? conclude_shard(outcome) : conclude(whole, outcome.trials, data, journal);
     return std::move(result_);
   }
 
  private:
-  /// A judge's metrics are known only once it has spoken.
-  void check_objective() const {
-    check_metrics(options_, job_.space);
+  /// Whether a derived metric reads an observer shows only once there is a trial.
+  [[nodiscard]] bool is_surely_beside() const {
     const auto& objective = options_.objective;
-    if (!objective || objective->cost || objective->name == "time_us" ||
-        !job_.workload.model().judged.empty() ||
-        std::ranges::count(options_.metrics, objective->name, &TuneOptions::Metric::name) > 0)
-      return;
-    throw UsageError(fmt::format(
-        "the objective needs a cost function, or the name of a metric, and '{}' is none",
-        objective->name));
+    return !options_.pareto.empty() ||
+           (objective && !objective->cost && !observer_of(objective->name).empty() &&
+            std::ranges::count(options_.observe, observer_of(objective->name)) > 0 &&
+            std::ranges::count(options_.metrics, objective->name, &TuneOptions::Metric::name) == 0);
+  }
+
+  void settle_place(const std::vector<Trial>& trials) {
+    const auto working = std::ranges::find(trials, Status::ok, &Trial::status);
+    if (working != trials.end() && options_.pareto.empty())
+      stored_ = find_stored(job_, catalog_, needs(job_, *working, options_.observe));
   }
 
   /// A refresh holds an entry to the terms that it was tuned on, unless the caller sets others.
   void verify_as_stored() {
-    const Provenance& found = stored_->found;
+    if (!stored_.entry) {
+      throw UsageError(fmt::format("{}: there is no stored config to refresh on {}",
+                                   describe(job_.workload, job_.problem), job_.device.name));
+    }
+    const Provenance& found = stored_.entry->found;
+    // Its place would go to a config that an observer has chosen.
+    if (!stored_.is_front && !options_.observe.empty() &&
+        found.objective != objective_name(options_)) {
+      throw UsageError(fmt::format("{}: there is no stored config for {} to refresh on {}",
+                                   describe(job_.workload, job_.problem), objective_name(options_),
+                                   job_.device.name));
+    }
     if (!found.objective.empty() && !options_.objective) {
       throw UsageError(fmt::format("{}: it was tuned for the objective {}; give that again",
                                    describe(job_.workload, job_.problem), found.objective));
@@ -141,36 +169,32 @@ class Tuning {
     if (options_.reference_per.empty()) options_.reference_per = found.reference_per;
     if (!options_.reference_config && found.reference == "config" && options_.verify &&
         reference_kind(job_.workload, {}) == "default")
-      options_.reference_config = stored_->best.reference_config;
-  }
-
-  void find_stored() {
-    for (const auto& file : catalog_.of_device(job_.device)) {
-      if (stored_ == nullptr) stored_ = file->find(job_.problem);
-    }
-    if (options_.refresh && stored_ == nullptr) {
-      throw UsageError(fmt::format("{}: there is no stored config to refresh on {}",
-                                   describe(job_.workload, job_.problem), job_.device.name));
-    }
+      options_.reference_config = stored_.entry->best.reference_config;
   }
 
   bool is_tuned() {
+    const auto is_fine = [&](const TunedEntry& entry) { return is_current(job_, target_, entry); };
+    if (!stored_.entry) return false;
+    if (stored_.is_front)
+      return is_fine(*stored_.entry) && std::ranges::all_of(stored_.others, is_fine);
+    if (!options_.observe.empty() && stored_.entry->found.objective != objective_name(options_))
+      return false;
     return look_up(job_.workload, job_.problem, target_, lookup_, catalog_).choice.match ==
            Match::exact;
   }
 
   TuneResult skipped() {
-    find_stored();
     const auto as_measured = [](const TunedConfig& c) {
       return Measured{c.config, c.time_us, c.spread_us, {{"time_us", c.time_us}}};
     };
-    TuneResult result{
-        .best = as_measured(stored_->best), .skipped = true, .reference = stored_->found.reference};
-    result.reference_config = stored_->best.reference_config;
+    TuneResult result{.best = as_measured(stored_.entry->best),
+                      .skipped = true,
+                      .reference = stored_.entry->found.reference};
+    result.reference_config = stored_.entry->best.reference_config;
     if (!result.reference_config && result.reference == "default")
       result.reference_config = job_.space.config(job_.space.default_point());
-    result.verified_on = stored_->found.verified_on;
-    if (stored_->general) result.general = as_measured(*stored_->general);
+    result.verified_on = stored_.entry->found.verified_on;
+    if (stored_.entry->general) result.general = as_measured(*stored_.entry->general);
     return result;
   }
 
@@ -238,7 +262,10 @@ class Tuning {
     }
     for (const DataSet set : podium.passed)
       result_.verified_on.push_back(enumerator_names<DataSet>()[int(set)]);
-    if (podium.general) result_.general = measured(podium.finalists[*podium.general]);
+    for (const std::size_t i : podium.front) result_.front.push_back(measured(podium.finalists[i]));
+    if (stored_.is_front && podium.front.empty()) result_.front = {result_.best};
+    if (podium.general && !stored_.is_front)
+      result_.general = measured(podium.finalists[*podium.general]);
     if (podium.default_config)
       result_.default_config = measured(podium.finalists[*podium.default_config]);
   }
@@ -246,22 +273,30 @@ class Tuning {
   void conclude(const SearchSpace& searched, const std::vector<Trial>& searched_trials,
                 DataSets& data, JournalWriter& journal) {
     const Timed timed(result_.seconds.final);
+    settle_place(searched_trials);
+    std::vector<Settings> guests;
+    for (const TunedEntry& entry : stored_.others) guests.push_back(entry.best.config);
+    if (setup_.live != nullptr) guests.push_back(setup_.live->incumbent);
     Finalists finalists(job_, data);
     Podium podium;
     Peaks peaks;
     try {
       if (!result_.stopped) check_for_dissent(job_, searched_trials);
       if (!result_.stopped)
-        podium = hold_final(job_, finalists, searched, searched_trials, stored_);
-      if (podium.best && !result_.journal.empty()) peaks = device_peaks(job_, target_);
+        podium = hold_final(job_, finalists, searched, searched_trials, stored_.get(), guests);
+      if (podium.best && !result_.journal.empty() && setup_.live == nullptr)
+        peaks = device_peaks(job_, target_);
     } catch (const Stopped&) {
       result_.stopped = true;
     }
-    const std::vector<Trial> trials = with_verdicts(job_, searched_trials, finalists, journal);
+    std::vector<Trial> trials = with_verdicts(job_, searched_trials, finalists, journal);
+    share_observations(job_, trials, finalists, journal);
     result_.failed = count_failures(trials);
-    const bool is_withdrawn =
-        stored_ != nullptr &&
-        retract(job_, path_, *stored_, data.is_generated(), finalists.trials(), trials);
+    const auto withdraw_if_wrong = [&](const TunedEntry& entry) {
+      return retract(job_, path_, entry, data.is_generated(), finalists.trials(), trials);
+    };
+    const bool is_withdrawn = stored_.entry && withdraw_if_wrong(*stored_.entry);
+    std::ranges::for_each(stored_.others, withdraw_if_wrong);
     if (result_.stopped) podium = without_final(job_, trials);
     if (!podium.best && result_.stopped) throw Stopped();
     if (!podium.best)
@@ -273,19 +308,38 @@ class Tuning {
       throw Error(
           fmt::format("{}: the stored config {} no longer applies or works. Its entry is {}: tune "
                       "the problem again",
-                      describe(job_.workload, job_.problem), to_string(stored_->best.config),
+                      describe(job_.workload, job_.problem), to_string(stored_.entry->best.config),
                       is_withdrawn ? "withdrawn" : "left as it is"));
     }
 
     announce(podium);
-    if (!result_.stopped)
-      journal.add(FinalRecord{result_.best.config, podium.finalists, podium.source, peaks});
+    if (!result_.stopped) journal.add(record_of(podium, peaks));
     // Only a final may replace a stored winner.
-    if ((result_.stopped && stored_ != nullptr && !is_withdrawn) || podium.stored_stays) return;
-    if (stored_ != nullptr && stored_->found.reference != "none" && !options_.verify)
+    if ((result_.stopped && stored_.entry && !is_withdrawn) || podium.stored_stays) return;
+    if (stored_.entry && stored_.entry->found.reference != "none" && !options_.verify)
       job_.warn("the stored config was verified, and its entry gives way to one that is not");
-    save_entry(path_, job_.workload.name(), job_.device,
-               entry_for(job_, target_, podium, result_, stored_), &files_.tuned);
+    save(podium);
+  }
+
+  [[nodiscard]] FinalRecord record_of(const Podium& podium, const Peaks& peaks) const {
+    FinalRecord final{.winner = result_.best.config, .results = podium.finalists, .peaks = peaks};
+    final.set_kernels(podium.kernels);
+    if (options_.objective && !options_.objective->cost) final.axes = axes_of(options_);
+    for (const std::size_t i : podium.front) final.front.push_back(podium.finalists[i].config);
+    return final;
+  }
+
+  void save(const Podium& podium) {
+    if (result_.stopped && setup_.live != nullptr && !setup_.live->has_gained()) return;
+    const TunedEntry entry = entry_for(job_, target_, podium, result_, stored_.get());
+    if (stored_.is_front) {
+      const TunedFront front = front_for(job_, podium, entry);
+      // It was stopped ahead of the observers.
+      if (front.points.empty() && result_.stopped) return;
+      save_front(path_, job_.workload.name(), job_.device, front, &files_.tuned);
+    } else {
+      save_entry(path_, job_.workload.name(), job_.device, entry, &files_.tuned);
+    }
     result_.saved = path_;
   }
 
@@ -300,7 +354,7 @@ class Tuning {
   Catalog catalog_;
   std::string path_;
   CacheState cache_;
-  const TunedEntry* stored_ = nullptr;
+  Stored stored_;
   TuneResult result_;
 };
 

@@ -5,19 +5,28 @@
 #include "hone/tuner/tune.hpp"
 #include "runtime/compile/target.hpp"
 #include "tuner/evaluate/evaluator.hpp"
+#include "tuner/tuning/data_sets.hpp"
 #include "tuner/tuning/sweep_files.hpp"
 
 namespace hone::detail {
+
+/// For a tuning beside a running program.
+struct LiveSetup {
+  /// The config that the program has used so far. It has a place in the final.
+  Settings incumbent;
+  /// Whether a tuning that is stopped may save its best so far.
+  std::function<bool()> has_gained;
+};
 
 struct TuningSetup {
   const Target& target;
   Evaluator& evaluator;
   bool installed_configs = true;
-  /// The caller's own arguments and their stream. Without one, inputs are generated.
-  const Stream* stream = nullptr;
-  RawArguments arguments{};
+  /// Without it, inputs are generated.
+  GivenInputs inputs{};
   /// Kept by a caller that tunes many problems.
   SweepFiles* files = nullptr;
+  const LiveSetup* live = nullptr;
 };
 
 /// The problem need not be whole. With a shard that holds no working config, `best` is empty.

@@ -6,6 +6,7 @@
 
 #include "tuner/tuning/failures.hpp"
 #include "tuner/tuning/metrics.hpp"
+#include "tuner/tuning/observers.hpp"
 
 namespace hone::detail {
 
@@ -54,6 +55,20 @@ bool retract(const Job& job, const std::string& path, const TunedEntry& stored,
   if (withdraw_if_wrong(stored)) return true;
   if (stored.general) withdraw_if_wrong(stored.of_general());
   return false;
+}
+
+void share_observations(const Job& job, std::vector<Trial>& trials, const Finalists& finalists,
+                        JournalWriter& journal) {
+  const std::vector<std::string> costly = costly_observers(job);
+  for (const Trial& finalist : finalists.trials()) {
+    const auto trial = std::ranges::find(trials, finalist.config, &Trial::config);
+    if (trial == trials.end() || !trial->time() || !finalist.time() || is_seen_by(*trial, costly))
+      continue;
+    add_observed(job.options, *trial, finalist.metrics);
+    derive_metrics(job.options, *trial);
+    journal.add(*trial);
+    tell_caller(job.options, *trial);
+  }
 }
 
 std::vector<Trial> with_verdicts(const Job& job, std::vector<Trial> trials,

@@ -17,4 +17,9 @@ bool retract(const Job& job, const std::string& path, const TunedEntry& stored,
 std::vector<Trial> with_verdicts(const Job& job, std::vector<Trial> trials,
                                  const Finalists& finalists, JournalWriter& journal);
 
+/// Gives the trials what the costly observers have seen of them in the final, and tells the journal
+/// and the caller.
+void share_observations(const Job& job, std::vector<Trial>& trials, const Finalists& finalists,
+                        JournalWriter& journal);
+
 }  // namespace hone::detail

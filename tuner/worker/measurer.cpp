@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/observe/observers.hpp"
 #include "support/clock.hpp"
 
 namespace hone::detail {
@@ -138,6 +139,9 @@ Reply Measurer::trial(Executable& executable, const Request& request) {
   }
   double measure_seconds = 0;
   if (reply.status == Status::ok) {
+    const auto deviation = std::ranges::count(request.observers, error_observer) > 0
+                               ? rig_->deviation(reference)
+                               : std::nullopt;
     std::vector<double> samples;
     {
       const Timed timed(measure_seconds);
@@ -155,10 +159,19 @@ Reply Measurer::trial(Executable& executable, const Request& request) {
     }
     reply.resources = executable.resources();
     reply.samples = {std::move(samples)};
+    if (deviation)
+      reply.observed.metrics = {{"relative_error", deviation->relative},
+                                {"max_abs_error", deviation->largest}};
   }
   last_busy_ = now();
   reply.effort.measure_seconds = measure_seconds;
   return reply;
+}
+
+void Measurer::observe(const Request& request, Executable* executable, Reply& reply) {
+  const Timed timed(reply.effort.measure_seconds);
+  observers_.observe(
+      request, executable, rig_->arguments(), [this] { before_run(); }, reply.observed);
 }
 
 Reply Measurer::race(Request request) {
@@ -201,6 +214,11 @@ Reply Measurer::calibrate(Request request) {
 }
 
 Reply Measurer::run_alone(Request request) {
+  if (request.task == Task::observe && request.plans.empty()) {
+    Reply reply;
+    observe(request, nullptr, reply);
+    return reply;
+  }
   std::unique_ptr<Executable> executable;
   try {
     executable = load(std::move(request.plans.at(0)));
@@ -217,11 +235,14 @@ Reply Measurer::run_alone(Request request) {
     rig_->forget(probed);
     return reply;
   }
-  Reply reply = request.task == Task::verify
-                    ? verify(*executable, request.references.at(0), request.runs)
-                    : trial(*executable, request);
+  // The power that a kernel draws depends on its data, which a verified run restores.
+  Reply reply =
+      request.task == Task::verify    ? verify(*executable, request.references.at(0), request.runs)
+      : request.task == Task::observe ? verify(*executable, request.references.at(0), first_run)
+                                      : trial(*executable, request);
   if (reply.status == Status::ok && !request.returned.empty())
     reply.outputs = outputs(request.returned);
+  if (reply.status == Status::ok) observe(request, executable.get(), reply);
   return reply;
 }
 

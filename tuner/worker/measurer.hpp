@@ -6,6 +6,7 @@
 #include "runtime/measure/timer.hpp"
 #include "runtime/verify/test_rig.hpp"
 #include "tuner/protocol/protocol.hpp"
+#include "tuner/worker/costly_observers.hpp"
 
 namespace hone::detail {
 
@@ -27,6 +28,7 @@ class Measurer {
   std::vector<std::string> outputs(const std::vector<int>& returned);
   Reply trial(Executable& executable, const Request& request);
   std::vector<double> sample(Executable& executable, const Request& request);
+  void observe(const Request& request, Executable* executable, Reply& reply);
   Reply race(Request request);
   Reply calibrate(Request request);
   void warm_up(Executable& executable);
@@ -36,6 +38,7 @@ class Measurer {
   Stream stream_;
   Context& context_;
   Timer timer_;
+  CostlyObservers observers_{timer_};
   DeviceLock device_lock_;
   std::optional<HostData> data_;
   std::optional<TestRig> rig_;

@@ -60,7 +60,7 @@ class Checks:
             if not isinstance(observer, AccuracyObserver):
                 raise UsageError(
                     f"observers: hone cannot run a {type(observer).__name__}, since kernels run in "
-                    "its workers. It has hone.accuracy.AccuracyObserver"
+                    "its workers. It has hone.accuracy.AccuracyObserver and those of hone.observers"
                 )
         self._arguments, self._space, self._atol, self._verify = (
             arguments,

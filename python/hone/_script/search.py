@@ -6,6 +6,7 @@ from typing import Any
 
 from hone import _core
 from hone._errors import UsageError, warn
+from hone._expressions import as_list
 from hone._script.space import Space
 
 _COUNTERPARTS = {
@@ -30,6 +31,7 @@ STAND_INS = _COUNTERPARTS | _NEAREST
 _METHODS = {"nelder-mead": "nelder-mead", "cobyla": "cobyla", "powell": "praxis"}
 _RATES = ("GFLOP/s", "TFLOP/s", "GB/s", "TB/s", "GFLOPS/W", "TFLOPS/W", "GFLOP/J", "TFLOP/J")
 _MAXIMISED = (*_RATES, "fitness")
+_MINIMISED = ("time", "energy", "cost", "loss", "nvml_energy", "energy_j")
 
 
 def _positive(name: str, value: Any) -> float:
@@ -89,29 +91,22 @@ def search_options(
     return {"strategy": name, "strategy_options": options, "budget": budget, "time": seconds}
 
 
-def objective_of(objective: Any, higher_is_better: Any, objectives: Any) -> tuple[str, bool]:
-    """The name, and whether it is maximised."""
+def objectives_of(objective: Any, higher_is_better: Any, objectives: Any) -> dict[str, bool]:
+    """One or two names, each with whether it is maximised."""
     if objectives:
-        if not isinstance(objectives, Mapping) or len(objectives) > 1:
-            raise UsageError(
-                "objectives: hone takes one, as a dictionary; combine them in a metric"
-            )
-        ((objective, higher_is_better),) = objectives.items()
-    if isinstance(objective, list | tuple):
-        if len(objective) != 1:
-            raise UsageError("objective: hone takes one; combine them in a metric")
-        (objective,) = objective
-    if isinstance(higher_is_better, list | tuple):
-        higher_is_better = higher_is_better[0]
-    objective = objective or "time"
-    if higher_is_better is None and objective not in (
-        "time",
-        "energy",
-        "cost",
-        "loss",
-        *_MAXIMISED,
-    ):
-        raise UsageError(f"objective_higher_is_better: it must be given for {objective!r}")
-    return objective, objective in _MAXIMISED if higher_is_better is None else bool(
-        higher_is_better
-    )
+        if not isinstance(objectives, Mapping):
+            raise UsageError("objectives: expected a dictionary")
+        objective, higher_is_better = list(objectives), list(objectives.values())
+    names = as_list(objective or "time")
+    directions = [None] * len(names) if higher_is_better is None else as_list(higher_is_better)
+    if len(set(names)) != len(names) or len(names) > 2 or len(directions) != len(names):
+        raise UsageError(
+            "objectives: hone takes one or two, each with its direction; combine more in a metric"
+        )
+    for name, direction in zip(names, directions, strict=True):
+        if direction is None and name not in (*_MINIMISED, *_MAXIMISED):
+            raise UsageError(f"objective_higher_is_better: it must be given for {name!r}")
+    return {
+        name: name in _MAXIMISED if direction is None else bool(direction)
+        for name, direction in zip(names, directions, strict=True)
+    }

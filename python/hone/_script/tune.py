@@ -15,13 +15,15 @@ from hone._script.arguments import Arguments
 from hone._script.cache import Cache
 from hone._script.checks import Answer, Checks
 from hone._script.log import TrialLog
-from hone._script.search import objective_of, search_options
+from hone._script.search import objectives_of, search_options
 from hone._script.source import Divisors, Geometry, ProblemSize, Program, Source
 from hone._script.space import Restrictions, Space
 from hone._script.target import choose_devices, describe_kernel, refuse_unsupported
 from hone.accuracy import AccuracyObserver
+from hone.observers import Observer
 
 _SIMULATED_MAX_BLOCK = 1024
+_CLOCK_PARAMETERS = {"nvml_gr_clock", "nvml_mem_clock", "nvml_pwr_limit", "tegra_gr_clock"}
 
 
 def _limit_block(space: Space, geometry: Geometry, most: int) -> None:
@@ -82,9 +84,9 @@ def tune_kernel(
     metrics: Metrics | None = None,
     simulation_mode: bool | None = None,
     parallel: bool | int | None = None,
-    observers: Sequence[AccuracyObserver] | None = None,
-    objective: str | None = None,
-    objective_higher_is_better: bool | None = None,
+    observers: Sequence[AccuracyObserver | Observer] | None = None,
+    objective: str | Sequence[str] | None = None,
+    objective_higher_is_better: bool | Sequence[bool] | None = None,
     objectives: Mapping[str, bool] | None = None,
     seed: int | None = None,
     *,
@@ -105,7 +107,16 @@ def tune_kernel(
     geometry = Geometry(
         problem_size, (grid_div_x, grid_div_y, grid_div_z), block_size_names, space.listed
     )
-    objective, maximize = objective_of(objective, objective_higher_is_better, objectives)
+    objectives = objectives_of(objective, objective_higher_is_better, objectives)
+    objective = next(iter(objectives))
+    in_workers = [own for own in observers or () if isinstance(own, Observer)]
+    for name in _CLOCK_PARAMETERS.intersection(space.listed):
+        raise UsageError(f"tune_params: {name} would set the GPU's clocks or power, and hone never does")
+    if simulation_mode and len(objectives) > 1:
+        raise UsageError("simulation_mode: it takes one objective")
+    if not simulation_mode and isinstance(metrics or {}, Mapping):
+        aliases = {key: name for own in in_workers for key, name in own.aliases.items()}
+        metrics = {**aliases, **(metrics or {})}
     if simulation_mode and not cache:
         raise UsageError("simulation_mode: it needs a cache")
     if not simulation_mode:
@@ -135,7 +146,7 @@ def tune_kernel(
             stored.add(row, trial)
 
     recorder = Recorder(
-        kernel_name, metrics, objective, maximize, quiet=quiet, restore=space.restore, on_row=on_row
+        kernel_name, metrics, objectives, quiet=quiet, restore=space.restore, on_row=on_row
     )
     options |= recorder.options()
     env = {"strategy": options["strategy"], "max_threads": max_block, "iterations": iterations}
@@ -147,7 +158,8 @@ def tune_kernel(
         return results, env | {"simulated_time": outcome["simulated_time"]} | summary
 
     given = Arguments(arguments, cmem_args, space)
-    checks = Checks(given, space, answer, atol, verify, observers)
+    judges = [own for own in observers or () if not isinstance(own, Observer)]
+    checks = Checks(given, space, answer, atol, verify, judges)
     kernel = describe_kernel(program, given, space, backend) | checks.describe()
     if not set(geometry.names) & set(space.listed):
         warn(f"tune_params: it has no {geometry.names[0]}, so a block has 256 threads")
@@ -164,6 +176,8 @@ def tune_kernel(
         "devices": ",".join(own["id"] for own in devices),
         "verify": checks.is_on,
         "repeats": iterations,
+        "observe": [name for own in in_workers for name in own.observe],
+        "observe_every_trial": bool(in_workers),
         "timeout": timeout,
         "jobs": jobs,
         "configs": folder,
@@ -175,7 +189,16 @@ def tune_kernel(
 
     first, problem = devices[0]["id"], kernel["problem"]
     try:
-        winner = saved(program.name, problem, device=first, configs=folder)
+        # A front starts with the best in its first metric.
+        *firsts, last = objectives if outcome["front"] else ["time"]
+        winner = saved(
+            program.name,
+            problem,
+            device=first,
+            configs=folder,
+            objective=last,
+            within=dict.fromkeys(firsts, 0.0),
+        )
     except Error as error:
         winner = None
         warn(f"the winner cannot be launched: {error}")

@@ -78,6 +78,69 @@ struct Scripted : Columns {
   }
 };
 
+enum class Flaw { none, conflict, scatter, spill };
+
+/// Copies an array, whose length is a multiple of 4,096, in ways that waste time.
+struct Planted {
+  static constexpr auto name = "planted";
+  using Problem = Length;
+  struct Config {
+    BOOST_HANA_DEFINE_STRUCT(Config, (Flaw, flaw));
+  };
+
+  static Arguments arguments(const Length& p) { return {{"out", p.n}, {"in", p.n}}; }
+  static void space(Space<Config>& s, const Length&, const DeviceInfo&) {
+    s.choose(&Config::flaw, {Flaw::none, Flaw::conflict, Flaw::scatter, Flaw::spill},
+             Default{Flaw::none});
+  }
+
+  /// All the threads of a warp use one bank.
+  static Value<float> through_one_bank(const Value<float>& value) {
+    constexpr int banks = 32, uses = 4;
+    const Shared<float> tile("tile", 256 * banks);
+    for (int i = 0; i < uses; ++i) tile[thread_id() * banks + 7 * i] = value;
+    barrier();
+    Value<float> sum = 0.F;
+    for (int i = 0; i < uses; ++i) sum = sum + tile[thread_id() * banks + 7 * i];
+    return sum / float{uses};
+  }
+
+  /// A block of 1,024 threads has 64 registers for each.
+  static Value<float> through_many_registers(const Value<float>& value) {
+    constexpr int count = 96;
+    const Value<float> one = argument("one", 1.F);
+    auto held = variables<float>("held", count, 0.F);
+    for (int i = 0; i < count; ++i) held[i] = value * float(i + 1);
+    for ([[maybe_unused]] const Index round : range(argument("rounds", 2), Unroll{1})) {
+      for (Var<float>& own : held) own *= one;
+    }
+    Value<float> sum = 0.F;
+    for (const Var<float>& own : held) sum = sum + own;
+    return sum / (0.5F * count * (count + 1));
+  }
+
+  static void plan(Plan& plan, const Length& p, const Config& c, Out<float> out, In<float> in) {
+    const int each = c.flaw == Flaw::none ? 4 : 1;
+    plan.launch("planted", Threads{p.n / each}, Block{c.flaw == Flaw::spill ? 1024 : 256}, [&] {
+      const Index i = global_id();
+      // The transpose of each square of 64 x 64.
+      const Index across = i - i % 4096 + i % 64 * 64 + i % 4096 / 64;
+      switch (c.flaw) {
+        case Flaw::none: out.store(each * i, in.load(each * i, each)); break;
+        case Flaw::conflict: out[i] = through_one_bank(in[i]); break;
+        case Flaw::scatter: out[across] = in[across]; break;
+        case Flaw::spill: out[i] = through_many_registers(in[i]); break;
+      }
+    });
+  }
+
+  static void reference(const Length&, std::span<float> out, std::span<const float> in) {
+    std::ranges::copy(in, out.begin());
+  }
+};
+
 }  // namespace
 
-int main(int argc, char** argv) { return command_line(argc, argv, {Columns{}, Scripted{}}); }
+int main(int argc, char** argv) {
+  return command_line(argc, argv, {Columns{}, Scripted{}, Planted{}});
+}

@@ -63,6 +63,12 @@ class Sources {
       add(which, entry.best.config, device);
       if (entry.general) add(which, entry.general->config, device);
     }
+    for (const detail::TunedFront& front : file.fronts) {
+      const Case which = detail::reading(
+          file.path, [&] { return call_.case_of(file.workload, front.problem, device); });
+      for (const detail::TunedFront::Point& point : front.points)
+        add(which, point.tuned.config, device);
+    }
     for (const detail::TunedRange& tuned : file.ranges)
       detail::reading(file.path, [&] {
         add(call_.workload_of(file.workload, tuned.range.problem), tuned, device);

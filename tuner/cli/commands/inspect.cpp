@@ -140,7 +140,7 @@ void emit(Invocation call) {
   if (ptx) call.options["target"] = {"cuda"};
   const DeviceInfo device = call.described_device();
   if (ptx && call.has("device") && detail::nvrtc_version(device.architecture).empty())
-    throw CompileError(detail::find_nvrtc(device.architecture).failure);
+    throw CompileError(detail::find_nvrtc(device.architecture).failure());
   const LaunchOptions options = call.launch_options();
   Json results = Json::array();
   for (const auto& [workload, problem] : call.cases(device)) {

@@ -5,6 +5,7 @@
 
 #include "dsl/describe/workload.hpp"
 #include "runtime/store/json.hpp"
+#include "support/text.hpp"
 #include "support/warn.hpp"
 #include "tuner/cli/checks_text.hpp"
 #include "tuner/cli/kernel_guard.hpp"
@@ -123,6 +124,31 @@ void assist(const std::vector<Case>& cases, LaunchOptions options, const TimingO
   }
 }
 
+/// From "time_us=5%" or "time_us=0.05".
+std::pair<std::string, double> bound_in(const std::string& option, const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string::npos)
+    throw UsageError(fmt::format("--{}: expected METRIC=NUMBER, found '{}'", option, text));
+  std::string_view number = detail::trim(std::string_view(text).substr(equals + 1));
+  const bool is_percent = number.ends_with('%');
+  number.remove_suffix(is_percent ? 1 : 0);
+  return {std::string(detail::trim(text.substr(0, equals))),
+          std::get<double>(parse_setting("--" + option, number, 0.0)) / (is_percent ? 100 : 1)};
+}
+
+LaunchOptions run_options(const Invocation& call) {
+  LaunchOptions options = call.launch_options();
+  options.objective = detail::trim(call.text("objective"));
+  for (const std::string option : {"within", "at-most"}) {
+    for (const std::string& text : call.all(option)) {
+      const auto [metric, bound] = bound_in(option, text);
+      LaunchOptions::Limit& limit = options.limits.emplace_back(LaunchOptions::Limit{metric});
+      (option == "within" ? limit.within : limit.at_most) = bound;
+    }
+  }
+  return options;
+}
+
 void run(const Invocation& call) {
   if (call.flag("json") && call.flag("csv")) throw UsageError("give --json or --csv, not both");
   detail::Distributor distributor(call.text("device"));
@@ -133,7 +159,7 @@ void run(const Invocation& call) {
   const TimingOptions timing = timing_options(call, device.info());
   const std::vector<Case> cases = call.cases(device.info());
 
-  if (!distributor.leads()) return assist(cases, call.launch_options(), timing, settings);
+  if (!distributor.leads()) return assist(cases, run_options(call), timing, settings);
   for (const std::string& note : call.notes) detail::warn(note);
 
   std::vector<Outcome> outcomes;
@@ -143,7 +169,7 @@ void run(const Invocation& call) {
     distributor.start_problem(outcomes.size());
     const KernelGuard guard(call.flag("json") || call.flag("csv"), call.flag("json"));
     const Outcome& outcome =
-        outcomes.emplace_back(run_case(which, stream, call.launch_options(), timing, settings));
+        outcomes.emplace_back(run_case(which, stream, run_options(call), timing, settings));
     results.push_back(json_of(which, outcome, device, *timing.cache));
     if (!outcome.mismatch.empty())
       mismatches += (mismatches.empty() ? "" : "\n") + outcome.mismatch;
@@ -183,6 +209,9 @@ Command run_command() {
           Command::Subject::workload,
           {config_option(),
            strict_option(),
+           {"objective", "METRIC", "take what was tuned for this, or a front's best in it"},
+           {"within", "METRIC=5%", "of a front, only what is this near the best in a metric"},
+           {"at-most", "METRIC=X", "of a front, only what keeps to this bound"},
            cache_option(),
            {"repeats", "N", "the number of timed runs (default: 21)"},
            tolerance_option(),

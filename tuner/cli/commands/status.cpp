@@ -18,7 +18,7 @@ namespace {
 
 using detail::Json;
 
-/// An entry or a range.
+/// An entry, a range or a front.
 struct Item {
   const detail::TunedFile* file;
   Settings problem;
@@ -71,6 +71,19 @@ std::vector<Item> items_of(const StoredConfigs& stored) {
                      [&](const detail::Target& target) { return why_stale(own, target); }});
   }
   return items;
+}
+
+Item item_of(const StoredFrontCase& own) {
+  return {own.file.get(), own.front->problem, detail::key_of(*own.front), own.error,
+          [&](const detail::Target& target) -> std::string {
+            for (const detail::TunedFront::Point& point : own.front->points) {
+              const detail::TunedEntry entry = own.front->entry_of(point);
+              const std::string reason = why_stale({own.file, &entry, own.which, ""}, target);
+              if (!reason.empty())
+                return fmt::format("{}; its refresh needs {}", reason, options_for(*own.front));
+            }
+            return "";
+          }};
 }
 
 class Report {
@@ -162,6 +175,7 @@ void status(const Invocation& call) {
     Report report(stored.unreadable);
     for (const auto& file : stored.files) report.note_withdrawn(*file);
     for (const Item& item : items_of(stored)) report.check(item, {item.file->device});
+    for (const StoredFrontCase& own : stored.fronts) report.check(item_of(own), {own.file->device});
     return report.print("the stored devices", call.flag("json"));
   }
   const Device device(call.text("device"));
@@ -177,6 +191,9 @@ void status(const Invocation& call) {
   std::vector<Item> items = items_of(stored);
   for (const Item& item : items) {
     if (is_own(item.file)) report.check(item, target);
+  }
+  for (const StoredFrontCase& own : stored.fronts) {
+    if (is_own(own.file)) report.check(item_of(own), target);
   }
   // Here, another device's problem may be written otherwise.
   for (std::size_t i = 0; i < stored.cases.size(); ++i) {

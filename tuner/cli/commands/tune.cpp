@@ -37,18 +37,30 @@ void print_checks(const TuneResult& result) {
   const auto passed = [&](const char* set) {
     return std::ranges::count(result.verified_on, set) > 0;
   };
+  if (passed("given")) fmt::print("  the inputs are the captured ones\n");
   fmt::print("  {}{}{}\n", checks_text(result.reference, result.reference_config, result.compared),
              passed("second_run") ? "; also in a second run with no reset" : "",
              passed("wide") ? "; also on inputs with a wide range" : "");
+}
+
+/// As many to a line as fit.
+void print_metrics(const Settings& metrics) {
+  constexpr std::size_t width = 88;
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : metrics) {
+    if (name == "time_us") continue;
+    const std::string item = fmt::format("{} = {:.6g}", name, std::get<double>(value));
+    const bool fits = !lines.empty() && lines.back().size() + item.size() < width;
+    (fits ? lines.back() += ", " : lines.emplace_back()) += item;
+  }
+  for (const std::string& line : lines) fmt::print("  {:8}{}\n", "", line);
 }
 
 void print_result(const Case& which, const TuneOptions& options, const TuneResult& result) {
   const auto line = [](const char* label, const Measured& measured) {
     fmt::print("  {:8}{} ± {}  {}\n", label, time_text(measured.time_us),
                time_text(measured.spread_us), to_string(measured.config));
-    for (const auto& [name, value] : measured.metrics) {
-      if (name != "time_us") fmt::print("  {:8}{} = {:.6g}\n", "", name, std::get<double>(value));
-    }
+    print_metrics(measured.metrics);
   };
   fmt::print("{}: ", detail::describe(which.workload, which.problem));
   if (result.skipped) return fmt::print("tuned already\n");
@@ -69,6 +81,7 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
     return;
   }
   line("best", result.best);
+  for (std::size_t i = 1; i < result.front.size(); ++i) line("front", result.front[i]);
   if (result.general && result.general->config != result.best.config)
     line("general", *result.general);
   if (result.default_config) line("default", *result.default_config);
@@ -79,6 +92,10 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
                                              result.tie ? " (a tie)" : "");
   fmt::print("  {}; {}\n", gain,
              result.saved.empty() ? "the stored config is kept" : "saved to " + result.saved);
+  if (!result.front.empty() && !result.saved.empty()) {
+    fmt::print("  it stands beside the problem's own entry; `run --objective '{}'` takes it\n",
+               options.pareto.empty() ? options.objective->name : options.pareto.back().name);
+  }
   std::fflush(stdout);
 }
 
@@ -121,7 +138,9 @@ class Lead {
     is_list_ = total_ != 1 || tunes_a_list(call_);
     for (std::size_t i = 0; i < agendas.size(); ++i) {
       tune_ranges(cluster.groups()[i], agendas[i].ranges);
-      for (const Case& which : agendas[i].cases) tune_case(cluster.groups()[i], which);
+      const auto& [ranges, cases, captures] = agendas[i];
+      for (std::size_t k = 0; k < cases.size(); ++k)
+        tune_case(cluster.groups()[i], cases[k], captures.empty() ? nullptr : &captures[k]);
     }
     if (call_.flag("json")) print_all();
     if (Interrupts::seen())
@@ -167,8 +186,14 @@ class Lead {
     }
   }
 
-  void tune_case(const detail::DeviceGroup& group, const Case& which) {
-    attempt(group, which.workload, which.problem, results_, [&](const detail::TuningSetup& setup) {
+  void tune_case(const detail::DeviceGroup& group, const Case& which,
+                 const detail::CaptureFile* capture) {
+    attempt(group, which.workload, which.problem, results_, [&](detail::TuningSetup setup) {
+      if (capture != nullptr) {
+        setup.inputs = [&](const detail::HostData& data) {
+          capture->read(data.slots(), [&](std::size_t slot) { return data.initial(slot); });
+        };
+      }
       const TuneResult result =
           detail::tune_problem(which.workload, which.problem, options_, setup);
       progress_.clear();
@@ -267,6 +292,15 @@ Command tune_command() {
        {"objective", "EXPRESSION",
         "what to minimise, from the parameters, time_us and the metrics (default: the time)"},
        {"maximize", "", "maximise the objective"},
+       {"observe", "NAME,...",
+        "add the metrics of energy, counters, error or resources, or one of CUPTI's"},
+       {"observe-every-trial", "",
+        "take energy and counters of every trial, and not only of those that can win"},
+       {"pareto", "A,B",
+        "find the configs that no other beats in both metrics; max:NAME maximises one"},
+       {"capture", "FILE",
+        "tune on the data that a program has saved with HONE_CAPTURE; a folder gives all of its "
+        "own"},
        {"shard", "I/N", "search one of N disjoint parts of the space, from 0, for `merge` to join"},
        {"jobs", "N", "the number of compiling processes (default: by the number of cores)"},
        {"problems", "FILE", "tune the problems that a program has recorded, most frequent first"},

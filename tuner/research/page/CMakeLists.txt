@@ -1,5 +1,5 @@
 # The report's page, with its style and scripts in place, as two string literals.
-set(scripts dom.js model.js charts.js summary.js parameters.js trials.js range.js main.js)
+set(scripts dom.js model.js charts.js summary.js parameters.js why.js front.js trials.js range.js main.js)
 set(page_files page.html style.css ${scripts})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 file(READ style.css style)

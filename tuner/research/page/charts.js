@@ -33,6 +33,14 @@ function timeAxis(trials) {
   };
 }
 
+/** From one power of ten to another, around the values. */
+function decadeAxis(values, text) {
+  const low = Math.floor(Math.log10(Math.min(...values)) - 0.05), high = Math.ceil(Math.log10(Math.max(...values)) + 0.05);
+  const step = Math.ceil((high - low) / 7), ticks = [];
+  for (let power = low; power <= high; power += step) ticks.push(10 ** power);
+  return { ticks, text, low: 10 ** low, high: 10 ** high, share: (value) => (Math.log10(value) - low) / (high - low) };
+}
+
 /** `draw` is given functions from the axes' values to places, and returns the marks. */
 function plot(title, across, up, draw) {
   const x = (value) => PLOT.left + across.share(value) * (PLOT.right - PLOT.left);
@@ -54,27 +62,34 @@ function dots(trials, x, y) {
   return svg("path", { class: "dots", d: [...places].join(""), style: places.size > 2000 && "stroke-width: 2" });
 }
 
-function mark(text, x1, y1, x2, y2) {
+/** Each `place` has its label elsewhere along the line, since two lines may be close. */
+function mark({ name, kind = "" }, place, x1, y1, x2, y2) {
   const onRight = x2 > PLOT.width / 2;
-  return svg("g", { class: "mark" }, svg("line", { x1, y1, x2, y2 }),
-    svg("text", { x: x2 + (onRight ? -4 : 4), y: y2 + (y1 === y2 ? -4 : 9), "text-anchor": onRight ? "end" : "start" }, text));
+  const [x, y] = y1 === y2 ? [x2 - 4 - 90 * place, y2 - 4] : [x2 + (onRight ? -4 : 4), y2 + 9 + 13 * place];
+  return svg("g", { class: `mark ${kind}` }, svg("line", { x1, y1, x2, y2 }),
+    svg("text", { x, y, "text-anchor": onRight ? "end" : "start" }, name));
 }
 
-const withDefault = (tuning) => (tuning.default ? [...tuning.timed, tuning.default] : tuning.timed);
+/** The times that get a line across a chart. */
+const yardsticks = (tuning) => [
+  ...(tuning.default ? [{ name: "default", time: tuning.default.time }] : []),
+  ...tuning.peers.map((peer) => ({ ...peer, kind: "peer" })),
+].map((own) => ({ ...own, log: Math.log(own.time) }));
+
+const withYardsticks = (tuning) => [...tuning.timed, ...yardsticks(tuning)];
 
 function progressChart(tuning) {
   const { timed, trials, best } = tuning;
-  const chart = plot("tries", linearAxis(0, trials.length, counted), timeAxis(withDefault(tuning)), (x, y) => {
+  const chart = plot("tries", linearAxis(0, trials.length, counted), timeAxis(withYardsticks(tuning)), (x, y) => {
     let record = timed[0], path = `M${x(record.number)} ${y(record.time)}`;
     for (const trial of timed) {
       if (trial.time >= record.time) continue;
       record = trial;
       path += `H${x(trial.number)}V${y(trial.time)}`;
     }
-    const level = tuning.default && y(tuning.default.time);
     return [
       dots(timed, (trial) => x(trial.number), (trial) => y(trial.time)),
-      level && mark("default", PLOT.left, level, PLOT.right, level),
+      yardsticks(tuning).map((own, i) => mark(own, i, PLOT.left, y(own.time), PLOT.right, y(own.time))),
       svg("path", { class: "line", d: `${path}H${PLOT.right}` }),
       svg("circle", { class: "winner", cx: x(best.number), cy: y(best.time), r: 5 }),
     ];
@@ -86,7 +101,7 @@ function progressChart(tuning) {
 
 function distributionChart(tuning) {
   const { timed, best } = tuning;
-  const across = timeAxis(withDefault(tuning));
+  const across = timeAxis(withYardsticks(tuning));
   const counts = new Array(Math.min(60, Math.ceil(2 * Math.sqrt(timed.length)) + 6)).fill(0);
   for (const trial of timed) ++counts[Math.floor(across.share(trial.time) * counts.length)];
   const edge = (i) => across.at(i / counts.length);
@@ -94,7 +109,7 @@ function distributionChart(tuning) {
     counts.map((count, i) => svg("rect", {
       class: "bar", x: x(edge(i)) + 0.5, width: x(edge(i + 1)) - x(edge(i)) - 1, y: y(count), height: y(0) - y(count),
     }, svg("title", {}, `${counted(count)} from ${timeText(edge(i))} to ${timeText(edge(i + 1))}`))),
-    tuning.default && mark("default", x(tuning.default.time), PLOT.bottom, x(tuning.default.time), PLOT.top),
+    yardsticks(tuning).map((own, i) => mark(own, i, x(own.time), PLOT.bottom, x(own.time), PLOT.top)),
   ]);
   const median = Float64Array.from(timed, (trial) => trial.time).sort()[timed.length >> 1];
   const close = timed.filter((trial) => trial.time <= 1.05 * best.time).length;

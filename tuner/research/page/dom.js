@@ -57,3 +57,20 @@ function rateText(perSecond, unit, like = perSecond) {
   const [prefix, scale] = like < 1e9 ? ["M", 1e6] : like < 1e13 ? ["G", 1e9] : ["T", 1e12];
   return `${digits(perSecond / scale, perSecond / scale < 1e3 ? 3 : 4)} ${prefix}${unit}/s`;
 }
+
+/** With the unit that the end of its name stands for. */
+function metricText(name, value) {
+  if (value === null) return "";
+  const scaled = (unit, steps) => {
+    const [prefix, scale] = steps.findLast(([, size]) => Math.abs(value) >= size) ?? steps[0];
+    return `${digits(value / scale, 3)} ${prefix}${unit}`.trim();
+  };
+  const large = [["", 1], ["k", 1e3], ["M", 1e6], ["G", 1e9]];
+  if (name === "time_us") return timeText(value);
+  if (name === "throttled") return value ? "yes" : "no";
+  if (name.endsWith("_pct")) return `${value.toFixed(value < 10 ? 1 : 0)}%`;
+  if (name.endsWith("_j")) return scaled("J", [["µ", 1e-6], ["m", 1e-3], ["", 1]]);
+  if (name.endsWith("_w")) return scaled("W", [["", 1]]);
+  if (name.endsWith("_bytes")) return scaled("B", large);
+  return Math.abs(value) >= 1e4 ? scaled("", large) : value !== 0 && Math.abs(value) < 1e-3 ? value.toExponential(1) : digits(value, 4);
+}

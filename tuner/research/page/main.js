@@ -25,14 +25,14 @@ function searchSections(data) {
   const tuning = unpack(data), trials = trialsSection(tuning), timed = tuning.timed.length > 0;
   return [
     cards(tuning),
-    tuning.winner && winnerSection(tuning),
+    tuning.winner && [winnerSection(tuning), pair(whySection(tuning), rooflineChart(tuning)), frontSection(tuning)],
     timed && [
       pair(progressChart(tuning), distributionChart(tuning)),
       pair(heatSection(tuning, trials.show), resourceChart(tuning)),
       effectsSection(tuning),
     ],
     html("div", { class: "wrapping" }, timed && variantsSection(tuning), finalSection(tuning)),
-    trials, failuresSection(tuning), sourceSection(tuning),
+    trials, failuresSection(tuning), sourceSection(tuning), ptxSection(tuning),
   ];
 }
 

@@ -23,23 +23,20 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+/** A value that has fewer timed trials may just have met poor company. */
+const ENOUGH_TRIALS = 3;
+
 /**
- * The share of the variance of log time that lies between a parameter's values. It is omega squared,
- * which takes off what a parameter with many values would explain by chance.
+ * What is lost if a parameter has its worst value and all the others are tuned around it, as a share
+ * of the best time. Only each value's best counts, so slow configs have no say. It is null if too
+ * few values have been tried often enough.
  */
-function importance(groups, count) {
-  if (groups.length < 2 || count <= groups.length) return 0;
-  const sum = (items, term) => items.reduce((total, item) => total + term(item), 0);
-  const mean = sum(groups, (group) => sum(group, (trial) => trial.log)) / count;
-  let between = 0, within = 0;
-  for (const group of groups) {
-    const own = sum(group, (trial) => trial.log) / group.length;
-    between += group.length * (own - mean) ** 2;
-    within += sum(group, (trial) => (trial.log - own) ** 2);
-  }
-  const noise = within / (count - groups.length);
-  if (between + within < 1e-18) return 0;
-  return Math.max(0, (between - (groups.length - 1) * noise) / (between + within + noise));
+function lossOf(levels) {
+  const timed = levels.filter((level) => level.best);
+  const enough = timed.some((level) => level.timed.length >= ENOUGH_TRIALS) ? ENOUGH_TRIALS : 1;
+  const best = timed.length ? fastest(timed.map((level) => level.best)) : null;
+  const others = timed.filter((level) => level.best !== best && level.timed.length >= enough);
+  return others.length ? least(others, (level) => -level.best.time).best.time / best.time - 1 : null;
 }
 
 function describeParameter({ name, values }, index, trials) {
@@ -50,33 +47,36 @@ function describeParameter({ name, values }, index, trials) {
     return { value, tried: group.length, timed, best: timed.length ? fastest(timed) : null };
   });
   levels.sort((a, b) => (numeric ? a.value - b.value : a.value.localeCompare(b.value)));
-  const groups = levels.map((level) => level.timed).filter((timed) => timed.length);
-  const count = groups.reduce((total, timed) => total + timed.length, 0);
   const named = !numeric && values.some((value) => value !== "true" && value !== "false");
-  return { name, numeric, named, of, levels, importance: importance(groups, count) };
+  return { name, numeric, named, of, levels, loss: lossOf(levels) };
 }
 
-/** Unpacks what report.cpp wrote. */
+/** Unpacks what report_page.cpp wrote. */
 function unpack(data) {
   const trialOf = (row, position) => {
     if (row === null) return null;
-    const [config, status, message, time, spread, registers, shared, spills, occupancy] = row;
+    const [config, status, message, time, spread, registers, shared, spills, occupancy, values, cause, bound] = row;
     return {
       number: position + 1, config, status: data.texts[status], message: data.texts[message],
       time, log: Math.log(time), spread, registers, shared, spills,
       occupancy: occupancy === null ? null : 100 * occupancy,
+      values, cause: data.texts[cause], bound: data.texts[bound],
     };
   };
   const trials = data.trials.map(trialOf), finalists = data.finalists.map(trialOf);
   const timed = trials.filter((trial) => trial.time !== null);
   const parameters = data.parameters.map((each, i) => describeParameter(each, i, trials));
+  const positions = new Map(data.metrics.map((name, i) => [name, i]));
   const reported = (r) => [trials, finalists].some((list) => list.some((t) => t[r.key] !== null));
   return {
     ...data, trials, timed, finalists, parameters,
     winner: trialOf(data.winner), default: trialOf(data.default),
     // A search times briefly, so its trials are compared with its own best and not the final's.
     best: timed.length ? fastest(timed) : null,
-    varying: parameters.filter((p) => p.levels.length > 1).sort((a, b) => b.importance - a.importance),
+    varying: parameters.filter((p) => p.levels.length > 1).sort((a, b) => (b.loss ?? -1) - (a.loss ?? -1)),
+    front: data.front.map(trialOf),
+    /** Null if the trial lacks it. */
+    metric: (trial, name) => (name === "time_us" ? trial.time : trial.values[positions.get(name)] ?? null),
     resources: RESOURCES.filter(reported),
     same: (a, b) => b !== null && parameters.every((p) => p.of(a) === p.of(b)),
     configText: (trial) => parameters.map((p) => `${p.name}=${p.of(trial)}`).join(","),

@@ -5,6 +5,8 @@ const MOST_VALUES = 16, MOST_HEAT_VALUES = 32, MOST_VARIANTS = 12;
 const leftOut = (parameter, shown) => shown.length < parameter.levels.length &&
   faint(`The best ${shown.length} of the ${counted(parameter.levels.length)} values of ${parameter.name}.`);
 
+const lossText = (loss) => (loss === null ? "too few trials" : loss < 1 ? `+${percent(loss)}` : ratioText(1 + loss));
+
 function effect(tuning, parameter) {
   const levels = leadingLevels(parameter, MOST_VALUES);
   const rows = levels.map(({ value, best, tried }) => {
@@ -17,16 +19,16 @@ function effect(tuning, parameter) {
     ];
   });
   return html("div", { class: "effect" },
-    html("div", { class: "row" }, html("b", { class: "grow" }, parameter.name), faint(percent(parameter.importance))),
-    meter(parameter.importance), html("div", { class: "values" }, rows), leftOut(parameter, levels));
+    html("div", { class: "row" }, html("b", { class: "grow" }, parameter.name), faint(lossText(parameter.loss))),
+    meter(parameter.loss / (tuning.varying[0].loss || 1)), html("div", { class: "values" }, rows), leftOut(parameter, levels));
 }
 
 function effectsSection(tuning) {
   if (!tuning.varying.length) return null;
   return section("effects", "Which parameters matter", null,
     html("div", { class: "effects" }, tuning.varying.map((parameter) => effect(tuning, parameter))),
-    faint("Each explains that share of the variance in log time by itself. Below it is the best time ",
-      "for each value, with a longer bar for a faster one."));
+    faint("Each figure is the time that is lost if the parameter has its worst value and the others are tuned. ",
+      "Below it is the best time for each value, with a longer bar for a faster one."));
 }
 
 function heatMap(tuning, down, across, showTrials) {
@@ -70,11 +72,12 @@ function heatSection(tuning, showTrials) {
 }
 
 /** A choice of algorithm is a parameter with names for values. */
+const variantParameter = ({ varying }) => varying.find((p) => /algorithm|variant|method/i.test(p.name)) ??
+  varying.find((p) => p.named) ?? varying.find((p) => p.levels.length === 2) ?? varying[0];
+
 function variantsSection(tuning) {
   const { varying } = tuning;
   if (!varying.length) return null;
-  const first = varying.find((p) => /algorithm|variant|method/i.test(p.name)) ??
-    varying.find((p) => p.named) ?? varying.find((p) => p.levels.length === 2) ?? varying[0];
   const holder = html("div");
   const draw = () => {
     const levels = leadingLevels(choice.chosen(), MOST_VARIANTS);
@@ -83,7 +86,7 @@ function variantsSection(tuning) {
       sideBySide(tuning, columns, [["configs tried", (column) => counted(column.tried)]]),
       leftOut(choice.chosen(), levels)));
   };
-  const choice = menu("variants", varying, first, draw);
+  const choice = menu("variants", varying, variantParameter(tuning), draw);
   draw();
   return section("variants", "Variants, each at its own best", choice, holder);
 }

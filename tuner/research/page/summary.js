@@ -25,6 +25,10 @@ function cards(tuning) {
       timeText(winner.time), faint(spread)),
     tuning.default && card("speed-up", "Speed-up over the default", ratioText(tuning.default.time / winner.time),
       faint(`the default takes ${timeText(tuning.default.time)}`)),
+    tuning.peers.map((peer) => card(null, `Speed against ${peer.name}`, ratioText(peer.time / winner.time),
+      faint(`it takes ${timeText(peer.time)}`))),
+    tuning.metric(winner, "energy_j") !== null && card("energy", "Energy of a launch",
+      metricText("energy_j", tuning.metric(winner, "energy_j")), faint(`at ${metricText("power_w", tuning.metric(winner, "power_w"))}`)),
     rateCard("bandwidth", "Bandwidth", tuning.bytes, tuning.peakBytes, "B", winner),
     rateCard("arithmetic", `Arithmetic ${tuning.arithmetic && `(${tuning.arithmetic})`}`,
       tuning.operations, tuning.peakOperations, "op", winner),
@@ -74,4 +78,9 @@ function finalSection(tuning) {
 
 function sourceSection(tuning) {
   return tuning.source ? section("source", "The winner's source", null, html("pre", { tabindex: 0 }, tuning.source)) : null;
+}
+
+function ptxSection({ ptx, ptxNote }) {
+  if (!ptxNote) return null;
+  return section("ptx", "The winner's PTX", ptx ? faint(ptxNote) : null, ptx ? html("pre", { tabindex: 0 }, ptx) : faint(ptxNote));
 }

@@ -11,6 +11,8 @@ function trialColumns(tuning) {
     field("spread", "spread", (time) => timeText(time, 2)), words("status"),
     ...tuning.parameters.map((p) => ({ name: p.name, numeric: p.numeric, value: p.of, text: String })),
     ...tuning.resources.map((r) => field(r.key, r.key, r.text)),
+    ...tuning.metrics.filter((name) => !tuning.resources.some((r) => r.key === name)).map((name) =>
+      ({ name, numeric: true, value: (trial) => tuning.metric(trial, name), text: (value) => metricText(name, value) })),
     ...(tuning.timed.length < tuning.trials.length ? [words("message")] : []),
   ];
 }

@@ -3,6 +3,7 @@
 // The plain data that goes in and out of a launcher.
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -46,6 +47,38 @@ struct LaunchOptions {
   std::size_t capacity = 256;
   /// Takes the warnings. If empty, they go to stderr.
   std::function<void(const std::string&)> warn;
+
+  /// A bound on one of a front's metrics.
+  struct Limit {
+    std::string metric;
+    /// How far it may be from its best on the front: 0.05 is 5%.
+    std::optional<double> within{};
+    /// Where no saved config is known to keep to this, the launcher throws NotTuned.
+    std::optional<double> at_most{};
+  };
+  /// Take what was tuned for this, such as "energy_j", or the point of a front that is best in it.
+  /// For a problem that has neither, the launcher warns and goes by the time, or in strict mode
+  /// throws NotTuned. Empty means the time.
+  std::string objective{};
+  /// Take only a front's points that keep to these. The least energy within 5% of the best time is
+  /// `.objective = "energy_j", .limits = {{.metric = "time_us", .within = 0.05}}`.
+  std::vector<Limit> limits{};
+
+  /// Saving the arguments of one launch of each problem, for `hone tune --capture`. That launch
+  /// waits for its stream. One that is recorded into a graph is passed over.
+  struct Capture {
+    /// Empty means HONE_CAPTURE, or else no capture.
+    std::string folder;
+    /// The most that the folder's captures may hold together: HONE_CAPTURE_BYTES, or else 4 GiB.
+    std::optional<std::int64_t> max_bytes{};
+    /// How many launches of a problem to pass over first: HONE_CAPTURE_AFTER, or else none.
+    std::optional<std::int64_t> after{};
+  };
+  Capture capture{};
+
+  class Online;
+  /// What `online_tuner` of <hone/tuner/online.hpp> returns, to tune while the program runs.
+  std::shared_ptr<Online> online{};
 };
 
 /// Whether the device's last-level cache is emptied before each timed run.

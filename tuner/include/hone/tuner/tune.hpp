@@ -110,7 +110,9 @@ struct TuneOptions {
     /// Whether it comes from the journal, or from `earlier`.
     bool reused = false;
   };
-  /// A number that is derived for each trial that works. It may read the metrics before it.
+  /// A number that is derived for each trial that works. It may read the metrics before it, and
+  /// those of `observe`. One of those that has not been taken is NaN, and the function must then
+  /// return NaN: that is how hone knows that it reads an observer.
   struct Metric {
     std::string name;
     std::function<double(const Trial&)> value;
@@ -130,6 +132,20 @@ struct TuneOptions {
   /// it. If this is false, the calling rank tunes alone. A Tuner goes by `TunerOptions::mpi`, and
   /// one that has other ranks refuses false.
   bool mpi = true;
+
+  /// Observers, which add metrics: "energy", "counters", "error" and "resources", or the name of
+  /// one of CUPTI's metrics. One whose metric is the `objective`, or in `pareto`, needs no mention.
+  /// Energy and counters are costly, so they are taken after the search: of the configs that can
+  /// still win, which `seconds` covers, and of the finalists.
+  std::vector<std::string> observe{};
+  /// Take the costly ones of every trial.
+  bool observe_every_trial = false;
+  /// In place of an objective: two metrics, to find the configs that no other beats in both.
+  ///
+  /// This front is saved beside the problem's own entry, which stays as it is. So is the winner of
+  /// an objective that reads an observer. A launcher uses them only if its `objective` or its
+  /// `limits` ask for them.
+  std::vector<Objective> pareto{};
 };
 
 /// A verified config and its median time.
@@ -180,6 +196,9 @@ struct TuneResult {
   Settings scalars;
   /// Its id in the journal, which `report --tuning` and `export --tuning` take.
   std::string tuning{};
+  /// What was saved beside the problem's own entry. It starts with `best`. With `pareto` it runs
+  /// from the best in the first metric to the best in the second.
+  std::vector<Measured> front{};
 };
 
 struct TunerOptions {

@@ -1,0 +1,72 @@
+#include "tuner/online/live_race.hpp"
+
+#include <algorithm>
+
+#include "hone/dsl/error.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr int live_rounds = 7;
+/// The first launch after another kernel's is often slower.
+constexpr int laps_in_a_row = 3;
+/// A contender whose fastest lap is this much slower than the best median gets no more.
+constexpr double clear_live_loss = 1.3;
+constexpr double round_patience_seconds = 5;
+
+double best_median(const std::vector<std::vector<double>>& laps) {
+  double best = HUGE_VAL;
+  for (const std::vector<double>& own : laps) best = std::min(best, Timing::of(own).median_us);
+  return best;
+}
+
+}  // namespace
+
+LiveRace::LiveRace(LiveProblem& live, LiveResources& resources, Allowance& allowance,
+                   std::vector<std::shared_ptr<Contender>> field)
+    : live_(live),
+      resources_(resources),
+      allowance_(allowance),
+      field_(std::move(field)),
+      laps_(field_.size()) {}
+
+LiveRace::State LiveRace::advance() {
+  try {
+    if (round_.empty()) start_round();
+    if (!live_.has_laps()) return now() < deadline_ ? State::running : State::given_up;
+    if (!end_round()) return State::given_up;
+  } catch (const DeviceError&) {
+    // A caller's OpenCL queue need not record times.
+    return State::given_up;
+  }
+  return ++rounds_ < live_rounds ? State::running : State::over;
+}
+
+void LiveRace::start_round() {
+  const double limit = rounds_ == 0 ? 0 : clear_live_loss * best_median(laps_);
+  std::vector<LiveProblem::Lap> wanted;
+  for (std::size_t turn = 0; turn < field_.size(); ++turn) {
+    const std::size_t i = (turn + rounds_) % field_.size();
+    if (rounds_ > 0 && std::ranges::min(laps_[i]) > limit) continue;
+    for (int lap = 0; lap < laps_in_a_row; ++lap) {
+      wanted.push_back({field_[i], &resources_.stopwatch(wanted.size())});
+      round_.emplace_back(i, wanted.back().stopwatch);
+    }
+  }
+  deadline_ = now() + round_patience_seconds;
+  live_.ask_for_laps(std::move(wanted));
+}
+
+bool LiveRace::end_round() {
+  std::vector<double> taken;
+  for (const auto& [i, stopwatch] : std::exchange(round_, {})) {
+    const std::vector<double> lap = stopwatch->collect();
+    if (lap.size() != 1 || !(lap[0] > 0)) return false;
+    laps_[i].push_back(taken.emplace_back(lap[0]));
+  }
+  const double best = best_median(laps_);
+  for (const double lap : taken) allowance_.charge(1e-6 * std::max(lap - best, 0.0));
+  return true;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,54 @@
+#include "tuner/online/live_resources.hpp"
+
+#include <thread>
+
+namespace hone::detail {
+
+LiveResources::LiveResources(LiveProblem& live, std::vector<Slot> slots)
+    : live_(live), slots_(std::move(slots)), copies_(slots_.size()) {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].role == Role::scalar) continue;
+    copies_[i] =
+        buffers_.emplace_back(live_.device, slots_[i].count, size_of(slots_[i].type)).argument();
+  }
+}
+
+LiveResources::~LiveResources() {
+  live_.end_laps();
+  for (const auto& [fingerprint, own] : contenders_) {
+    while (own.use_count() > 1 && !live_.is_held_by(*own))
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
+bool LiveResources::copy_arguments(const std::function<bool()>& goes_on) {
+  live_.ask_for_copy(slots_, copies_);
+  while (!live_.has_copy() && goes_on()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  return live_.end_copy();
+}
+
+void LiveResources::download(const HostData& data) const { data.download(stream_, copies_); }
+
+std::shared_ptr<Contender> LiveResources::contender(const PlanData& plan) {
+  const std::string fingerprint = plan.fingerprint();
+  if (const auto known = contenders_.find(fingerprint); known != contenders_.end())
+    return known->second;
+  const auto loaded = std::make_shared<Contender>(live_.device.context(), plan);
+  loaded->executable.call(stream_.native(), copies_);
+  stream_.synchronize();
+  for (void* stream : live_.streams()) loaded->executable.scratch(stream, 0);
+  return contenders_[fingerprint] = loaded;
+}
+
+Stopwatch& LiveResources::stopwatch(std::size_t number) {
+  while (stopwatches_.size() <= number) {
+    // Its first lap makes what it needs.
+    Stopwatch& made = *stopwatches_.emplace_back(live_.device.context().create_stopwatch());
+    made.start(stream_.native());
+    made.stop(stream_.native());
+  }
+  stopwatches_[number]->collect();
+  return *stopwatches_[number];
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,31 @@
+#include "tuner/tuning/stored.hpp"
+
+#include "runtime/launch/staleness.hpp"
+#include "tuner/tuning/entry.hpp"
+
+namespace hone::detail {
+
+Stored find_stored(const Job& job, Catalog& catalog, bool is_front) {
+  Stored stored{.is_front = is_front};
+  for (const auto& file : catalog.of_device(job.device)) {
+    if (const TunedEntry* own = is_front ? nullptr : file->find(job.problem)) {
+      stored.entry = *own;
+    } else if (const TunedFront* front =
+                   is_front ? file->find(job.problem, axes_of(job.options)) : nullptr) {
+      for (const TunedFront::Point& point : front->points)
+        stored.entry ? stored.others.push_back(front->entry_of(point))
+                     : void(stored.entry = front->entry_of(point));
+    }
+    if (stored.entry) break;
+  }
+  return stored;
+}
+
+bool is_current(const Job& job, const Target& target, const TunedEntry& entry) {
+  const auto point = job.space.find(entry.best.config);
+  const auto plan =
+      point && job.space.broken(*point) == nullptr ? job.trace(*point).second : std::nullopt;
+  return plan && staleness(job.workload, entry, entry.best, *plan, target).empty();
+}
+
+}  // namespace hone::detail
