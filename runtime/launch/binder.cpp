@@ -35,6 +35,13 @@ std::uint64_t hash_of(const ProblemKey& key) {
   return hash;
 }
 
+std::shared_ptr<Binding> binding_of(std::shared_ptr<Chooser> chooser, Device device,
+                                    Settings problem, const ProblemKey& key) {
+  return key.settings == nullptr ? bind_tensors(std::move(chooser), device, std::move(problem),
+                                                {key.words.begin(), key.words.end()})
+                                 : make_binding(std::move(chooser), device, std::move(problem));
+}
+
 }  // namespace
 
 struct Binder::State {
@@ -69,6 +76,11 @@ struct Binder::State {
     }
   }
 
+  std::shared_ptr<LaunchWatch> current_watch() {
+    const std::scoped_lock lock(mutex);
+    return watch;
+  }
+
   std::shared_ptr<Chooser> current_chooser() {
     const std::scoped_lock lock(mutex);
     return chooser;
@@ -82,7 +94,9 @@ Binder::Binder(Workload workload, LaunchOptions options)
   configure(std::move(options));
 }
 
-Binder::~Binder() = default;
+Binder::~Binder() {
+  if (state_->watch) state_->watch->abandon();
+}
 
 void Binder::launch(const Stream& stream, const ProblemKey& key, RawArguments arguments) {
   const Device device = stream.device();
@@ -99,11 +113,22 @@ void Binder::launch(const Stream& stream, const ProblemKey& key, RawArguments ar
   const std::shared_ptr<Router> router = binding ? nullptr : state_->router;
   lock.unlock();
   if (router && router->launch(stream, key, hash, arguments)) return;
-  if (!binding) binding = bind(device, key);
+  if (!binding) binding = cached_binding(device, key);
   binding->call(stream, arguments);
 }
 
 std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
+  refuse_if_inherited(device.context().info.backend);
+  if (const auto watch = state_->current_watch()) {
+    const Settings problem = problem_of(workload_, key, device.info());
+    // The launcher has read the tuned configs before that one was saved.
+    if (const auto choice = watch->choice(device, problem); choice && choice->match == Match::exact)
+      return binding_of(std::make_shared<Chooser>(workload_, options()), device, problem, key);
+  }
+  return cached_binding(device, key);
+}
+
+std::shared_ptr<Binding> Binder::cached_binding(Device device, const ProblemKey& key) {
   // Ahead of the lock, which another thread may have held at the fork.
   refuse_if_inherited(device.context().info.backend);
   const std::uint64_t hash = hash_of(key);
@@ -131,12 +156,8 @@ std::shared_ptr<Binding> Binder::bind(Device device, const ProblemKey& key) {
 
   // Binding may compile, so launches of other problems go on meanwhile.
   const std::scoped_lock making(pending->mutex);
-  if (!pending->binding) {
-    const Settings problem = problem_of(workload_, key, device.info());
-    pending->binding = key.settings == nullptr ? bind_tensors(chooser, device, problem,
-                                                              {key.words.begin(), key.words.end()})
-                                               : make_binding(chooser, device, problem);
-  }
+  if (!pending->binding)
+    pending->binding = binding_of(chooser, device, problem_of(workload_, key, device.info()), key);
   lock.lock();
   cached = state_->find(hash, device, key.words);
   if (cached != nullptr && cached->pending == pending) cached->binding = pending->binding;
@@ -149,9 +170,7 @@ std::shared_ptr<Binding> Binder::bind(Device device, const Settings& problem) {
 }
 
 Choice Binder::look_up(Device device, const Settings& problem) {
-  std::unique_lock lock(state_->mutex);
-  const std::shared_ptr<LaunchWatch> watch = state_->watch;
-  lock.unlock();
+  const auto watch = state_->current_watch();
   if (auto choice = watch ? watch->choice(device, problem) : std::nullopt) return *choice;
   return state_->current_chooser()->find(device.context(), problem, {}).choice;
 }
@@ -168,12 +187,14 @@ void Binder::configure(LaunchOptions options) {
   auto router = routes ? std::make_shared<Router>(chooser) : nullptr;
   auto watch = own.online ? own.online->watch(chooser) : nullptr;
   std::list<Cached> dropped;
-  const std::scoped_lock lock(state_->mutex);
+  std::unique_lock lock(state_->mutex);
   state_->watch.swap(watch);
   state_->router.swap(router);
   state_->chooser.swap(chooser);
   state_->recent.swap(dropped);
   state_->index.clear();
+  lock.unlock();
+  if (watch) watch->abandon();
 }
 
 void Binder::save_record() { state_->current_chooser()->save_record(); }

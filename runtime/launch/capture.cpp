@@ -95,6 +95,8 @@ void Capturer::consider(const Stream& stream, const Settings& problem, RawArgume
   const std::vector<Slot> slots = argument_slots(workload, problem);
   std::int64_t bytes = 0;
   for (const Slot& slot : slots) bytes += slot.is_read() ? slot.bytes() : 0;
+  // Ahead of the lock, since the stream may wait for another process that captures too.
+  stream.synchronize();
   try {
     prepare_folder_of(path);
     // Other threads and processes must see this one's bytes.
@@ -107,7 +109,7 @@ void Capturer::consider(const Stream& stream, const Settings& problem, RawArgume
                       : contents_of(stream, slots, arguments));
   } catch (const DeviceError&) {
     throw;
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     chooser_.warn_of_capture(
         fmt::format("{}: it is not captured: {}", describe(workload, problem), error.what()));
   }

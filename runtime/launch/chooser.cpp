@@ -134,8 +134,6 @@ void Chooser::announce(const Settings& problem, const Found& found) {
                                    describe(workload, problem), describe_wish(options)));
   }
   const Choice& choice = found.choice;
-  // The online tuner is about to mend that.
-  if (options.online) return;
   if (choice.match == Match::exact || choice.match == Match::pinned ||
       (choice.match == Match::range && !found.is_stale))
     return;

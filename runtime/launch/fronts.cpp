@@ -60,6 +60,11 @@ bool asks_for_front(const LaunchOptions& options) {
   return objective_in(options) != "time_us" || !options.limits.empty();
 }
 
+bool has_firm_limit(const LaunchOptions& options) {
+  return std::ranges::any_of(options.limits,
+                             [](const auto& limit) { return limit.at_most.has_value(); });
+}
+
 std::string describe_wish(const LaunchOptions& options) {
   std::string text = objective_in(options);
   for (const auto& [metric, within, at_most] : options.limits) {

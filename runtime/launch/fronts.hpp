@@ -12,6 +12,9 @@ void check_limits(const LaunchOptions& options);
 /// Whether the options ask for more than the least time.
 bool asks_for_front(const LaunchOptions& options);
 
+/// Whether a limit has an `at_most`, which no other config may stand in for.
+bool has_firm_limit(const LaunchOptions& options);
+
 /// "energy_j with time_us within 5% of its best", for messages.
 std::string describe_wish(const LaunchOptions& options);
 

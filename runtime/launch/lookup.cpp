@@ -54,13 +54,18 @@ class Lookup {
 
   /// A front serves its own problem alone.
   std::optional<Found> from_front(Catalog& catalog, const LaunchOptions& options) {
+    std::optional<Found> stale;
     for (const auto& file : catalog.of_device(target_.device)) {
       for (const TunedEntry& entry : picks_from(*file, options)) {
-        if (entry.problem != problem_) continue;
-        if (auto found = this_entry(*file, entry)) return finish(std::move(*found));
+        auto found = entry.problem == problem_ ? this_entry(*file, entry) : std::nullopt;
+        if (found && !found->is_stale) return finish(std::move(*found));
+        // What was measured of other code proves no bound.
+        if (found && !stale &&
+            !(has_firm_limit(options) && found->plan.fingerprint() != entry.best.fingerprint))
+          stale = std::move(found);
       }
     }
-    return std::nullopt;
+    return stale ? std::optional(finish(std::move(*stale))) : std::nullopt;
   }
 
  private:
@@ -282,9 +287,13 @@ Found wished_for(Lookup& lookup, const std::string& what, const LaunchOptions& o
       !options.limits.empty() || (found.objective != options.objective &&
                                   found.objective != "1 / (" + options.objective + ")");
   if (!found.misses_wish) return found;
-  const auto is_firm = [](const LaunchOptions::Limit& limit) { return limit.at_most.has_value(); };
-  if (options.strict || std::ranges::any_of(options.limits, is_firm))
-    throw NotTuned(fmt::format("{}: no config is saved for {}", what, wish));
+  if (options.strict || has_firm_limit(options)) {
+    throw NotTuned(
+        fmt::format("{}: no config is saved for {}. That takes a current front of just these "
+                    "metrics, with a point "
+                    "that keeps to the limits",
+                    what, wish));
+  }
   found.choice.note += "; none is saved for " + wish;
   return found;
 }

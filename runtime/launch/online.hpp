@@ -16,6 +16,8 @@ class LaunchWatch {
                       RawArguments arguments) = 0;
   /// The config that has taken over the problem, if one has.
   virtual std::optional<Choice> choice(Device device, const Settings& problem) = 0;
+  /// Ends its tuning, and waits for that. Launches that are under way may still use it.
+  virtual void abandon() = 0;
 };
 
 }  // namespace detail

@@ -81,7 +81,7 @@ std::string key_of(const SizeRange& range) {
 
 std::string key_of(const TunedFront& front) {
   Settings axes;
-  for (const auto& [metric, maximize] : front.axes) axes.set(metric, maximize);
+  for (const Axis& axis : front.axes) axes.set(axis.metric, true);
   return key_of(front.problem) + "/" + key_of(axes);
 }
 

@@ -147,7 +147,7 @@ struct TunedFile {
   [[nodiscard]] const TunedEntry* find(const Settings& problem) const;
   /// The one that holds the same problems.
   [[nodiscard]] const TunedRange* find(const SizeRange& range) const;
-  /// The one with these axes, in any order.
+  /// The one with these metrics, in any order and direction.
   [[nodiscard]] const TunedFront* find(const Settings& problem, std::span<const Axis> axes) const;
   /// The record that covers the entry, which may be another file's. Null if there is none.
   [[nodiscard]] const WithdrawnEntry* withdrawal_of(const TunedEntry& entry) const;
@@ -159,7 +159,7 @@ class TunedFileCache;
 std::string key_of(const Settings& settings);
 /// Equal for whole ranges that hold the same problems.
 std::string key_of(const SizeRange& range);
-/// Equal for fronts of one problem with the same axes.
+/// Equal for fronts of one problem with the same metrics.
 std::string key_of(const TunedFront& front);
 /// Equal for entries with the same problem, best config and fingerprint.
 std::string result_key(const TunedEntry& entry);

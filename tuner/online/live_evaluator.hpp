@@ -13,17 +13,23 @@ namespace hone::detail {
 /// The final's race is held there too.
 class LiveEvaluator final : public Evaluator {
  public:
-  /// Is told of a challenger that has won.
-  using Winner = std::function<void(const Settings& config, std::shared_ptr<Contender>)>;
+  struct Entrant {
+    Settings config;
+    PlanData plan;
+  };
+  /// Is told of a challenger that has won, and with null when that has since failed a test.
+  using NewLeader = std::function<void(const Entrant*)>;
 
   LiveEvaluator(Evaluator& workers, LiveProblem& live, LiveResources& resources,
-                Allowance& allowance, std::shared_ptr<Contender> incumbent, Winner winner)
+                Allowance& allowance, PlanData incumbent, NewLeader new_leader)
       : workers_(workers),
         live_(live),
         resources_(resources),
         allowance_(allowance),
-        leader_(std::move(incumbent)),
-        winner_(std::move(winner)) {}
+        incumbent_(std::move(incumbent)),
+        new_leader_(std::move(new_leader)) {}
+
+  [[nodiscard]] const std::optional<Entrant>& leader() const { return leader_; }
 
   [[nodiscard]] int devices() const override { return 1; }
   [[nodiscard]] int capacity() const override;
@@ -38,17 +44,19 @@ class LiveEvaluator final : public Evaluator {
   void end() noexcept override;
 
  private:
-  struct Challenger {
+  struct Sent {
     Order order;
-    /// Its trial's, which the search gets only once it has passed the harder test.
+    /// A challenger's trial, which the search gets only once it has passed the harder test.
     std::optional<Evaluation> first;
   };
 
+  void send(Order order);
   /// Nothing if it is held back.
   std::optional<Evaluation> take(Evaluation evaluation);
   [[nodiscard]] double time_to_beat() const;
-  void start_race(const std::vector<PlanData>& plans,
-                  std::vector<std::shared_ptr<Contender>> field);
+  void disqualify(const PlanData& plan);
+  /// False if there is no room for them.
+  bool start_race(std::span<const PlanData> plans);
   void advance_duel();
   std::optional<Evaluation> advance_final();
 
@@ -56,15 +64,16 @@ class LiveEvaluator final : public Evaluator {
   LiveProblem& live_;
   LiveResources& resources_;
   Allowance& allowance_;
-  std::shared_ptr<Contender> leader_;
-  Winner winner_;
+  PlanData incumbent_;
+  NewLeader new_leader_;
 
   bool has_challengers_ = false;
-  /// The search's trials in flight, by their tickets.
-  std::map<std::uint64_t, Challenger> trials_;
+  /// By their tickets.
+  std::map<std::uint64_t, Sent> sent_;
   double best_us_ = HUGE_VAL;
-  /// The one in the race, and the one that is next. A faster one takes the place of that.
-  std::optional<Order> duel_, next_duel_, final_;
+  /// A faster one takes the place of `next_`.
+  std::optional<Entrant> leader_, in_duel_, next_;
+  std::optional<Order> final_;
   std::optional<LiveRace> race_;
 };
 

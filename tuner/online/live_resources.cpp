@@ -4,8 +4,8 @@
 
 namespace hone::detail {
 
-LiveResources::LiveResources(LiveProblem& live, std::vector<Slot> slots)
-    : live_(live), slots_(std::move(slots)), copies_(slots_.size()) {
+LiveResources::LiveResources(LiveProblem& live, std::vector<Slot> slots, std::int64_t room)
+    : live_(live), slots_(std::move(slots)), room_(room), copies_(slots_.size()) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     if (slots_[i].role == Role::scalar) continue;
     copies_[i] =
@@ -13,12 +13,29 @@ LiveResources::LiveResources(LiveProblem& live, std::vector<Slot> slots)
   }
 }
 
-LiveResources::~LiveResources() {
-  live_.end_laps();
-  for (const auto& [fingerprint, own] : contenders_) {
-    while (own.use_count() > 1 && !live_.is_held_by(*own))
-      std::this_thread::sleep_for(std::chrono::microseconds(100));
-  }
+LiveResources::~LiveResources() { free_idle_contenders(); }
+
+void LiveResources::free_idle_contenders() {
+  std::erase_if(contenders_, [&](const auto& own) {
+    if (live_.is_held_by(*own.second)) return false;
+    while (own.second.use_count() > 1) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    return true;
+  });
+}
+
+bool LiveResources::make_room_for(std::span<const PlanData> plans) {
+  const auto fits = [&] {
+    std::int64_t bytes = 0;
+    const auto add = [&](const PlanData& plan) {
+      for (const Slot& slot : plan.slots) bytes += slot.is_argument() ? 0 : slot.bytes();
+    };
+    std::ranges::for_each(plans, add);
+    for (const auto& [fingerprint, own] : contenders_) add(own->executable.plan());
+    // Each stream has its own.
+    return bytes * (std::ssize(live_.streams()) + 1) <= room_;
+  };
+  if (!fits()) free_idle_contenders();
+  return fits();
 }
 
 bool LiveResources::copy_arguments(const std::function<bool()>& goes_on) {

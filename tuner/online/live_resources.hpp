@@ -12,16 +12,19 @@ namespace hone::detail {
 
 class LiveResources {
  public:
-  LiveResources(LiveProblem& live, std::vector<Slot> slots);
+  /// `room` is for the contenders' own buffers, in bytes.
+  LiveResources(LiveProblem& live, std::vector<Slot> slots, std::int64_t room);
   LiveResources(const LiveResources&) = delete;
   LiveResources& operator=(const LiveResources&) = delete;
-  /// It waits until no launch holds a contender that it is about to free.
   ~LiveResources();
 
   /// Has a launch copy its arguments. False if none comes while `goes_on` is true.
   bool copy_arguments(const std::function<bool()>& goes_on);
+  /// Ahead of any contender, which would change the copy.
   void download(const HostData& data) const;
 
+  /// Whether these can be loaded. If need be, it frees the contenders that hold no launches.
+  bool make_room_for(std::span<const PlanData> plans);
   /// Loads a verified plan, and runs it once on the copy, so that its first launch by the program
   /// is as cheap as any other.
   std::shared_ptr<Contender> contender(const PlanData& plan);
@@ -29,8 +32,12 @@ class LiveResources {
   Stopwatch& stopwatch(std::size_t number);
 
  private:
+  /// It waits until no launch has one in hand.
+  void free_idle_contenders();
+
   LiveProblem& live_;
   std::vector<Slot> slots_;
+  std::int64_t room_;
   Stream stream_{live_.device};
   std::vector<Allocation> buffers_;
   std::vector<RawArgument> copies_;

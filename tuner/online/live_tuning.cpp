@@ -23,8 +23,10 @@ class LiveTuning {
     const Found incumbent = task_.chooser.find(context_, live_.problem, {});
     if (incumbent.choice.match == Match::exact) return true;
     std::vector<Slot> slots = argument_slots(task_.chooser.workload, live_.problem);
-    check_size(slots);
-    LiveResources resources(live_, std::move(slots));
+    const std::int64_t limit =
+        task_.options.max_bytes.value_or(context_.info.memory_bytes / default_memory_divisor);
+    check_size(slots, limit);
+    LiveResources resources(live_, std::move(slots), limit);
     const double end = now() + copy_patience_seconds;
     if (!resources.copy_arguments([&] { return now() < end && !task_.should_stop(); }))
       return false;
@@ -35,17 +37,16 @@ class LiveTuning {
         holder_of(resources, result.best.config, result.saved)};
     if (result.general && result.general->config != result.best.config)
       holders.push_back(holder_of(resources, result.general->config, result.saved));
-    hand_to(std::move(holders));
+    const Choice choice = holders.front().choice;
+    hand_to(std::move(holders), choice);
     if (task_.options.on_end) task_.options.on_end(live_.problem, result);
     return true;
   }
 
  private:
-  void check_size(const std::vector<Slot>& slots) const {
+  static void check_size(const std::vector<Slot>& slots, std::int64_t limit) {
     std::int64_t bytes = 0;
     for (const Slot& slot : slots) bytes += slot.bytes();
-    const std::int64_t limit =
-        task_.options.max_bytes.value_or(context_.info.memory_bytes / default_memory_divisor);
     if (bytes > limit)
       throw Error(fmt::format("its {} bytes are above OnlineOptions::max_bytes, which is {}", bytes,
                               limit));
@@ -57,16 +58,17 @@ class LiveTuning {
     options.warn = task_.chooser.options.warn;
     options.should_stop = task_.should_stop;
     serving_ = incumbent.choice.config;
-    bool has_gained = false;
-    LiveEvaluator evaluator(
-        task_.workers(), live_, resources, task_.allowance,
-        resources.contender(plan_of(incumbent.choice.config)),
-        [&](const Settings& config, std::shared_ptr<Contender> winner) {
-          has_gained = true;
-          hand_to({{{Match::stale, config, "the best so far of a tuning that goes on"},
-                    std::move(winner)}});
-        });
-    const LiveSetup live{incumbent.choice.config, [&] { return has_gained; }};
+    const auto new_leader = [&](const LiveEvaluator::Entrant* leader) {
+      if (leader == nullptr) return hand_to({}, incumbent.choice);
+      const Choice choice{Match::stale, leader->config, "the best so far of a tuning that goes on"};
+      hand_to({{choice, resources.contender(leader->plan)}}, choice);
+    };
+    LiveEvaluator evaluator(task_.workers(), live_, resources, task_.allowance,
+                            plan_of(incumbent.choice.config), new_leader);
+    const LiveSetup live{incumbent.choice.config, [&] {
+                           return evaluator.leader() ? std::optional(evaluator.leader()->config)
+                                                     : std::nullopt;
+                         }};
     const Target target = context_.target();
     return tune_problem(task_.chooser.workload, live_.problem, options,
                         {.target = target,
@@ -86,8 +88,7 @@ class LiveTuning {
             resources.contender(plan_of(config))};
   }
 
-  void hand_to(std::vector<LiveProblem::Holder> holders) {
-    const Choice choice = holders.front().choice;
+  void hand_to(std::vector<LiveProblem::Holder> holders, const Choice& choice) {
     live_.hand_to(std::move(holders));
     if (std::exchange(serving_, choice.config) != choice.config && task_.options.on_takeover)
       task_.options.on_takeover(live_.problem, choice);
@@ -112,7 +113,6 @@ TuneOptions tune_options_of(const OnlineOptions& options) {
                   .strategy = options.strategy,
                   .seed = options.seed,
                   .timeout_seconds = options.timeout_seconds,
-                  .slice = options.slice,
                   .tolerance = options.tolerance,
                   .reference_config = options.reference_config,
                   .compile_timeout_seconds = usual_compile_seconds,

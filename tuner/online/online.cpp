@@ -19,9 +19,8 @@ class Watcher final : public LaunchWatch {
         table_(std::make_shared<ProblemTable>(std::move(chooser), thread_->options.min_launches)) {
     thread_->add(table_);
   }
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
-  ~Watcher() override { thread_->remove(*table_); }
+
+  void abandon() override { thread_->remove(*table_); }
 
   bool launch(const Stream& stream, const ProblemKey& key, std::uint64_t hash,
               RawArguments arguments) override {

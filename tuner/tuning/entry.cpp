@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include <cfloat>
 #include <cmath>
 #include <ctime>
 
@@ -57,7 +58,9 @@ TunedFront front_for(const Job& job, const Podium& podium, const TunedEntry& ent
     const Trial& trial = podium.finalists[i];
     Settings metrics;
     for (const auto& [name, value] : trial.all_metrics()) {
-      if (std::isfinite(std::get<double>(value))) metrics.set(name, value);
+      // JSON has neither NaN nor infinity.
+      if (const double number = std::get<double>(value); !std::isnan(number))
+        metrics.set(name, std::clamp(number, -DBL_MAX, DBL_MAX));
     }
     if (std::ranges::any_of(front.axes,
                             [&](const Axis& axis) { return metrics.find(axis.metric) == nullptr; }))

@@ -85,8 +85,9 @@ void warn_of_finalists(const Job& job, const Podium& podium) {
 Podium hold_final(Job& job, Finalists& finalists, const SearchSpace& searched,
                   const std::vector<Trial>& trials, const TunedEntry* stored,
                   std::span<const Settings> guests) {
-  const Seeded seeded = seed(job, finalists, trials, stored);
-  for (const Settings& guest : guests) invite_seeded(job, finalists, trials, guest, true);
+  Seeded seeded = seed(job, finalists, trials, stored);
+  for (const Settings& guest : guests)
+    seeded.guests.push_back(invite_seeded(job, finalists, trials, guest, true));
   const std::string yardstick = invite_yardstick(job, finalists, trials, seeded);
   const bool has_slice = !job.options.slice.empty() && !job.options.refresh;
   const auto standings = [&] {

@@ -81,16 +81,23 @@ void add_observed(const TuneOptions& options, Trial& trial, const Settings& obse
 void derive_metrics(const TuneOptions& options, Trial& trial) {
   if (trial.status != Status::ok || options.metrics.empty()) return;
   TuneOptions::Trial seen = for_caller(trial);
-  bool lacks_any = false;
-  for (const std::string& name : observed_names(options, trial, options.observe)) {
-    if (seen.metrics.find(name) != nullptr) continue;
-    seen.metrics.set(name, std::nan(""));
-    lacks_any = true;
-  }
+  std::vector<std::string> lacking = observed_names(options, trial, options.observe);
+  std::erase_if(lacking,
+                [&](const std::string& name) { return seen.metrics.find(name) != nullptr; });
+  const auto value_with = [&](const TuneOptions::Metric& metric, double stand_in) {
+    for (const std::string& name : lacking) seen.metrics.set(name, stand_in);
+    return metric.value(seen);
+  };
   for (const TuneOptions::Metric& metric : options.metrics) {
-    const double value = metric.value(seen);
+    const double value = value_with(metric, std::nan(""));
+    // A comparison hides a NaN.
+    if (!lacking.empty() && (std::isnan(value) || value_with(metric, 1e-30) != value ||
+                             value_with(metric, 1e30) != value)) {
+      lacking.push_back(metric.name);
+      continue;
+    }
     seen.metrics.set(metric.name, value);
-    if (!lacks_any || !std::isnan(value)) trial.metrics.set(metric.name, value);
+    trial.metrics.set(metric.name, value);
   }
 }
 

@@ -104,8 +104,11 @@ Podium podium_of(const Job& job, std::vector<Trial> finalists, const Seeded& see
   podium.stored_works = working(job, podium, seeded.stored_best).has_value();
   if (slice != nullptr) keep_to_slice(job, *slice, podium, seeded);
   if (job.options.pareto.empty()) return podium;
+  // A stored point outside the slice stays unless it is beaten.
   const auto is_inside = [&](const Trial& trial) {
-    return slice == nullptr || slice->valid(*job.space.find(trial.config));
+    const std::string key = runner_key(job, trial);
+    return slice == nullptr || slice->valid(*job.space.find(trial.config)) ||
+           key == seeded.stored_best || std::ranges::count(seeded.guests, key) > 0;
   };
   for (const Trial* point : front_of(job, podium.finalists, podium.finalists.size(), is_inside))
     podium.front.push_back(point - podium.finalists.data());

@@ -35,6 +35,7 @@ std::string runner_key(const Job& job, const Trial& trial);
 /// The keys of the runners that have a place whatever their times, or "".
 struct Seeded {
   std::string default_config, stored_best, stored_general;
+  std::vector<std::string> guests{};
 };
 
 /// The best working trials with distinct keys.

@@ -1,5 +1,7 @@
 #include "tuner/tuning/stored.hpp"
 
+#include <algorithm>
+
 #include "runtime/launch/staleness.hpp"
 #include "tuner/tuning/entry.hpp"
 
@@ -12,9 +14,19 @@ Stored find_stored(const Job& job, Catalog& catalog, bool is_front) {
       stored.entry = *own;
     } else if (const TunedFront* front =
                    is_front ? file->find(job.problem, axes_of(job.options)) : nullptr) {
-      for (const TunedFront::Point& point : front->points)
-        stored.entry ? stored.others.push_back(front->entry_of(point))
-                     : void(stored.entry = front->entry_of(point));
+      for (const Axis& axis : axes_of(job.options))
+        stored.has_own_directions &=
+            std::ranges::find(front->axes, axis.metric, &Axis::metric)->maximize == axis.maximize;
+      std::vector<TunedFront::Point> points = front->points;
+      // It was tuned with its metrics in the other order.
+      if (front->axes[0].metric != job.options.objective->name) std::ranges::reverse(points);
+      for (const TunedFront::Point& point : points) {
+        stored.others.push_back(front->entry_of(point));
+        stored.measured.push_back(
+            {point.tuned.config, point.tuned.time_us, point.tuned.spread_us, point.metrics});
+      }
+      stored.entry = stored.others.front();
+      stored.others.erase(stored.others.begin());
     }
     if (stored.entry) break;
   }

@@ -13,6 +13,10 @@ struct Stored {
   /// The front's other points.
   std::vector<TunedEntry> others;
   bool is_front = false;
+  /// Whether the front maximises just what the job does.
+  bool has_own_directions = true;
+  /// Each point of the front.
+  std::vector<Measured> measured;
 
   [[nodiscard]] const TunedEntry* get() const { return entry ? &*entry : nullptr; }
 };

@@ -176,7 +176,8 @@ class Tuning {
     const auto is_fine = [&](const TunedEntry& entry) { return is_current(job_, target_, entry); };
     if (!stored_.entry) return false;
     if (stored_.is_front)
-      return is_fine(*stored_.entry) && std::ranges::all_of(stored_.others, is_fine);
+      return stored_.has_own_directions && is_fine(*stored_.entry) &&
+             std::ranges::all_of(stored_.others, is_fine);
     if (!options_.observe.empty() && stored_.entry->found.objective != objective_name(options_))
       return false;
     return look_up(job_.workload, job_.problem, target_, lookup_, catalog_).choice.match ==
@@ -193,6 +194,8 @@ class Tuning {
     result.reference_config = stored_.entry->best.reference_config;
     if (!result.reference_config && result.reference == "default")
       result.reference_config = job_.space.config(job_.space.default_point());
+    result.front = stored_.measured;
+    if (!result.front.empty()) result.best = result.front.front();
     result.verified_on = stored_.entry->found.verified_on;
     if (stored_.entry->general) result.general = as_measured(*stored_.entry->general);
     return result;
@@ -289,6 +292,8 @@ class Tuning {
     } catch (const Stopped&) {
       result_.stopped = true;
     }
+    if (std::ranges::count(searched_trials, Status::ok, &Trial::status) == 0)
+      settle_place(finalists.trials());
     std::vector<Trial> trials = with_verdicts(job_, searched_trials, finalists, journal);
     share_observations(job_, trials, finalists, journal);
     result_.failed = count_failures(trials);
@@ -297,6 +302,9 @@ class Tuning {
     };
     const bool is_withdrawn = stored_.entry && withdraw_if_wrong(*stored_.entry);
     std::ranges::for_each(stored_.others, withdraw_if_wrong);
+    if (result_.stopped && job_.is_live)
+      std::erase_if(trials,
+                    [&](const Trial& trial) { return trial.config != setup_.live->leader(); });
     if (result_.stopped) podium = without_final(job_, trials);
     if (!podium.best && result_.stopped) throw Stopped();
     if (!podium.best)
@@ -314,8 +322,9 @@ class Tuning {
 
     announce(podium);
     if (!result_.stopped) journal.add(record_of(podium, peaks));
-    // Only a final may replace a stored winner.
-    if ((result_.stopped && stored_.entry && !is_withdrawn) || podium.stored_stays) return;
+    // Only a final, or a race in a program's own launches, may replace a stored winner.
+    if ((result_.stopped && stored_.entry && !is_withdrawn && !job_.is_live) || podium.stored_stays)
+      return;
     if (stored_.entry && stored_.entry->found.reference != "none" && !options_.verify)
       job_.warn("the stored config was verified, and its entry gives way to one that is not");
     save(podium);
@@ -330,12 +339,14 @@ class Tuning {
   }
 
   void save(const Podium& podium) {
-    if (result_.stopped && setup_.live != nullptr && !setup_.live->has_gained()) return;
     const TunedEntry entry = entry_for(job_, target_, podium, result_, stored_.get());
     if (stored_.is_front) {
       const TunedFront front = front_for(job_, podium, entry);
       // It was stopped ahead of the observers.
       if (front.points.empty() && result_.stopped) return;
+      if (front.points.empty())
+        throw Error(fmt::format("{} is NaN for every finalist, so none is saved",
+                                objective_name(options_)));
       save_front(path_, job_.workload.name(), job_.device, front, &files_.tuned);
     } else {
       save_entry(path_, job_.workload.name(), job_.device, entry, &files_.tuned);

@@ -14,8 +14,8 @@ namespace hone::detail {
 struct LiveSetup {
   /// The config that the program has used so far. It has a place in the final.
   Settings incumbent;
-  /// Whether a tuning that is stopped may save its best so far.
-  std::function<bool()> has_gained;
+  /// The one that has beaten it there, if any has. A tuning that is stopped saves that or nothing.
+  std::function<std::optional<Settings>()> leader;
 };
 
 struct TuningSetup {

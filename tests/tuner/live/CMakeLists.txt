@@ -1,5 +1,5 @@
 hone_add_test_program(live_tests
-  SOURCES capture_test.cpp online_test.cpp
+  SOURCES capture_test.cpp online_test.cpp ../../runtime/spy.cpp
   LIBRARIES hone_test_console)
 
 add_executable(ends_while_tuned ends_while_tuned.cpp)

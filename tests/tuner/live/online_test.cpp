@@ -4,11 +4,13 @@
 #include <filesystem>
 #include <future>
 
+#include "dsl/describe/workload.hpp"
 #include "examples/transpose.hpp"
 #include "hone/tuner/online.hpp"
+#include "tests/runtime/spy.hpp"
 #include "tests/tuner/console.hpp"
-#include "tests/tuner/toys.hpp"
-#include "tuner/evaluate/allowance.hpp"
+#include "tests/tuner/scripted_tuning.hpp"
+#include "tuner/online/live_evaluator.hpp"
 
 namespace hone::test {
 namespace {
@@ -130,6 +132,7 @@ TEST_CASE("a crash, a hang and wrong kernels never reach a program with 8 thread
   CHECK(program.takeovers[0].config == quick);
   CHECK(launcher.look_up(device(), {Program::n}).match == Match::exact);
   CHECK(launcher.look_up(device(), {Program::n}).config == quick);
+  CHECK(launcher.bind(device(), {Program::n}).choice().config == quick);
   CHECK(Launcher<Mixed>({}, {.configs = program.folder / "configs", .strict = true})
             .look_up(device(), {Program::n})
             .config == quick);
@@ -137,14 +140,17 @@ TEST_CASE("a crash, a hang and wrong kernels never reach a program with 8 thread
 
 TEST_CASE("a faster config takes over ahead of the final, and is saved if the program then ends") {
   Program program;
-  std::atomic<bool> has_taken_over = false;
+  std::atomic<bool> has_taken_over = false, is_ending = false;
+  // It holds the tuning up until the launcher ends.
   program.online.on_takeover = [&](const Settings&, const Choice& choice) {
     has_taken_over = choice.match == Match::stale;
+    eventually([&] { return is_ending.load(); });
   };
   {
-    const Launcher<Mixed> launcher({{Way::slow, Way::quick, Way::hang}}, program.options());
+    const Launcher<Mixed> launcher({}, program.options());
     CHECK(Program::launch_until(launcher, stream(),
                                 [&] { return has_taken_over || program.has_ended; }) == 0);
+    is_ending = true;
   }
   CHECK(has_taken_over);
   CHECK_FALSE(program.has_ended);
@@ -152,6 +158,99 @@ TEST_CASE("a faster config takes over ahead of the final, and is saved if the pr
       Launcher<Mixed>({}, {.configs = program.folder / "configs"}).look_up(device(), {Program::n});
   CHECK(saved.match == Match::stale);
   CHECK(saved.config == Settings{{"way", "quick"}});
+}
+
+/// Cuts values off at 1, in place. The lazy config is right on data that has been cut off already.
+struct Clamp {
+  static constexpr auto name = "clamp";
+  using Problem = Length;
+  struct Config {
+    BOOST_HANA_DEFINE_STRUCT(Config, (bool, lazy));
+  };
+
+  static Arguments arguments(const Length& p) { return {{"values", p.n}}; }
+  static void space(Space<Config>& s, const Length&, const DeviceInfo&) {
+    s.choose(&Config::lazy, {false, true}, Default{false});
+  }
+  static void plan(Plan& plan, const Length& p, const Config& c, InOut<float> values) {
+    plan.launch("clamp", Threads{p.n}, Block{32},
+                [&] { values[global_id()] = min(values[global_id()], c.lazy ? 9.F : 1.F); });
+  }
+  static void reference(const Length&, std::span<float> values) {
+    for (float& value : values) value = std::min(value, 1.F);
+  }
+};
+
+TEST_CASE("candidates are verified on what an argument held before its launch") {
+  Program program;
+  const Launcher<Clamp> clamp({}, program.options());
+  REQUIRE(eventually([&] {
+    for (int i = 0; i < 8; ++i) {
+      Buffer<float> values(stream(), std::vector(64, 5.F));
+      clamp(stream(), {64}, values);
+      CHECK(values.download(stream()) == std::vector(64, 1.F));
+    }
+    return program.has_ended.load();
+  }));
+  REQUIRE_MESSAGE(program.result, program.warnings);
+  CHECK(program.result->failed.wrong == 1);
+}
+
+TEST_CASE("a config that has taken over is taken out as soon as a worker finds it wrong") {
+  const Workload workload = Mixed{};
+  const Settings problem{{"n", std::int64_t{Program::n}}}, quick{{"way", "quick"}};
+  const auto plan_of = [&](const Settings& config) {
+    return detail::make_plan(workload, problem, config, device().info());
+  };
+  detail::LiveProblem live("mixed", device(), problem);
+  detail::LiveResources resources(live, detail::argument_slots(workload, problem), 1 << 20);
+  detail::Allowance allowance(1);
+  ScriptedEvaluator workers([](detail::Task task, const Blocks&) {
+    return task == detail::Task::verify ? failed_as(detail::Status::wrong) : timed_at({1});
+  });
+  std::vector<bool> changes;
+  detail::LiveEvaluator evaluator(
+      workers, live, resources, allowance, plan_of({{"way", "slow"}}),
+      [&](const auto* leader) { changes.push_back(leader != nullptr); });
+  evaluator.begin(detail::HostData(detail::argument_slots(workload, problem)), {});
+  evaluator.submit(
+      {.ticket = 1, .task = detail::Task::trial, .plans = {plan_of(quick)}, .config = quick});
+  const detail::Allocation out(device(), Program::n, 4), in(device(), Program::n, 4);
+  for (int i = 0; i < 1000 && changes.empty(); ++i) {
+    evaluator.poll(0);
+    live.launch(stream(), std::array{out.argument(), in.argument()});
+  }
+  CHECK(changes == std::vector{true});
+  evaluator.submit({.ticket = 2, .task = detail::Task::verify, .plans = {plan_of(quick)}});
+  CHECK(evaluator.poll(0).at(0).status == detail::Status::wrong);
+  CHECK(changes == std::vector{true, false});
+  CHECK_FALSE(evaluator.leader());
+}
+
+TEST_CASE("a launch that is recorded into a graph gives neither a copy nor a lap") {
+  Spy& spy = Spy::fresh();
+  const Device own(spy);
+  const Workload workload = Mixed{};
+  const Settings problem{{"n", std::int64_t{Program::n}}};
+  detail::LiveProblem live("mixed", own, problem);
+  detail::LiveResources resources(live, detail::argument_slots(workload, problem), 1 << 20);
+  const Stream queue(own);
+  const detail::Allocation out(own, Program::n, 4), in(own, Program::n, 4);
+  const auto launches_in = [&](std::uint64_t capture) {
+    spy.pretended_capture = capture;
+    return live.launch(queue, std::array{out.argument(), in.argument()});
+  };
+  int waits = 0;
+  CHECK_FALSE(resources.copy_arguments([&] { return launches_in(1), ++waits < 3; }));
+  CHECK(resources.copy_arguments([&] { return launches_in(0), true; }));
+
+  live.ask_for_laps(
+      {{resources.contender(detail::make_plan(workload, problem, {{"way", "quick"}}, own.info())),
+        &resources.stopwatch(0)}});
+  CHECK_FALSE(launches_in(1));
+  CHECK(launches_in(0));
+  CHECK(live.has_laps());
+  queue.synchronize();
 }
 
 TEST_CASE("a tuning that fails leaves the program as it was") {

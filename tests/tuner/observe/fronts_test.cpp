@@ -29,8 +29,8 @@ struct ImaginedGpu {
   const detail::Target target{device_profile("h100"), "scripted", "scripted"};
   Bench bench;
   std::multiset<int> observed;
-  /// The config that is wrong in many runs, and why there is no energy.
-  int racy = 0;
+  /// The configs that are wrong in many runs and that crash, and why there is no energy.
+  int racy = 0, crashing = -1;
   std::string fault;
 
   ImaginedGpu() {
@@ -40,6 +40,7 @@ struct ImaginedGpu {
   TuneResult tune() {
     observed.clear();
     ScriptedEvaluator evaluator([&](Task task, const Blocks& blocks) {
+      if (blocks == Blocks{crashing}) return failed_as(detail::Status::crash);
       return task == Task::verify && blocks == Blocks{racy} ? failed_as(detail::Status::wrong)
                                                             : timed_by_size(blocks, 1);
     });
@@ -155,6 +156,63 @@ TEST_CASE("a derived objective stands beside the entry only if it reads an obser
   CHECK(own.best.metrics.find("delay") != nullptr);
   CHECK(gpu.takes({.strict = true, .objective = "square"}) == 100);
   CHECK(gpu.takes({.strict = true, .objective = "delay"}) == 102);
+}
+
+TEST_CASE("an objective that only compares an observer's metric reads it too") {
+  ImaginedGpu gpu;
+  gpu.bench.options.observe = {"energy"};
+  gpu.bench.options.metrics = {{"capped", [](const TuneOptions::Trial& trial) {
+                                  return std::get<double>(trial.metrics.at("power_w")) < 590
+                                             ? trial.timing.median_us
+                                             : INFINITY;
+                                }}};
+  gpu.bench.options.objective = Objective{"capped"};
+  CHECK(blocks_in(gpu.tune().front) == Blocks{110});
+  CHECK(gpu.look_up({}).match == Match::default_config);
+
+  // The later direction replaces the earlier, and an infinite value can be saved.
+  gpu.bench.options.objective->maximize = gpu.bench.options.skip_if_tuned = true;
+  CHECK(gpu.tune().best.metrics.at("capped") == Setting(HUGE_VAL));
+  CHECK(gpu.takes({.objective = "capped"}) != 110);
+}
+
+TEST_CASE("a slice or a skipped tuning keeps the stored front, and other code keeps to no bound") {
+  ImaginedGpu gpu;
+  gpu.bench.options.pareto = {{"time_us"}, {"energy_j"}};
+  gpu.tune();
+  gpu.bench.options.slice = {{"block", {std::int64_t{104}}}};
+  CHECK(blocks_in(gpu.tune().front) == Blocks{100, 102, 110});
+  gpu.bench.options.skip_if_tuned = true;
+  std::ranges::reverse(gpu.bench.options.pareto);
+  const TuneResult skipped = gpu.tune();
+  CHECK(skipped.skipped);
+  CHECK(blocks_in(skipped.front) == Blocks{110, 102, 100});
+  CHECK(skipped.best.metrics.at("power_w") == Setting(580.0));
+
+  const std::string path =
+      detail::tuned_file_path(gpu.bench.options.configs, "faulty", gpu.target.device);
+  const auto point = detail::read_tuned_file(path)->fronts.at(0).points.back();
+  write_text(path, replaced(read_text(path), point.tuned.fingerprint, "other code"));
+  CHECK(gpu.takes({.objective = "energy_j"}) == 102);
+  CHECK_THROWS_AS(
+      static_cast<void>(gpu.takes({.limits = {{.metric = "energy_j", .at_most = 0.065}}})),
+      NotTuned);
+}
+
+TEST_CASE("if only a stored config works, an observer's objective still leaves its entry alone") {
+  ImaginedGpu gpu;
+  gpu.tune();
+  gpu.crashing = 120;
+  gpu.bench.options.journal += ".new";
+  gpu.bench.options.budget = 1;
+  gpu.bench.options.observe = {"energy"};
+  gpu.bench.options.metrics = {{"mj", [](const TuneOptions::Trial& trial) {
+                                  return 1e3 * std::get<double>(trial.metrics.at("energy_j"));
+                                }}};
+  gpu.bench.options.objective = Objective{"mj"};
+  const TuneResult result = gpu.tune();
+  CHECK(blocks_in(result.front) == Blocks{100});
+  CHECK(detail::read_tuned_file(result.saved)->entries.at(0).found.objective.empty());
 }
 
 TEST_CASE("every trial is observed on request") {

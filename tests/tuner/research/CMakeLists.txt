@@ -5,7 +5,7 @@ target_link_libraries(research_tool PRIVATE hone::tuner)
 set_target_properties(research_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 hone_add_test_program(research_tests
-  SOURCES bench_test.cpp browser.cpp commands_test.cpp history_test.cpp report_test.cpp
+  SOURCES bench_test.cpp browser.cpp commands_test.cpp history_test.cpp report_test.cpp why_test.cpp
   LIBRARIES hone_test_console)
 add_dependencies(research_tests research_tool hone_program)
 hone_add_test(research research_tests --test-suite-exclude=browser,real_files,nvrtc)

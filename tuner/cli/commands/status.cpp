@@ -80,7 +80,8 @@ Item item_of(const StoredFrontCase& own) {
               const detail::TunedEntry entry = own.front->entry_of(point);
               const std::string reason = why_stale({own.file, &entry, own.which, ""}, target);
               if (!reason.empty())
-                return fmt::format("{}; its refresh needs {}", reason, options_for(*own.front));
+                return fmt::format("{}; its refresh needs {}, and any --metric that this names",
+                                   reason, options_for(*own.front));
             }
             return "";
           }};

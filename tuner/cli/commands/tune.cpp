@@ -91,7 +91,9 @@ void print_result(const Case& which, const TuneOptions& options, const TuneResul
                                              result.default_config->time_us / result.best.time_us,
                                              result.tie ? " (a tie)" : "");
   fmt::print("  {}; {}\n", gain,
-             result.saved.empty() ? "the stored config is kept" : "saved to " + result.saved);
+             !result.saved.empty()                     ? "saved to " + result.saved
+             : result.stopped && !result.front.empty() ? "nothing is saved"
+                                                       : "the stored config is kept");
   if (!result.front.empty() && !result.saved.empty()) {
     fmt::print("  it stands beside the problem's own entry; `run --objective '{}'` takes it\n",
                options.pareto.empty() ? options.objective->name : options.pareto.back().name);

@@ -38,12 +38,13 @@ function countersTable(tuning, columns) {
   const ranked = tuning.metrics.filter((name) => !shown.has(name) && tuning.metric(trials[0], name) !== null)
     .map((name) => ({ name, spread: spreadOf(tuning, name, trials) })).sort((a, b) => b.spread - a.spread);
   if (!ranked.length) return null;
+  const telling = ranked[0].spread > 0 ? ranked.filter((own) => own.spread > 0) : ranked;
   const line = (name, text, kind = null) =>
     html("tr", { class: kind }, html("th", {}, name), trials.map((trial) => html("td", { title: trial.bound || null }, text(trial))));
   return table([html("th"), columns.map((column) => html("th", { title: tuning.configText(column.trial) }, column.name))], [
     line("time", (trial) => html("b", {}, timeText(trial.time))),
     hasCounters(tuning, trials[0]) && line("bound by", (trial) => trial.cause, "causes"),
-    ranked.slice(0, MOST_COUNTERS).map(({ name }) =>
+    telling.slice(0, MOST_COUNTERS).map(({ name }) =>
       line(name, (trial) => metricText(name, tuning.metric(trial, name)), "counter")),
   ], { class: "sides" });
 }

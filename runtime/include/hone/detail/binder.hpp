@@ -71,6 +71,8 @@ class Binder {
 
  private:
   struct State;
+  std::shared_ptr<Binding> cached_binding(Device device, const ProblemKey& key);
+
   Workload workload_;
   std::unique_ptr<State> state_;
 };

@@ -21,7 +21,6 @@ struct OnlineOptions {
   std::optional<double> seconds;
   std::string strategy = "auto";
   std::uint64_t seed = 0;
-  std::vector<Parameter> slice;
   std::optional<Tolerance> tolerance;
   std::optional<Settings> reference_config;
   /// A candidate that hangs competes for the device this long.

@@ -111,8 +111,8 @@ struct TuneOptions {
     bool reused = false;
   };
   /// A number that is derived for each trial that works. It may read the metrics before it, and
-  /// those of `observe`. One of those that has not been taken is NaN, and the function must then
-  /// return NaN: that is how hone knows that it reads an observer.
+  /// those of `observe`. Where one of those has not been taken, the function is called with NaN, a
+  /// tiny and a huge number in its place. If that changes the result, the trial lacks this metric.
   struct Metric {
     std::string name;
     std::function<double(const Trial&)> value;
