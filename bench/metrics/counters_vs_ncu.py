@@ -6,6 +6,7 @@ counters_vs_ncu.py [HONE]
 import csv
 import json
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -32,16 +33,23 @@ def output_of(*command: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def by_ncu(run: list[str], kernel: str, names: dict[str, list[str]]) -> dict[str, float]:
-    """Of the kernel's first launch in the program. The clocks are left alone."""
+def by_ncu(run: list[str], kernel: str, names: dict[str, list[str]]) -> dict[str, list[float]]:
+    """Of three launches of the kernel. The clocks are left alone."""
     wanted = ",".join(name for own in names.values() for name in own)
     options = ["--clock-control=none", "--cache-control=all", "--csv", "--print-units=base"]
-    only = ["--kernel-name", f"regex:^{kernel}", "--launch-count", "1"]
+    only = ["--kernel-name", f"regex:^{kernel}", "--launch-count", "3"]
     lines = output_of("ncu", *options, *only, "--metrics", wanted, *run).splitlines()
-    table = csv.DictReader(line for line in lines if line.startswith('"'))
-    values = {row["Metric Name"]: float(row["Metric Value"].replace(",", "")) for row in table}
-    sums = {metric: sum(values[name] for name in own) for metric, own in names.items()}
-    return sums | {"local_bytes": SECTOR_BYTES * sums["local_bytes"]}
+    launches: dict[str, dict[str, float]] = {}
+    for row in csv.DictReader(line for line in lines if line.startswith('"')):
+        value = float(row["Metric Value"].replace(",", ""))
+        launches.setdefault(row["ID"], {})[row["Metric Name"]] = value
+    return {
+        metric: [
+            (SECTOR_BYTES if metric == "local_bytes" else 1) * sum(values[name] for name in own)
+            for values in launches.values()
+        ]
+        for metric, own in names.items()
+    }
 
 
 def compare(hone: str, problem: list[str], folder: str) -> bool:
@@ -51,14 +59,14 @@ def compare(hone: str, problem: list[str], folder: str) -> bool:
     run = [hone, "run", *problem, "--config", config.replace('"', ""), "--repeats", "1"]
     print(" ".join(problem), run[-3], sep="\n")
     differences = []
-    for metric, theirs in by_ncu([*run, "--no-verify"], problem[0], cupti_names()).items():
-        ours = best["metrics"][metric]
+    for metric, each in by_ncu([*run, "--no-verify"], problem[0], cupti_names()).items():
+        ours, theirs = best["metrics"][metric], statistics.median(each)
         is_judged = theirs >= (LEAST_PERCENT if metric.endswith("_pct") else LEAST_COUNT)
         if is_judged:
             differences.append(abs(ours / theirs - 1))
         if ours or theirs:
             off = f"{100 * (ours / theirs - 1):+.1f}%" if is_judged else ""
-            print(f"  {metric:24} {ours:12.5g} {theirs:12.5g} {off}")
+            print(f"  {metric:24} {ours:12.5g} {theirs:12.5g} {off:6} ({min(each):.5g} to {max(each):.5g})")
     print(f"  {len(differences)} are judged, and differ by up to {100 * max(differences):.1f}%")
     return max(differences) <= 0.05
 

@@ -24,9 +24,13 @@ const hone::GemvProblem problem{.rows = 4096, .cols = 8192};
 /// The calls of a batch each have their own result, and take turns among a few vectors.
 constexpr int batch = 100, vectors = 7;
 
+constexpr double notable_us = 400;
+
 struct Stretch {
   std::vector<double> call_us, batch_us;
   std::int64_t wrong = 0;
+  /// When each began, and its µs.
+  std::vector<std::pair<double, double>> long_calls;
 };
 
 class Loop {
@@ -57,6 +61,8 @@ class Loop {
         gemv(stream_, problem, y_.get() + i * problem.rows, a_.get(),
              x_.get() + i % vectors * problem.cols);
         stretch.call_us.push_back(1e6 * (now() - start));
+        if (stretch.call_us.back() > notable_us)
+          stretch.long_calls.emplace_back(start, stretch.call_us.back());
       }
       bench::check(
           cudaMemcpyAsync(half(round), y_.get(), results_bytes, cudaMemcpyDefault, native()),
@@ -167,10 +173,13 @@ bool tune_online(const Loop& loop, hone::LaunchOptions options, const hone::Sett
   const std::int64_t wrong = during.wrong + ending.wrong + after.wrong;
   const auto longest = std::ranges::max_element(during.call_us);
   fmt::print(
-      "  0.95 after {:.2f} s (target: 15). {} calls, {} wrong. The longest, number {}, took {:.0f} "
-      "µs (target: 1000), and {} took over 200\n",
-      reached, during.call_us.size(), wrong, longest - during.call_us.begin(), *longest,
-      std::ranges::count_if(during.call_us, [](double us) { return us > 200; }));
+      "  0.95 after {:.2f} s (target: 15). {} calls, {} wrong. The longest took {:.0f} µs (target: "
+      "1000)\n",
+      reached, during.call_us.size(), wrong, *longest);
+  for (const Stretch* own : {&std::as_const(during), &ending}) {
+    for (const auto& [moment, us] : own->long_calls)
+      fmt::print("    {:.0f} µs at {:.3f} s\n", us, moment - start);
+  }
   fmt::print("  a call costs the host {:.2f} µs before, and {:.2f} after\n",
              bench::median(before.call_us), bench::median(after.call_us));
   const std::span late = std::span(during.batch_us).subspan(during.batch_us.size() / 2);

@@ -9,6 +9,7 @@
 #include "runtime/cuda/cupti.hpp"
 #include "runtime/cuda/module.hpp"
 #include "runtime/cuda/observations.hpp"
+#include "runtime/devices/device_wait.hpp"
 #include "runtime/devices/platform.hpp"
 #include "runtime/devices/process_state.hpp"
 
@@ -90,6 +91,7 @@ class CudaContext final : public Context {
     return {reinterpret_cast<void*>(memory), [context = handle()](void* owned) {
               if (is_inherited(Backend::cuda)) return;
               const Housekeeping release(context);
+              announce_device_wait();
               cuda().free(pointer({owned}));
             }};
   }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime/compile/nvrtc.hpp"
+#include "runtime/devices/device_wait.hpp"
 #include "runtime/devices/shared_memory.hpp"
 
 namespace hone::detail {
@@ -122,6 +123,7 @@ class CudaModule final : public Module {
     // A copy is aligned, and ends with the zero that PTX needs.
     const std::string copy(image);
     Handle module = nullptr;
+    announce_device_wait();
     cuda().check(cuda().module_load, &module, copy.c_str());
     module_ = own(context, module, cuda().module_unload);
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "dsl/describe/coordinates.hpp"
 #include "dsl/describe/workload.hpp"
 #include "dsl/tiles/schedule/warning.hpp"

@@ -12,6 +12,8 @@ namespace {
 
 constexpr const char* kernel_time = "gpu__time_duration.sum";
 constexpr double sector_bytes = 32;
+/// Hit rates and stalls differ by a few percent from one to the next.
+constexpr std::size_t readings = 3;
 
 constexpr auto standard_counters = std::to_array<CounterName>({
     {"dram_pct", "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed"},
@@ -43,6 +45,19 @@ constexpr auto standard_counters = std::to_array<CounterName>({
     {"stall_dependency_pct", "smsp__warp_issue_stalled_wait_per_warp_active.pct"},
     {"stall_fetch_pct", "smsp__warp_issue_stalled_no_instruction_per_warp_active.pct"},
 });
+
+Settings medians_of(std::span<const Settings> all) {
+  Settings medians;
+  for (const Settings::Item& item : all.front()) {
+    std::vector<Setting> values;
+    for (const Settings& own : all) {
+      if (const Setting* value = own.find(item.name)) values.push_back(*value);
+    }
+    std::ranges::sort(values);
+    medians.set(item.name, values[values.size() / 2]);
+  }
+  return medians;
+}
 
 }  // namespace
 
@@ -100,9 +115,13 @@ Settings CounterMeter::measure(Timer& timer, Executable& executable, RawArgument
   const auto& stages = executable.plan().stages;
   const std::size_t kernels = std::ranges::find(stages, main_stage, &Stage::name)->launches.size();
   timer.prepare(cache);
-  const Settings counted = combined_counters(
-      reader_->names(),
-      reader_->read(kernels, [&] { cache == CacheState::cold ? evict() : run(); }, run));
+  std::array<Settings, readings> taken;
+  for (Settings& own : taken) {
+    own = combined_counters(
+        reader_->names(),
+        reader_->read(kernels, [&] { cache == CacheState::cold ? evict() : run(); }, run));
+  }
+  const Settings counted = medians_of(taken);
 
   Settings metrics;
   const auto add = [&](std::string_view metric, std::string_view in_cupti, double scale) {

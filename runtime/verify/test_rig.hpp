@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hone/dsl/error.hpp"
 #include "runtime/verify/expected.hpp"
 #include "runtime/verify/guarded_data.hpp"
 

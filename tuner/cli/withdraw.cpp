@@ -1,5 +1,7 @@
 #include "tuner/cli/withdraw.hpp"
 
+#include <algorithm>
+
 #include "hone/dsl/error.hpp"
 #include "runtime/launch/fronts.hpp"
 #include "runtime/launch/placed_range.hpp"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "support/clock.hpp"
+
 namespace hone::detail {
 
 bool LiveProblem::suits(const Contender& contender, RawArguments arguments) const {
@@ -24,12 +26,17 @@ bool LiveProblem::launch(const Stream& stream, RawArguments arguments) {
     return true;
   }
 
-  constexpr std::size_t most_streams = 32;
+  constexpr std::size_t most_streams = 32, most_marks = 4096;
   std::unique_lock lock(mutex_);
   if (streams_.size() < most_streams && std::ranges::count(streams_, stream.native()) == 0)
     streams_.push_back(stream.native());
   // A graph would repeat the copy, or keep a config that is only on trial.
-  if ((!copies_.empty() || !laps_.empty()) && device.context().capture(stream.native()) == 0) {
+  if ((!copies_.empty() || !laps_.empty() || keeps_marks_) &&
+      device.context().capture(stream.native()) == 0) {
+    if (keeps_marks_ && marks_.size() < most_marks) {
+      marks_.push_back(device.context().mark(stream.native()));
+      latest_mark_ = now();
+    }
     if (!copies_.empty()) copy(stream, arguments);
     if (take_lap(stream, arguments, lock)) return true;
   }
@@ -109,6 +116,26 @@ bool LiveProblem::has_laps() const {
 void LiveProblem::end_laps() {
   ask_for_laps({});
   while (!has_laps()) std::this_thread::sleep_for(std::chrono::microseconds(100));
+}
+
+void LiveProblem::keep_marks(bool is_on) {
+  std::deque<std::function<void()>> old;
+  const std::scoped_lock lock(mutex_);
+  keeps_marks_ = is_on;
+  marks_.swap(old);
+}
+
+std::function<void()> LiveProblem::take_mark() {
+  const std::scoped_lock lock(mutex_);
+  if (marks_.empty()) return {};
+  std::function<void()> oldest = std::move(marks_.front());
+  marks_.pop_front();
+  return oldest;
+}
+
+std::pair<std::size_t, double> LiveProblem::marks_left() const {
+  const std::scoped_lock lock(mutex_);
+  return {marks_.size(), latest_mark_};
 }
 
 std::vector<void*> LiveProblem::streams() const {

@@ -59,6 +59,13 @@ class LiveProblem {
   /// Withdraws those that are left, and returns once no launch is busy with one.
   void end_laps();
 
+  /// While this is on, each launch leaves a mark ahead of itself.
+  void keep_marks(bool is_on);
+  /// A function that waits until the oldest marked launch starts. Empty if there is none.
+  std::function<void()> take_mark();
+  /// How many marks are left, and when the latest was made.
+  [[nodiscard]] std::pair<std::size_t, double> marks_left() const;
+
   /// The streams that it has been launched on, as far as they are remembered. They may be gone.
   [[nodiscard]] std::vector<void*> streams() const;
 
@@ -83,6 +90,9 @@ class LiveProblem {
   std::function<void()> wait_for_copy_;
   std::deque<Lap> laps_;
   int laps_in_hand_ = 0;
+  bool keeps_marks_ = false;
+  std::deque<std::function<void()>> marks_;
+  double latest_mark_ = 0;
 };
 
 }  // namespace hone::detail

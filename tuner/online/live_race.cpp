@@ -1,6 +1,7 @@
 #include "tuner/online/live_race.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "hone/dsl/error.hpp"
 

@@ -1,5 +1,7 @@
 #include "tuner/online/live_resources.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <thread>
 
 namespace hone::detail {
@@ -39,12 +41,34 @@ bool LiveResources::make_room_for(std::span<const PlanData> plans) {
 }
 
 bool LiveResources::copy_arguments(const std::function<bool()>& goes_on) {
+  // A driver prepares for copies and marks at the first of each, which must not be the program's.
+  Context& context = live_.device.context();
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const std::int64_t half =
+        slots_[i].role != Role::scalar ? slots_[i].count / 2 * size_of(slots_[i].type) : 0;
+    context.copy(stream_.native(), copies_[i].address + half, copies_[i].address, half);
+  }
+  context.mark(stream_.native())();
   live_.ask_for_copy(slots_, copies_);
   while (!live_.has_copy() && goes_on()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
   return live_.end_copy();
 }
 
-void LiveResources::download(const HostData& data) const { data.download(stream_, copies_); }
+/// In pieces, since a driver may keep other threads out while it stages a copy.
+void LiveResources::download(const HostData& data) const {
+  constexpr std::int64_t piece = 1 << 20;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const std::span<std::byte> bytes = data.initial(i);
+    if (slots_[i].role == Role::scalar) {
+      std::memcpy(bytes.data(), &copies_[i].address.offset, bytes.size());
+      continue;
+    }
+    for (std::int64_t done = 0; done < std::ssize(bytes); done += piece) {
+      live_.device.context().download(stream_.native(), &bytes[done], copies_[i].address + done,
+                                      std::min(piece, std::ssize(bytes) - done));
+    }
+  }
+}
 
 std::shared_ptr<Contender> LiveResources::contender(const PlanData& plan) {
   const std::string fingerprint = plan.fingerprint();

@@ -5,6 +5,7 @@
 #include "dsl/describe/workload.hpp"
 #include "support/warn.hpp"
 #include "tuner/online/live_evaluator.hpp"
+#include "tuner/online/quiet_moments.hpp"
 #include "tuner/tuning/options.hpp"
 #include "tuner/tuning/tuning.hpp"
 
@@ -26,6 +27,7 @@ class LiveTuning {
     const std::int64_t limit =
         task_.options.max_bytes.value_or(context_.info.memory_bytes / default_memory_divisor);
     check_size(slots, limit);
+    const QuietMoments quiet(live_);
     LiveResources resources(live_, std::move(slots), limit);
     const double end = now() + copy_patience_seconds;
     if (!resources.copy_arguments([&] { return now() < end && !task_.should_stop(); }))

@@ -44,7 +44,10 @@ class Counters {
   Counters(const Tuning& tuning, const Attempt& attempt) : tuning_(tuning), attempt_(attempt) {}
 
   [[nodiscard]] Bottleneck bottleneck() const {
-    const Counted& unit = most_of(units);
+    // All that comes from memory passes through the L2 cache, so that is about as busy.
+    const bool is_memory_near = at("dram_pct") >= 0.85 * at(most_of(units).metric);
+    const Counted& unit =
+        &most_of(units) == &units[1] && is_memory_near ? units[0] : most_of(units);
     const double busy = at(unit.metric);
     // Waste does not bound a kernel that is busy with what it has to do anyway.
     const bool is_at_its_limit =
@@ -83,8 +86,8 @@ class Counters {
     const double local = at("local_bytes");
     if (local <= other / 2) return {};
     return {"spills", fmt::format("It is bound by spills: registers and arrays that do not fit "
-                                  "move {:.3g} MB through local memory.",
-                                  1e-6 * local)};
+                                  "move {:.3g} GB through local memory.",
+                                  1e-9 * local)};
   }
 
   [[nodiscard]] Bottleneck conflicts(double busiest) const {

@@ -1,6 +1,7 @@
 #include "tuner/t1/foresight.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "hone/dsl/error.hpp"
 #include "tuner/t1/tree.hpp"

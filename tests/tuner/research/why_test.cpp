@@ -31,6 +31,8 @@ TEST_CASE("the counters name what bounds a config") {
     return bottleneck_of(tuning, {.time_us = 50, .metrics = counters_with(changed)});
   };
   CHECK(found({}).sentence == "It is bound by memory, at 88% of the peak.");
+  CHECK(found({{"dram_pct", 79.0}, {"l2_pct", 81.0}}).cause == "memory");
+  CHECK(found({{"dram_pct", 30.0}, {"l2_pct", 81.0}}).cause == "the L2 cache");
   CHECK(found(conflicting).cause == "bank conflicts");
   CHECK(found({{"dram_pct", 30.0}, {"load_sectors", 30e6}, {"load_requests", 9.4e5}}).cause ==
         "uncoalesced access");

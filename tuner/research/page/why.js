@@ -78,9 +78,10 @@ function rooflineChart(tuning) {
     peers.map((peer, i) => mark({ name: peer.name, kind: "peer" }, i, PLOT.left, y(peer.up), PLOT.right, y(peer.up))),
     points.map((point, i) => svg("circle", { class: i ? "rival" : "winner", cx: x(point.across), cy: y(point.up), r: i ? 4 : 5 },
       svg("title", {}, `${point.name}: ${rateText(point.up, "op")} at ${digits(point.across, 3)} operations per byte`))).reverse(),
+    svg("text", { x: x(points[0].across) + 9, y: y(points[0].up) + 13 }, "winner"),
   ]);
   const roof = Math.min(peakOperations, points[0].across * peakBytes);
   return section("roofline", "Roofline", faint("operations a second"), chart,
-    faint(`The winner, in blue, reaches ${percent(points[0].up / roof)} of the roof above it, which is that of `,
-      `${roof < peakOperations ? "memory" : "arithmetic"}.`));
+    faint(`The winner reaches ${percent(points[0].up / roof)} of the roof above it, which is that of `,
+      `${roof < peakOperations ? "memory" : "arithmetic"}.`, points.length > 1 && " Its rivals are grey."));
 }
