@@ -66,7 +66,9 @@ def compare(hone: str, problem: list[str], folder: str) -> bool:
             differences.append(abs(ours / theirs - 1))
         if ours or theirs:
             off = f"{100 * (ours / theirs - 1):+.1f}%" if is_judged else ""
-            print(f"  {metric:24} {ours:12.5g} {theirs:12.5g} {off:6} ({min(each):.5g} to {max(each):.5g})")
+            print(
+                f"  {metric:24} {ours:12.5g} {theirs:12.5g} {off:6} ({min(each):.5g} to {max(each):.5g})"
+            )
     print(f"  {len(differences)} are judged, and differ by up to {100 * max(differences):.1f}%")
     return max(differences) <= 0.05
 

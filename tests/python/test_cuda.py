@@ -102,3 +102,31 @@ def test_a_compiled_function_keeps_the_operator(torch):
 def test_arrays_on_the_host_and_on_the_device_do_not_mix(torch):
     with pytest.raises(hone.UsageError, match="'x' is on the host, but 'y' is on cuda:0"):
         hone.gemv(torch.rand(4, 3, device="cuda"), torch.rand(3))
+
+
+def test_kernel_tuners_observers_see_energy_counters_and_registers():
+    n = 1 << 22
+    x = np.ones(n, np.float32)
+    results, _ = hone.tune_kernel(
+        "twice",
+        """__global__ void twice(float* y, const float* x) {
+          const int i = blockIdx.x * block_size_x + threadIdx.x;
+          y[i] = 2 * x[i];
+        }""",
+        n,
+        [np.zeros_like(x), x],
+        {"block_size_x": [32, 256]},
+        answer=[2 * x, None],
+        observers=[
+            hone.observers.NVMLObserver(["nvml_energy", "nvml_power"]),
+            hone.observers.NCUObserver(["sm__ctas_launched.sum"]),
+            hone.observers.RegisterObserver(),
+        ],
+        objective="nvml_energy",
+        quiet=True,
+    )
+    if "sm__ctas_launched.sum" not in results[0]:
+        pytest.skip("counters cannot be read here")
+    for row in results:
+        assert row["sm__ctas_launched.sum"] == n / row["block_size_x"]
+        assert row["nvml_power"] > 0 and row["num_regs"] >= 4

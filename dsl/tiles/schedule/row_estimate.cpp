@@ -1,5 +1,4 @@
-// The figures were fitted to 3,300 trials of three row operations on an H100. Half of the estimates
-// are within 12%, and no problem's fastest config was put at twice the least.
+// The figures were fitted to 3,300 trials of three row operations on an H100.
 
 #include <algorithm>
 #include <cmath>

@@ -111,7 +111,9 @@ def tune_kernel(
     objective = next(iter(objectives))
     in_workers = [own for own in observers or () if isinstance(own, Observer)]
     for name in _CLOCK_PARAMETERS.intersection(space.listed):
-        raise UsageError(f"tune_params: {name} would set the GPU's clocks or power, and hone never does")
+        raise UsageError(
+            f"tune_params: {name} would set the GPU's clocks or power, and hone never does"
+        )
     if simulation_mode and len(objectives) > 1:
         raise UsageError("simulation_mode: it takes one objective")
     if not simulation_mode and isinstance(metrics or {}, Mapping):
