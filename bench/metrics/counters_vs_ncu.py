@@ -58,7 +58,7 @@ def compare(hone: str, problem: list[str], folder: str) -> bool:
     config = ",".join(f"{name}={json.dumps(value)}" for name, value in best["config"].items())
     run = [hone, "run", *problem, "--config", config.replace('"', ""), "--repeats", "1"]
     print(" ".join(problem), run[-3], sep="\n")
-    differences = []
+    differences: list[float] = []
     for metric, each in by_ncu([*run, "--no-verify"], problem[0], cupti_names()).items():
         ours, theirs = best["metrics"][metric], statistics.median(each)
         is_judged = theirs >= (LEAST_PERCENT if metric.endswith("_pct") else LEAST_COUNT)
@@ -66,9 +66,8 @@ def compare(hone: str, problem: list[str], folder: str) -> bool:
             differences.append(abs(ours / theirs - 1))
         if ours or theirs:
             off = f"{100 * (ours / theirs - 1):+.1f}%" if is_judged else ""
-            print(
-                f"  {metric:24} {ours:12.5g} {theirs:12.5g} {off:6} ({min(each):.5g} to {max(each):.5g})"
-            )
+            spread = f"({min(each):.5g} to {max(each):.5g})"
+            print(f"  {metric:24} {ours:12.5g} {theirs:12.5g} {off:6} {spread}")
     print(f"  {len(differences)} are judged, and differ by up to {100 * max(differences):.1f}%")
     return max(differences) <= 0.05
 

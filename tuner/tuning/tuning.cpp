@@ -278,6 +278,7 @@ class Tuning {
     const Timed timed(result_.seconds.final);
     settle_place(searched_trials);
     std::vector<Settings> guests;
+    guests.reserve(stored_.others.size() + 1);
     for (const TunedEntry& entry : stored_.others) guests.push_back(entry.best.config);
     if (setup_.live != nullptr) guests.push_back(setup_.live->incumbent);
     Finalists finalists(job_, data);

@@ -114,6 +114,7 @@ TEST_CASE("a crash, a hang and wrong kernels never reach a program with 8 thread
       program.options());
   const Stream shared(device());
   std::vector<std::future<int>> threads;
+  threads.reserve(8);
   for (int i = 0; i < 8; ++i) {
     threads.push_back(std::async(std::launch::async, [&, i] {
       return Program::launch_until(launcher, i < 3 ? shared : Stream(device()),

@@ -1,5 +1,7 @@
 // Real counters and real sensors.
 
+#include <fmt/format.h>
+
 #include "tests/support/skip.hpp"
 #include "tests/tuner/console.hpp"
 
@@ -23,9 +25,9 @@ TEST_CASE("the report names a planted bank conflict, uncoalesced load and spill"
                                           {"conflict", "bank conflicts"},
                                           {"scatter", "uncoalesced access"},
                                           {"spill", "spills"}}) {
-    const Document metrics =
-        tune_planted(console, "--observe counters,resources --fix flaw=" + flaw + " --journal " +
-                                  flaw + ".jsonl");
+    const Document metrics = tune_planted(
+        console,
+        fmt::format("--observe counters,resources --fix flaw={0} --journal {0}.jsonl", flaw));
     const Document bound = console.json("hone report " + flaw + ".jsonl")["tunings"][0]["bound"];
     CHECK_MESSAGE(bound["cause"] == cause, metrics.dump());
     MESSAGE(bound["sentence"].get<std::string>());
