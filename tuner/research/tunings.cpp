@@ -58,9 +58,9 @@ Tuning of_section(const detail::JournalSection& section) {
     tuning.source = final.source;
     tuning.axes = final.axes;
     tuning.front = final.front;
-    tuning.kernels = final.whole_kernels();
     if (detail::traits_of(c.device.backend).compiles_for_architecture)
-      tuning.architecture = c.device.architecture;
+      tuning.kernels = final.whole_kernels();
+    tuning.architecture = c.device.architecture;
   }
   tuning.arithmetic = arithmetic_of(c.problem, tuning.source);
   return tuning;

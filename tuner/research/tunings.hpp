@@ -40,7 +40,7 @@ struct Tuning {
   /// What was tuned for, if that was a metric, and the configs of the front if there were two.
   std::vector<detail::Axis> axes;
   std::vector<Settings> front;
-  /// The winner's, and the architecture that they were compiled for if NVRTC did that.
+  /// The winner's if NVRTC has compiled them, and the architecture that it did that for.
   std::vector<detail::KernelSource> kernels;
   int architecture = 0;
   /// That of the winner's kernels, or why there is none.

@@ -40,7 +40,7 @@ research::Peer peer_in(const std::string& text) {
 void add_ptx(std::vector<research::Tuning>& tunings) {
   constexpr std::size_t most_with_ptx = 16;
   for (research::Tuning& tuning : tunings) {
-    if (tuning.architecture == 0 || tuning.kernels.empty()) continue;
+    if (tuning.kernels.empty()) continue;
     if (tunings.size() > most_with_ptx) {
       tuning.ptx_note = fmt::format("A report of up to {} tunings has it. Use --tuning {}",
                                     most_with_ptx, tuning.id);
