@@ -27,14 +27,13 @@ class Dialect {
       : words(vocabulary),
         traits(traits_of(device.backend)),
         features(device.features()),
-        fences_branches(device.kind == DeviceKind::cpu && device.fence_language == 0) {}
+        may_be_pocl(device.kind == DeviceKind::cpu && device.fence_language == 0) {}
   virtual ~Dialect() = default;
 
   const Vocabulary& words;
   const BackendTraits& traits;
   const DeviceInfo::Features features;
-  /// For PoCL on a CPU: whether a branch that holds a barrier gets more at its start and its end.
-  const bool fences_branches;
+  const bool may_be_pocl;
 
   [[nodiscard]] std::string type(Type type) const { return std::string(words.types[int(type)]); }
   [[nodiscard]] virtual std::string vector_type(Type element, int width) const = 0;

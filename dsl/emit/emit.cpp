@@ -30,6 +30,23 @@ std::vector<int> sorted_positions(std::size_t count, Keep keep, Key key) {
   return positions;
 }
 
+bool holds(const Ir& ir, const Body& body, Op op) {
+  bool has_one = false;
+  walk(ir, body, [&](Id id) { has_one |= ir[id].op == op; });
+  return has_one;
+}
+
+bool has_conditional_barrier(const Ir& ir) {
+  bool has_one = false;
+  walk(ir, ir.body, [&](Id id) {
+    const Node& node = ir[id];
+    has_one |= node.op == Op::branch
+                   ? holds(ir, node.body, Op::barrier) || holds(ir, node.otherwise, Op::barrier)
+                   : holds(ir, node.body, Op::exit_thread);
+  });
+  return has_one && holds(ir, ir.body, Op::barrier);
+}
+
 class Emitter {
  public:
   Emitter(const Ir& ir, const DeviceInfo& device, bool narrow_index)
@@ -42,6 +59,8 @@ class Emitter {
     Kernel& kernel = result_.kernel;
     kernel.source.name = names_.take(identifier(ir_.name) + "_kernel");
     kernel.source.options = dialect_->options(options.compiler_options);
+    if (dialect_->may_be_pocl && has_conditional_barrier(ir_))
+      kernel.source.options.emplace_back(conditional_barrier_option);
     kernel.block = ir_.block;
     kernel.uses_f64 = usage_.f64;
     kernel.uses_64_bit_atomics = usage_.long_atomics;

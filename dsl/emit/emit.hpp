@@ -5,6 +5,10 @@
 
 namespace hone::detail {
 
+/// Among the options of a kernel for a CPU, it says that a barrier stands in a branch, or that a
+/// kernel with one ends threads in a loop.
+inline constexpr std::string_view conditional_barrier_option = "-DHONE_CONDITIONAL_BARRIER";
+
 struct Emitted {
   Kernel kernel;
   std::vector<LaunchArgument> arguments;

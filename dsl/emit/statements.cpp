@@ -122,26 +122,12 @@ class Statements {
     line(fmt::format("{}({});", function, join(arguments)));
   }
 
-  /// PoCL lets the first thread decide for all what stands between a barrier and the start or the
-  /// end of a branch that holds one. Every thread takes such a branch alike, so further barriers
-  /// can close those gaps.
   void branch(const Node& node) {
-    bool is_fenced = false;
-    for (const Body* side : {&node.body, &node.otherwise}) {
-      if (dialect_.fences_branches)
-        walk(ir_, *side, [&](Id id) { is_fenced |= ir_[id].op == Op::barrier; });
-    }
-    const auto fence = [&](const char* indent) {
-      if (is_fenced) line(fmt::format("{}{};", indent, dialect_.words.barrier));
-    };
-    fence("");
     line(fmt::format("if ({}) {{", values_.use(node.operands[0])));
     scope(node.body);
-    fence("  ");
     if (!node.otherwise.empty()) {
       line("} else {");
       scope(node.otherwise);
-      fence("  ");
     }
     line("}");
   }

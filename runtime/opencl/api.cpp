@@ -202,8 +202,8 @@ DeviceInfo describe(cl_device_id device) {
           .subgroup_shuffles = groups.shuffles};
 }
 
-bool rematerializes(cl_device_id device) {
-  return is_pocl_on_a_cpu(device) && std::atoi(device_text(device, CL_DRIVER_VERSION).c_str()) >= 7;
+int pocl_on_a_cpu(cl_device_id device) {
+  return is_pocl_on_a_cpu(device) ? std::atoi(device_text(device, CL_DRIVER_VERSION).c_str()) : 0;
 }
 
 bool ends_ahead_of_statics(cl_device_id device) {

@@ -61,8 +61,8 @@ Subgroups subgroups(const SubgroupReport& report);
 
 DeviceInfo describe(cl_device_id device);
 
-/// Whether it is PoCL 7 or later on a CPU, where an optimisation gives wrong results.
-bool rematerializes(cl_device_id device);
+/// Its major version, or 0 for any other device.
+int pocl_on_a_cpu(cl_device_id device);
 
 /// Whether it is Intel's runtime for CPUs, which crashes on a launch from a late static destructor.
 bool ends_ahead_of_statics(cl_device_id device);

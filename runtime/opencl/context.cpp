@@ -13,7 +13,7 @@
 #include "runtime/opencl/build_log.hpp"
 #include "runtime/opencl/module.hpp"
 #include "runtime/opencl/observations.hpp"
-#include "support/environment.hpp"
+#include "runtime/opencl/pocl_faults.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -59,19 +59,13 @@ class OpenClContext final : public Context {
     info = opencl::describe(device);
     driver = opencl::device_text(device, CL_DRIVER_VERSION);
     hardware = opencl::hardware_of(device);
-    if (!opencl::rematerializes(device)) return;
-    // Behind a barrier it computes a value again from a variable that another thread has changed
-    // since. It reads this at each compile, and has no option of a build for it.
-    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
-    is_mended_ = environment("POCL_PREGION_VALUE_REMAT") == "0";
+    pocl_faults_ = opencl::PoclFaults(opencl::pocl_on_a_cpu(device));
   }
 
   [[nodiscard]] cl_context handle() const { return context_; }
 
   std::string toolchain() override {
-    // What was compiled or tuned with that fault must not be taken for current.
-    return opencl::device_text(device_, CL_DEVICE_VERSION) +
-           (is_mended_ ? ", no rematerialization" : "");
+    return opencl::device_text(device_, CL_DEVICE_VERSION) + pocl_faults_.note();
   }
 
   std::string compile(const KernelSource& source) override {
@@ -84,8 +78,7 @@ class OpenClContext final : public Context {
     check_includes(source);
     std::string options =
         (source.hand_written ? "-cl-kernel-arg-info " : "-w ") + join(source.options, " ");
-    // It keeps PoCL from its own cache of such code.
-    if (is_mended_) options += " -DHONE_NO_REMATERIALIZATION";
+    options += pocl_faults_.options(source);
     // Drivers split their options at blanks, and disagree on quotes. A descriptor's name has
     // neither.
     std::vector<Descriptor> folders;
@@ -218,8 +211,7 @@ class OpenClContext final : public Context {
 
   cl_device_id device_;
   cl_context context_;
-  /// Whether PoCL's rematerialization has been turned off.
-  bool is_mended_ = false;
+  opencl::PoclFaults pocl_faults_;
 };
 
 /// `context` may be null, for hone's own.

@@ -1,7 +1,7 @@
 hone_add_test_program(dsl_device_tests
   SOURCES harness.cpp arithmetic_test.cpp groups_test.cpp random_program_test.cpp statements_test.cpp
-    random/batch.cpp random/builder.cpp random/host.cpp random/index_test.cpp random/tracer.cpp
-    random/types_test.cpp)
+    random/barriers_test.cpp random/batch.cpp random/builder.cpp random/host.cpp
+    random/index_test.cpp random/tracer.cpp random/types_test.cpp)
 set(device_tests $<TARGET_FILE:dsl_device_tests>)
 hone_add_backend_tests(dsl dsl_device_tests)
 hone_add_test(dsl.khr_shuffles env HONE_TEST_SHUFFLES=khr ${device_tests} --source-file=*/groups_test.cpp)

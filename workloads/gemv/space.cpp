@@ -56,7 +56,8 @@ void gemv_space(Space<C>& s, const GemvProblem& p, const DeviceInfo& device, int
   s.choose(&C::vector, powers_of_two(1, 16 / element_bytes), Default{1});
   s.choose(&C::chunk, {1, 2, 3, 4, 8}, Default{1});
   s.choose(&C::unroll, {1, 2, 4, 8, 16}, Default{in_flight});
-  s.choose(&C::split, {0, 1, 2, 4, 8, 16}, Default{4});
+  // A processor has few units to fill, and PoCL 3 must leave a split sum's kernel unoptimised.
+  s.choose(&C::split, {0, 1, 2, 4, 8, 16}, Default{device.kind == DeviceKind::cpu ? 0 : 4});
   s.choose(&C::loads, load_hints(device), Default{Cache::normal});
   s.choose(&C::baked, {false, true}, Default{false});
 
