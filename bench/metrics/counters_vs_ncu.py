@@ -18,6 +18,7 @@ PROBLEMS = [
     ["gemv", "--rows", "16384", "--cols", "8192", "--type", "f32"],
     ["softmax", "--rows", "16384", "--cols", "4096", "--type", "f32"],
 ]
+LAUNCHES = 15
 SECTOR_BYTES = 32
 LEAST_PERCENT, LEAST_COUNT = 5, 100_000
 """Below these a relative difference says little, and is shown but not judged."""
@@ -34,10 +35,10 @@ def output_of(*command: str) -> str:
 
 
 def by_ncu(run: list[str], kernel: str, names: dict[str, list[str]]) -> dict[str, list[float]]:
-    """Of three launches of the kernel. The clocks are left alone."""
+    """Of each launch of the kernel. The clocks are left alone."""
     wanted = ",".join(name for own in names.values() for name in own)
     options = ["--clock-control=none", "--cache-control=all", "--csv", "--print-units=base"]
-    only = ["--kernel-name", f"regex:^{kernel}", "--launch-count", "3"]
+    only = ["--kernel-name", f"regex:^{kernel}", "--launch-count", str(LAUNCHES)]
     lines = output_of("ncu", *options, *only, "--metrics", wanted, *run).splitlines()
     launches: dict[str, dict[str, float]] = {}
     for row in csv.DictReader(line for line in lines if line.startswith('"')):
@@ -56,11 +57,11 @@ def compare(hone: str, problem: list[str], folder: str) -> bool:
     tune = [hone, "tune", *problem, "--configs", folder, "--budget", "1", "--observe", "counters"]
     best = json.loads(output_of(*tune, "--json"))["best"]
     config = ",".join(f"{name}={json.dumps(value)}" for name, value in best["config"].items())
-    run = [hone, "run", *problem, "--config", config.replace('"', ""), "--repeats", "1"]
+    run = [hone, "run", *problem, "--config", config.replace('"', ""), "--repeats", str(LAUNCHES)]
     print(" ".join(problem), run[-3], sep="\n")
     differences: list[float] = []
     for metric, each in by_ncu([*run, "--no-verify"], problem[0], cupti_names()).items():
-        ours, theirs = best["metrics"][metric], statistics.median(each)
+        ours, theirs = best["metrics"][metric], statistics.mean(each)
         is_judged = theirs >= (LEAST_PERCENT if metric.endswith("_pct") else LEAST_COUNT)
         if is_judged:
             differences.append(abs(ours / theirs - 1))

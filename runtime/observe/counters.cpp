@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "hone/dsl/error.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 constexpr const char* kernel_time = "gpu__time_duration.sum";
 constexpr double sector_bytes = 32;
 /// Hit rates and stalls differ by a few percent from one to the next.
-constexpr std::size_t readings = 3;
+constexpr std::size_t readings = 5;
 
 constexpr auto standard_counters = std::to_array<CounterName>({
     {"dram_pct", "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed"},
@@ -46,17 +47,20 @@ constexpr auto standard_counters = std::to_array<CounterName>({
     {"stall_fetch_pct", "smsp__warp_issue_stalled_no_instruction_per_warp_active.pct"},
 });
 
-Settings medians_of(std::span<const Settings> all) {
-  Settings medians;
+/// Without the least and the greatest. A median would jump where a counter has two usual values.
+Settings trimmed_means(std::span<const Settings> all) {
+  Settings means;
   for (const Settings::Item& item : all.front()) {
-    std::vector<Setting> values;
+    std::vector<double> values;
     for (const Settings& own : all) {
-      if (const Setting* value = own.find(item.name)) values.push_back(*value);
+      if (const Setting* value = own.find(item.name)) values.push_back(std::get<double>(*value));
     }
     std::ranges::sort(values);
-    medians.set(item.name, values[values.size() / 2]);
+    const int cut = values.size() > 2 ? 1 : 0;
+    means.set(item.name, std::reduce(values.begin() + cut, values.end() - cut) /
+                             double(std::ssize(values) - 2 * cut));
   }
-  return medians;
+  return means;
 }
 
 }  // namespace
@@ -121,7 +125,7 @@ Settings CounterMeter::measure(Timer& timer, Executable& executable, RawArgument
         reader_->names(),
         reader_->read(kernels, [&] { cache == CacheState::cold ? evict() : run(); }, run));
   }
-  const Settings counted = medians_of(taken);
+  const Settings counted = trimmed_means(taken);
 
   Settings metrics;
   const auto add = [&](std::string_view metric, std::string_view in_cupti, double scale) {
