@@ -163,12 +163,17 @@ bool tune_online(const Loop& loop, hone::LaunchOptions options, const hone::Sett
   const Stretch ending = loop.run(tuned, for_seconds(1)), after = loop.run(tuned, for_seconds(0.5));
   during.call_us.insert(during.call_us.end(), ending.call_us.begin(), ending.call_us.end());
 
+  const auto batch_us = [&](const hone::Settings& config) {
+    const hone::Launcher<Gemv> pinned({}, {.pinned = config});
+    loop.run(pinned, for_seconds(0));
+    return bench::median(loop.run(pinned, for_seconds(0.1)).batch_us);
+  };
   double reached = HUGE_VAL;
   for (const auto& [seconds, config] : configs) {
     const double speed = loop.speed_against(config, winner);
     reached = speed >= 0.95 ? std::min(reached, seconds) : HUGE_VAL;
-    fmt::print("  at {:5.2f} s: {:.3f} of the offline winner  {}\n", seconds, speed,
-               to_string(config));
+    fmt::print("  at {:5.2f} s: {:.3f} of the offline winner, and {:.3f} in this loop  {}\n",
+               seconds, speed, batch_us(winner) / batch_us(config), to_string(config));
   }
   const std::int64_t wrong = during.wrong + ending.wrong + after.wrong;
   const auto longest = std::ranges::max_element(during.call_us);

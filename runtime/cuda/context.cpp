@@ -91,7 +91,7 @@ class CudaContext final : public Context {
     return {reinterpret_cast<void*>(memory), [context = handle()](void* owned) {
               if (is_inherited(Backend::cuda)) return;
               const Housekeeping release(context);
-              announce_device_wait();
+              const auto step = announce_device_wait();
               cuda().free(pointer({owned}));
             }};
   }

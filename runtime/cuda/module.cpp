@@ -123,12 +123,13 @@ class CudaModule final : public Module {
     // A copy is aligned, and ends with the zero that PTX needs.
     const std::string copy(image);
     Handle module = nullptr;
-    announce_device_wait();
+    loading_ = announce_device_wait();
     cuda().check(cuda().module_load, &module, copy.c_str());
     module_ = own(context, module, cuda().module_unload);
   }
 
   std::shared_ptr<Function> function(const std::string& symbol, const Kernel& kernel) override {
+    const auto step = std::move(loading_);
     // Kernels that differ only in their shared bytes have one source, and so one function, whose
     // limit must suit all of them that fit.
     return std::make_shared<CudaFunction>(context_, module_, symbol_.empty() ? symbol : symbol_,
@@ -141,6 +142,8 @@ class CudaModule final : public Module {
   std::string symbol_;
   std::map<std::string, int> most_shared_bytes_;
   std::shared_ptr<void> module_;
+  /// A driver may put the loading off until the first function is asked for.
+  std::shared_ptr<void> loading_;
 };
 
 }  // namespace

@@ -26,6 +26,10 @@ bool LiveProblem::launch(const Stream& stream, RawArguments arguments) {
     return true;
   }
 
+  if (is_spaced_) {
+    constexpr double spacing_seconds = 200e-6;
+    for (const double end = now() + spacing_seconds; is_spaced_ && now() < end;) continue;
+  }
   constexpr std::size_t most_streams = 32, most_marks = 4096;
   std::unique_lock lock(mutex_);
   if (streams_.size() < most_streams && std::ranges::count(streams_, stream.native()) == 0)
@@ -136,6 +140,11 @@ std::function<void()> LiveProblem::take_mark() {
 std::pair<std::size_t, double> LiveProblem::marks_left() const {
   const std::scoped_lock lock(mutex_);
   return {marks_.size(), latest_mark_};
+}
+
+std::shared_ptr<void> LiveProblem::space_launches() {
+  is_spaced_ = true;
+  return {this, [this](void*) { is_spaced_ = false; }};
 }
 
 std::vector<void*> LiveProblem::streams() const {

@@ -21,7 +21,7 @@ struct Contender {
 };
 
 /// The program's threads call `launch` and `choice`, and never wait for more than a few
-/// assignments. The rest is for the tuning thread.
+/// assignments, or for `space_launches`. The rest is for the tuning thread.
 class LiveProblem {
  public:
   /// One launch that is to be timed.
@@ -66,6 +66,10 @@ class LiveProblem {
   /// How many marks are left, and when the latest was made.
   [[nodiscard]] std::pair<std::size_t, double> marks_left() const;
 
+  /// While the result lives, each launch waits a moment for it to end. Otherwise a burst could
+  /// queue ten times that much work, and a driver that waits for it would hold up the next.
+  std::shared_ptr<void> space_launches();
+
   /// The streams that it has been launched on, as far as they are remembered. They may be gone.
   [[nodiscard]] std::vector<void*> streams() const;
 
@@ -81,7 +85,7 @@ class LiveProblem {
   bool take_lap(const Stream& stream, RawArguments arguments, std::unique_lock<std::mutex>& lock);
 
   std::string workload_;
-  std::atomic<bool> is_settled_ = false;
+  std::atomic<bool> is_settled_ = false, is_spaced_ = false;
   mutable std::mutex mutex_;
   std::vector<Holder> holders_;
   std::vector<void*> streams_;

@@ -4,12 +4,15 @@
 #include <cmath>
 
 #include "hone/dsl/error.hpp"
+#include "support/clock.hpp"
 
 namespace hone::detail {
 namespace {
 
-constexpr int live_rounds = 7;
-/// The first launch after another kernel's is often slower.
+/// Where launches come fast, more rounds cost next to nothing, and tell closer times apart.
+constexpr int least_live_rounds = 7, most_live_rounds = 50;
+constexpr double live_race_seconds = 0.3;
+/// The first does not count: its time depends on what another kernel has left in the cache.
 constexpr int laps_in_a_row = 3;
 /// A contender whose fastest lap is this much slower than the best median gets no more.
 constexpr double clear_live_loss = 1.3;
@@ -29,7 +32,8 @@ LiveRace::LiveRace(LiveProblem& live, LiveResources& resources, Allowance& allow
       resources_(resources),
       allowance_(allowance),
       field_(std::move(field)),
-      laps_(field_.size()) {}
+      laps_(field_.size()),
+      start_(now()) {}
 
 LiveRace::State LiveRace::advance() {
   try {
@@ -40,7 +44,8 @@ LiveRace::State LiveRace::advance() {
     // A caller's OpenCL queue need not record times.
     return State::given_up;
   }
-  return ++rounds_ < live_rounds ? State::running : State::over;
+  const int wanted = now() < start_ + live_race_seconds ? most_live_rounds : least_live_rounds;
+  return ++rounds_ < wanted ? State::running : State::over;
 }
 
 void LiveRace::start_round() {
@@ -63,7 +68,8 @@ bool LiveRace::end_round() {
   for (const auto& [i, stopwatch] : std::exchange(round_, {})) {
     const std::vector<double> lap = stopwatch->collect();
     if (lap.size() != 1 || !(lap[0] > 0)) return false;
-    laps_[i].push_back(taken.emplace_back(lap[0]));
+    if (taken.size() % laps_in_a_row != 0) laps_[i].push_back(lap[0]);
+    taken.push_back(lap[0]);
   }
   const double best = best_median(laps_);
   for (const double lap : taken) allowance_.charge(1e-6 * std::max(lap - best, 0.0));

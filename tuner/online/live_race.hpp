@@ -31,6 +31,7 @@ class LiveRace {
   Allowance& allowance_;
   std::vector<std::shared_ptr<Contender>> field_;
   std::vector<std::vector<double>> laps_;
+  double start_;
   /// Of the round in progress: whose each lap is, and what times it.
   std::vector<std::pair<std::size_t, Stopwatch*>> round_;
   int rounds_ = 0;

@@ -21,15 +21,17 @@ constexpr int most_misses = 3;
 }  // namespace
 
 QuietMoments::QuietMoments(LiveProblem& live)
-    : live_(live), hook_([this] {
-        if (misses_ >= most_misses) return;
+    : live_(live), hook_([this]() -> std::shared_ptr<void> {
+        if (misses_ >= most_misses) return nullptr;
         live_.keep_marks(true);
         try {
           misses_ = await_one() ? 0 : misses_ + 1;
         } catch (const DeviceError&) {
           misses_ = most_misses;  // This may be within a destructor.
         }
+        const auto spacing = misses_ == 0 ? live_.space_launches() : nullptr;
         live_.keep_marks(false);
+        return spacing;
       }) {
   before_device_wait = &hook_;
 }

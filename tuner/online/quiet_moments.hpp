@@ -21,7 +21,7 @@ class QuietMoments {
   LiveProblem& live_;
   /// A program that keeps its queue long all the time is not waited for again and again.
   int misses_ = 0;
-  std::function<void()> hook_;
+  std::function<std::shared_ptr<void>()> hook_;
 };
 
 }  // namespace hone::detail

@@ -254,6 +254,27 @@ TEST_CASE("a launch that is recorded into a graph gives neither a copy nor a lap
   queue.synchronize();
 }
 
+TEST_CASE("a race counts no lap that follows another kernel, and goes on behind a slow load") {
+  const Device own(Spy::fresh());
+  const Workload workload = Mixed{};
+  const Settings problem{{"n", std::int64_t{Program::n}}};
+  detail::LiveProblem live("mixed", own, problem);
+  detail::LiveResources resources(live, detail::argument_slots(workload, problem), 1 << 20);
+  const Stream queue(own);
+  const detail::Allocation out(own, Program::n, 4), in(own, Program::n, 4);
+  detail::Allowance allowance(1);
+  detail::LiveRace race(
+      live, resources, allowance,
+      {resources.contender(detail::make_plan(workload, problem, {{"way", "quick"}}, own.info()))});
+
+  const auto endless_load = live.space_launches();
+  std::size_t taken = 0;
+  while (race.advance() == detail::LiveRace::State::running)
+    taken += live.launch(queue, std::array{out.argument(), in.argument()}) ? 1 : 0;
+  CHECK(taken >= 21);
+  CHECK(race.laps().at(0).size() == taken / 3 * 2);
+}
+
 TEST_CASE("a tuning that fails leaves the program as it was") {
   Program program;
   program.online.max_bytes = 100;
