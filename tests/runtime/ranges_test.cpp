@@ -1,6 +1,6 @@
 // Stored ranges: in the lookup, and in their file.
 
-#include "runtime/store/json.hpp"
+#include "runtime/store/tuned_json.hpp"
 #include "tests/runtime/toy.hpp"
 
 namespace hone::test {

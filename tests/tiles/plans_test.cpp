@@ -1,5 +1,7 @@
 // The plans and the spaces of tile kernels, with no device.
 
+#include <algorithm>
+
 #include "dsl/describe/workload.hpp"
 #include "dsl/tiles/model/model.hpp"
 #include "examples/rms_norm.hpp"

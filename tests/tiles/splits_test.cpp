@@ -1,5 +1,6 @@
 // Which launches may be split, and that those that are stay right.
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/tiles/programs.hpp"

@@ -1,5 +1,7 @@
 // The limits on a search's time and on compiles.
 
+#include <set>
+
 #include "tuner/tuning/limits.hpp"
 
 #include "tests/tuner/problem_files.hpp"

@@ -228,49 +228,49 @@ TEST_CASE("a config that has taken over is taken out as soon as a worker finds i
   CHECK_FALSE(evaluator.leader());
 }
 
-TEST_CASE("a launch that is recorded into a graph gives neither a copy nor a lap") {
+/// A problem of `Mixed`, with the test in place of the tuning thread.
+struct UntendedProblem {
   Spy& spy = Spy::fresh();
-  const Device own(spy);
-  const Workload workload = Mixed{};
-  const Settings problem{{"n", std::int64_t{Program::n}}};
-  detail::LiveProblem live("mixed", own, problem);
-  detail::LiveResources resources(live, detail::argument_slots(workload, problem), 1 << 20);
-  const Stream queue(own);
-  const detail::Allocation out(own, Program::n, 4), in(own, Program::n, 4);
-  const auto launches_in = [&](std::uint64_t capture) {
+  Device own{spy};
+  Workload workload = Mixed{};
+  Settings problem{{"n", std::int64_t{Program::n}}};
+  detail::LiveProblem live{"mixed", own, problem};
+  detail::LiveResources resources{live, detail::argument_slots(workload, problem), 1 << 20};
+  Stream queue{own};
+  detail::Allocation out{own, Program::n, 4}, in{own, Program::n, 4};
+
+  bool launches_in(std::uint64_t capture) {
     spy.pretended_capture = capture;
     return live.launch(queue, std::array{out.argument(), in.argument()});
-  };
+  }
+
+  std::shared_ptr<detail::Contender> contender() {
+    return resources.contender(
+        detail::make_plan(workload, problem, {{"way", "quick"}}, own.info()));
+  }
+};
+
+TEST_CASE_FIXTURE(UntendedProblem,
+                  "a launch that is recorded into a graph gives neither a copy nor a lap") {
   int waits = 0;
   CHECK_FALSE(resources.copy_arguments([&] { return launches_in(1), ++waits < 3; }));
   CHECK(resources.copy_arguments([&] { return launches_in(0), true; }));
 
-  live.ask_for_laps(
-      {{resources.contender(detail::make_plan(workload, problem, {{"way", "quick"}}, own.info())),
-        &resources.stopwatch(0)}});
+  live.ask_for_laps({{contender(), &resources.stopwatch(0)}});
   CHECK_FALSE(launches_in(1));
   CHECK(launches_in(0));
   CHECK(live.has_laps());
   queue.synchronize();
 }
 
-TEST_CASE("a race counts no lap that follows another kernel, and goes on behind a slow load") {
-  const Device own(Spy::fresh());
-  const Workload workload = Mixed{};
-  const Settings problem{{"n", std::int64_t{Program::n}}};
-  detail::LiveProblem live("mixed", own, problem);
-  detail::LiveResources resources(live, detail::argument_slots(workload, problem), 1 << 20);
-  const Stream queue(own);
-  const detail::Allocation out(own, Program::n, 4), in(own, Program::n, 4);
+TEST_CASE_FIXTURE(
+    UntendedProblem,
+    "a race counts no lap that follows another kernel, and goes on behind a slow load") {
   detail::Allowance allowance(1);
-  detail::LiveRace race(
-      live, resources, allowance,
-      {resources.contender(detail::make_plan(workload, problem, {{"way", "quick"}}, own.info()))});
-
+  detail::LiveRace race(live, resources, allowance, {contender()});
   const auto endless_load = live.space_launches();
   std::size_t taken = 0;
-  while (race.advance() == detail::LiveRace::State::running)
-    taken += live.launch(queue, std::array{out.argument(), in.argument()}) ? 1 : 0;
+  while (race.advance() == detail::LiveRace::State::running) taken += launches_in(0) ? 1 : 0;
   CHECK(taken >= 21);
   CHECK(race.laps().at(0).size() == taken / 3 * 2);
 }

@@ -1,5 +1,7 @@
 // From readings to metrics.
 
+#include <cmath>
+
 #include "runtime/cuda/cupti_library.hpp"
 #include "runtime/observe/counters.hpp"
 #include "runtime/observe/energy.hpp"

@@ -1,5 +1,7 @@
 // The observer `error`, on a device.
 
+#include <algorithm>
+
 #include "tests/tuner/toys.hpp"
 
 namespace hone::test {
